@@ -1,0 +1,38 @@
+"""The games' own options as command-line flags, such as `--rules gryphon`."""
+
+import argparse
+import dataclasses
+from typing import Any
+
+import bidzoo
+
+_PREFIX = "option_"
+
+
+def add_game_options(parser: argparse.ArgumentParser) -> None:
+    """Adds a flag for each option of any registered game, but for the player count."""
+    found: dict[str, list[tuple[str, Any]]] = {}
+    for game in map(bidzoo.get_game, bidzoo.list_games()):
+        for option in dataclasses.fields(game.options):
+            if option.name != "num_players":
+                found.setdefault(option.name, []).append((game.title, option.metadata))
+    group = parser.add_argument_group("game options")
+    for name, uses in found.items():
+        about = uses[0][1]
+        group.add_argument(
+            f"--{name.replace('_', '-')}",
+            dest=_PREFIX + name,
+            type=about["parse"],
+            nargs="+" if about["many"] else None,
+            metavar="|".join(about["choices"]) or "N",
+            help="; ".join(f"{title}: {use['meaning']}" for title, use in uses),
+        )
+
+
+def game_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given. The game refuses those that are not its own."""
+    return {
+        name.removeprefix(_PREFIX): value
+        for name, value in vars(args).items()
+        if name.startswith(_PREFIX) and value is not None
+    }

@@ -1,0 +1,59 @@
+"""The `bidzoo` command."""
+
+import argparse
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import bidzoo
+from bidzoo import BidzooError
+
+__all__ = ["main"]
+
+_COMMANDS = {
+    "train": "train a player by self-play",
+    "arena": "compare policies head to head, or rate three or more",
+    "exploit": "train a best response to a policy, and report what it gains",
+    "play": "take a seat, in the browser or the terminal",
+    "replay": "show a recorded game",
+    "list": "list the games, policies and recipes that are installed",
+    "info": "describe a checkpoint",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BidzooError(f"{message}. See {self.prog} --help.")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="bidzoo", description=bidzoo.__doc__)
+    parser.add_argument("--version", action="version", version=f"bidzoo {bidzoo.__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if argv and argv[0] == name:  # Only the chosen command pays for its imports.
+            module = importlib.import_module(f"bidzoo_app._commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run, argv=list(argv))
+    return parser.parse_args(argv or ["--help"])
+
+
+def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    print(f"bidzoo: warning: {message}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            args = _parse(sys.argv[1:] if argv is None else argv)
+            return args.run(args) or 0
+    except BidzooError as error:
+        print("bidzoo:", *str(error).splitlines(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,89 @@
+"""Checks users' actions before compiled code sees them."""
+
+import warnings
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo._settings import Settings
+from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning
+from bidzoo.kit import Game, members_of
+from bidzoo.kit._checks import is_whole, listed, shown
+
+
+def one_action(game: Game, given: Any) -> int:
+    """An integer, or an array that holds just one, as an `int` in the action space."""
+    action = given
+    if type(action) is not int:
+        if getattr(given, "shape", None) in ((), (1,)):
+            action = given.item()
+        if type(action) is not int and not is_whole(action):
+            raise _outside_the_space(game, given)
+    if not 0 <= action <= game.wait:
+        raise _outside_the_space(game, given)
+    return int(action)
+
+
+def many_actions(game: Game, given: Any, count: int, source: str = "actions") -> NDArray[np.int64]:
+    """`count` actions in the action space, as a plain `int64` array. `source` names them."""
+    try:
+        actions = np.asarray(given)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise BidzooError(f"{source} must be an array of {count} integers: {error}") from None
+    if actions.shape != (count,):
+        raise BidzooError(f"{source} must have shape ({count},), not {actions.shape}.")
+    if actions.dtype.kind not in "iu":
+        raise BidzooError(f"{source} must be integers, not {actions.dtype}.")
+    whole = np.ascontiguousarray(actions, np.int64)
+    # Read without their sign, negative numbers are huge, so one pass checks both ends.
+    if whole.view(np.uint64).max(initial=0) > game.wait:
+        row = int(np.argmax(whole.view(np.uint64) > game.wait))
+        raise _outside_the_space(game, actions[row], f"{source}[{row}]")
+    return whole
+
+
+def _outside_the_space(game: Game, given: object, name: str = "An action") -> BidzooError:
+    return BidzooError(f"{name} must be a whole number from 0 to {game.wait}, not {shown(given)}.")
+
+
+def illegal_message(game: Game, action: int, legal: int, who: str) -> str:
+    """Says that `who` may not play `action`, and lists the bit set `legal`."""
+    runs = []
+    for _, pairs in groupby(enumerate(members_of(legal)), lambda pair: pair[1] - pair[0]):
+        names = [f"{member} ({game.actions[member]})" for _, member in pairs]
+        runs += names if len(names) < 4 else [f"{names[0]} to {names[-1]}"]
+    return (
+        f"Action {action} ({game.actions[action]}) is illegal for {who}. "
+        f"The legal ones are {listed(runs, 'and')}."
+    )
+
+
+class IllegalActions:
+    """Applies `on_illegal` for one environment."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._warned = False
+
+    def substitute(self, action: int, legal: int, who: str) -> int:
+        """What to play for an action that is not in the bit set `legal`, unless that is refused."""
+        refuse = self._settings.on_illegal == "raise"
+        if refuse or not self._warned:
+            message = illegal_message(self._settings.game, action, legal, who)
+            if refuse:
+                raise IllegalActionError(message)
+            warnings.warn(
+                f"{message} The lowest is played instead, now and without a further warning. "
+                'Use the action mask, or pass on_illegal="raise".',
+                IllegalActionWarning,
+                stacklevel=4,
+            )
+            self._warned = True
+        return (legal & -legal).bit_length() - 1
+
+    @property
+    def silent(self) -> bool:
+        """Whether an illegal action would by now be replaced without a word."""
+        return self._warned

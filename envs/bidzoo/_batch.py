@@ -1,0 +1,154 @@
+"""Thousands of games stepped at once: the fast path."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo import _kernels
+from bidzoo._actions import IllegalActions, many_actions
+from bidzoo._payoffs import REWARDS
+from bidzoo._registry import get_game
+from bidzoo._settings import Settings, checked_seed
+from bidzoo._tables import NO_LOG, Tables, read_deal, template_for
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, whole_number
+from bidzoo.kit._chance import deal_keys
+
+MAX_GAMES = 2**22
+MAX_THREADS = 1024
+
+
+class Step(NamedTuple):
+    """A batch's arrays, with a row for each game. Every step overwrites them: copy what you keep."""
+
+    observation: NDArray[np.float32]
+    """What the player to move sees."""
+    action_mask: NDArray[np.int8]
+    player: NDArray[np.int64]
+    """The seat that is to move."""
+    rewards: NDArray[np.float32]
+    """Each seat's reward for a game that has just ended, and else 0."""
+    done: NDArray[np.bool_]
+    """Whether the game has just ended. If so, the first three arrays show the next one."""
+    truncated: NDArray[np.bool_]
+    """Whether it ended by being cut short."""
+
+
+class Batch:
+    """Games that take one action each at every step. Make one with `make_batch`."""
+
+    def __init__(self, settings: Settings, num_games: int, seed: int | None, threads: int) -> None:
+        if settings.render_mode is not None:
+            raise BidzooError("A batch does not render. Leave out render_mode.")
+        self.num_games = whole_number("num_games", num_games, 1, MAX_GAMES)
+        self.num_players = settings.num_players
+        self.observation_fields = settings.game.fields.slices(settings.observation)
+        self.illegal_actions = 0
+        """How many illegal actions were replaced since the batch was made."""
+        self._threads = min(whole_number("num_threads", threads, 1, MAX_THREADS), self.num_games)
+        self._settings = settings
+        self._seed = None if seed is None else checked_seed(seed)
+        self._illegal = IllegalActions(settings)
+        self._tables = Tables(settings.game, self.num_games)
+        self._started = False
+        self._step = Step(
+            np.zeros((num_games, settings.game.fields.sizes[settings.observation]), np.float32),
+            np.zeros((num_games, len(settings.game.actions)), np.int8),
+            np.zeros(num_games, np.int64),
+            np.zeros((num_games, self.num_players), np.float32),
+            np.zeros(num_games, bool),
+            np.zeros(num_games, bool),
+        )
+        self._workers: _Workers | None = None
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
+        """Starts every game anew: from `seed` if it is given, and else on the next deals.
+
+        `options={"deal": ...}` scripts these games, but not the ones that follow them.
+        """
+        settings, tables = self._settings, self._tables
+        script = read_deal(settings.game, settings.options, (options or {}).get("deal"))
+        episodes = tables.states["episode"] + 1 if self._started and seed is None else 0
+        if seed is not None or self._seed is None:
+            self._seed = checked_seed(seed)
+        rows = np.arange(self.num_games)
+        tables.script = script
+        tables.start(rows, settings.options, deal_keys(self._seed, rows, episodes), scripted=True)
+        tables.states["episode"] = episodes
+        step = self._step
+        step.observation[:], step.action_mask[:] = tables.observe(rows, settings.observation)
+        step.player[:] = tables.movers
+        step.rewards[:], step.done[:], step.truncated[:] = 0, False, False
+        self._started, self._workers = True, None
+        return step
+
+    def step(self, actions: Any) -> Step:
+        """Plays one action in each game, for the player to move. A refused step changes no game."""
+        if not self._started:
+            raise BidzooError("Call reset() before step().")
+        checked = many_actions(self._settings.game, actions, self.num_games)
+        if self._workers is None:
+            assert self._seed is not None
+            self._workers = _Workers(
+                self._settings, self._tables, self._seed, self._step, self._threads
+            )
+        if not self._illegal.silent:
+            row = _kernels.first_illegal(self._tables.legal, checked)
+            if row >= 0:
+                legal = int(self._tables.legal[row])
+                self._illegal.substitute(int(checked[row]), legal, f"game {row}")
+        self.illegal_actions += self._workers.step(checked)
+        return self._step
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_workers": None}
+
+
+class _Workers:
+    """Gives each thread a stretch of the batch, with the kernel's arguments laid out once."""
+
+    def __init__(
+        self, settings: Settings, tables: Tables, seed: int, step: Step, threads: int
+    ) -> None:
+        game = settings.game
+        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
+        self._stretches = []
+        for first, end in pairwise(np.linspace(0, len(step.done), threads + 1, dtype=int).tolist()):
+            rows = slice(first, end)
+            observations, masks, players, rewards, done, truncated = (out[rows] for out in step)
+            arguments = (
+                tables.states[rows], first, np.uint64(seed), template_for(game, settings.options),
+                tables.script, NO_LOG, REWARDS.index(settings.reward),
+                *_kernels.new_scratch(game), *np.zeros((2, settings.num_players), np.int64),
+                observations, masks, players, rewards.reshape(-1), done, truncated,
+            )  # fmt: skip
+            self._stretches.append((rows, arguments))
+        kernel = _kernels.step_kernel(game, settings.observation)
+        self._run = _kernels.direct(kernel, np.zeros(1, np.int64), *arguments)
+
+    def step(self, actions: NDArray[np.int64]) -> int:
+        """Steps all games, and returns how many illegal actions were replaced."""
+        (rows, arguments), *others = self._stretches
+        if self._pool is None:
+            return int(self._run(actions, *arguments))
+        jobs = [self._pool.submit(self._run, actions[part], *rest) for part, rest in others]
+        return int(self._run(actions[rows], *arguments) + sum(job.result() for job in jobs))
+
+
+def make_batch(
+    game: str | Game,
+    num_games: int = 1024,
+    seed: int | None = None,
+    *,
+    num_threads: int = 1,
+    **options: Any,
+) -> Batch:
+    """A batch of games with the given options, such as `num_players`, `observation` and `reward`.
+
+    The deals in a row depend only on the seed and the row, not on the batch's size or threads.
+    """
+    return Batch(Settings.parse(get_game(game), **options), num_games, seed, num_threads)

@@ -1,0 +1,55 @@
+"""Writes files whole or not at all, and reads text as people really save it."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+
+from bidzoo.errors import BidzooError
+
+PathLike = str | os.PathLike[str]
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    """Replaces `path` in one step, so that a crash or a full disk leaves the old file intact."""
+    target = Path(path)
+    data = content.encode() if isinstance(content, str) else content
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        target.write_bytes(data)  # A pipe or a device, which must not be replaced.
+        return
+    target = target.resolve()
+    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise BidzooError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def read_text(path: PathLike, *, limit: int) -> str:
+    """Reads UTF-8, or UTF-16 with a byte order mark, of at most `limit` bytes."""
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BidzooError(f"Cannot read {path}: {error.strerror or error}.") from error
+    if len(data) > limit:
+        raise BidzooError(f"{path} is larger than the limit of {limit:,} bytes.")
+    return decode_text(data, name=str(path))
+
+
+def decode_text(data: bytes, *, name: str) -> str:
+    """Decodes a text file's bytes, with any byte order mark and any kind of line ending."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise BidzooError(f"{name} is not text at byte {error.start}. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,191 @@
+"""One game with its history: the core of every single-game API."""
+
+import copy
+import struct
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo import _kernels
+from bidzoo._tables import NO_LOG, NO_SCRIPT, Results, Script, Tables, script_from, template_for
+from bidzoo.kit import PLAYING, TRUNCATED, Game, View, has, members_of
+from bidzoo.kit._chance import deal_keys
+
+_ROW = np.zeros(1, np.int64)
+# `legal`, `num_players`, `mover`, `choosers` and `status`, as `state_dtype` lays them out.
+_HEADER = struct.Struct("=8xq12x4b")
+
+
+class Draw(NamedTuple):
+    """A card or die that was drawn: its slot, how it fell, and the set of ways it could have."""
+
+    slot: int
+    outcome: int
+    choices: int
+
+
+class Match:
+    """A game in play. It trusts its caller: check users' actions with `bidzoo._actions` first."""
+
+    legal: int
+    """The mover's legal actions as a bit set, which is empty once the game is over."""
+    mover: int
+    choosers: int
+    """The seats that still owe a secret choice, as a bit set, which is empty on open turns."""
+
+    def __init__(self, game: Game, options: Any, key: int, script: Script = NO_SCRIPT) -> None:
+        self.game, self.options = game, options
+        self._tables = Tables(game, 1)
+        self._make_buffers()
+        self.restart(key, script)
+
+    def restart(self, key: int, script: Script = NO_SCRIPT) -> None:
+        """Starts a new game, whose luck comes from the script and, beyond it, from the key."""
+        self.key, self.script = key, script
+        self.actions: list[int] = []
+        self._secret_from = 0
+        self._start(self._tables.states, NO_LOG)
+        self._read_header()
+
+    @property
+    def over(self) -> bool:
+        return self._status != PLAYING
+
+    @property
+    def truncated(self) -> bool:
+        return self._status == TRUNCATED
+
+    def play(self, action: int) -> None:
+        """Plays one of the mover's legal actions."""
+        still_secret = self.choosers & (self.choosers - 1)
+        self._input[0] = action
+        self._play(self._tables.states, _ROW, self._input, self.script, NO_LOG)
+        self.actions.append(action)
+        if not still_secret:
+            self._secret_from = len(self.actions)
+        self._read_header()
+
+    def play_all(self, actions: Iterable[int]) -> None:
+        for action in actions:
+            self.play(action)
+
+    def observe(
+        self, seat: int, level: str, *, together: bool = False
+    ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        """New arrays with a seat's observation and mask.
+
+        With `together`, all who owe a secret choice get their mask, and not just the mover.
+        """
+        observe, outputs, observation, mask = self._observers.get(level) or self._observer(level)
+        self._input[0] = seat
+        observe(self._tables.states, _ROW, self._input, together, *outputs)
+        return observation.copy(), mask.copy()
+
+    def view(self, seat: int, level: str) -> View:
+        return self.game.view(self.observe(seat, level)[0])
+
+    def score(self, seat: int) -> int:
+        self._input[0] = seat
+        self._score(self._tables.states, _ROW, self._input, self._output)
+        return self._output.item()
+
+    def results(self, reward: str = "win") -> Results:
+        """How the game stands, with an entry for each seat."""
+        columns = self._tables.results(_ROW, reward)
+        return Results(*(column[0, : self.options.num_players] for column in columns))
+
+    def draws(self) -> list[Draw]:
+        """Every draw so far, in order. Play keeps no log, so this plays the game again."""
+        states = np.zeros(1, self.game.rules.state)
+        log = np.empty((self.game.deals.most_draws(self.options), 3), np.int64)
+        self._start(states, log)
+        actions = np.array(self.actions, np.int64)
+        self._play(states, np.zeros_like(actions), actions, self.script, log)
+        return [Draw(*row) for row in log[: states["logged"][0]].tolist()]
+
+    def deal(self) -> dict[str, Any]:
+        """All that was drawn so far, as users write a deal."""
+        outcomes = {draw.slot: draw.outcome for draw in self.draws()}
+        return self.game.deals.write(outcomes, self.options)
+
+    def determinize(self, seat: int, seed: int) -> "Match":
+        """A game that has looked the same to `seat` all along, with all the rest drawn afresh.
+
+        Rivals who have made a choice that is still secret make it again, at random.
+        """
+        hidden = set(self.game.deals.hidden(self._tables.states[0], seat))
+        seen = {draw.slot: draw.outcome for draw in self.draws() if draw.slot not in hidden}
+        rng = np.random.default_rng(seed)
+        twin = copy.copy(self)
+        # A lane that no batch has, so that the twin does not share the luck of `reset(seed=seed)`.
+        twin.restart(int(deal_keys(seed, 2**63)[0]), script_from(seen))
+        twin.play_all(self.actions[: self._secret_from])
+        for action in self.actions[self._secret_from :]:
+            twin.play(action if twin.mover == seat else int(rng.choice(members_of(twin.legal))))
+        return twin
+
+    def allows(self, action: int) -> bool:
+        return bool(has(self.legal, action))
+
+    def _start(self, states: NDArray[np.void], log: NDArray[np.int64]) -> None:
+        template, keys = template_for(self.game, self.options), np.array([self.key], np.uint64)
+        self._begin(states, _ROW, template, keys, self.script, log)
+
+    def _read_header(self) -> None:
+        self.legal, _, self.mover, self.choosers, self._status = _HEADER.unpack_from(self._bytes)
+
+    def _make_buffers(self) -> None:
+        states = self._tables.states
+        self._bytes = states.view(np.uint8).data
+        self._input, self._output = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        self._observers: dict[str, tuple[Any, ...]] = {}
+        self._begin, self._play, self._score = _entry_points(self.game)
+
+    def _observer(self, level: str) -> tuple[Any, ...]:
+        outputs = _observer_outputs(self.game, level)
+        *_, observations, masks = outputs
+        found = _observer_entry_point(self.game, level), outputs, observations[0], masks[0]
+        return self._observers.setdefault(level, found)
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = {name: vars(self)[name] for name in ("game", "options", "key", "script")}
+        return kept | {
+            "actions": list(self.actions),
+            "_secret_from": self._secret_from,
+            "_record": self._tables.states.tobytes(),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        record = state.pop("_record")
+        vars(self).update(state)
+        self._tables = Tables(self.game, 1)
+        self._make_buffers()
+        self._bytes[:] = record
+        self._read_header()
+
+    def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
+        return copy.copy(self)  # `__getstate__` already copies all that can change.
+
+
+@cache
+def _entry_points(game: Game) -> tuple[Any, Any, Any]:
+    states, keys = np.zeros(1, game.rules.state), np.zeros(1, np.uint64)
+    return (
+        _kernels.direct(_kernels.start_kernel(game), states, _ROW, states, keys, NO_SCRIPT, NO_LOG),
+        _kernels.direct(_kernels.play_kernel(game), states, _ROW, _ROW, NO_SCRIPT, NO_LOG),
+        _kernels.direct(_kernels.score_kernel(game), states, _ROW, _ROW, _ROW),
+    )
+
+
+def _observer_outputs(game: Game, level: str) -> tuple[Any, ...]:
+    observations = np.empty((1, game.fields.sizes[level]), np.float32)
+    return *_kernels.new_scratch(game, 1), observations, np.empty((1, len(game.actions)), np.int8)
+
+
+@cache
+def _observer_entry_point(game: Game, level: str) -> Any:
+    kernel, states = _kernels.observe_kernel(game, level), np.zeros(1, game.rules.state)
+    return _kernels.direct(kernel, states, _ROW, _ROW, False, *_observer_outputs(game, level))

@@ -1,0 +1,21 @@
+"""The constructors that each game's PettingZoo module offers."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from bidzoo._aec import TurnBasedEnv
+from bidzoo._registry import get_game
+from bidzoo._settings import Settings
+from bidzoo.kit import Game
+
+
+def make_env(game: str | Game, **options: Any) -> TurnBasedEnv:
+    """A game as a PettingZoo AEC environment, with its own options and those common to all APIs."""
+    return TurnBasedEnv(Settings.parse(get_game(game), **options))
+
+
+def constructors(game: Game) -> tuple[Callable[..., TurnBasedEnv], Callable[..., TurnBasedEnv]]:
+    """`env` and `raw_env`. They are the same, since the environment makes its own checks."""
+    env = partial(make_env, game)
+    return env, env

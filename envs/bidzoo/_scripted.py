@@ -1,0 +1,125 @@
+"""The built-in players that need no network: `random`, and each game's scripted styles."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo._kernels import BLOCK, new_scratch
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, Record, Style, below, has, lowest, nth, only, rule, size
+from bidzoo.kit._checks import known_keys
+from bidzoo.kit._compile import kernel
+
+
+@rule
+def any_legal(_sight: Record, legal: int, _habits: Record, key: Any) -> int:
+    return nth(legal, below(key, 0, size(legal)))
+
+
+RANDOM = Style("random", "Picks any legal action, each as likely", any_legal, habits={})
+
+
+def checked_inputs(
+    game: Game, level: str, observations: Any, action_masks: Any
+) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+    """What a policy was given, as plain arrays. A longer observation than it needs will do."""
+    try:
+        seen = np.ascontiguousarray(observations, np.float32)
+        masks = np.ascontiguousarray(action_masks, np.int8)
+    except (TypeError, ValueError):
+        raise BidzooError("A policy takes observations and masks as arrays of numbers.") from None
+    width = game.fields.sizes[level]
+    if seen.ndim != 2 or seen.shape[1] < width or seen.shape[1] not in game.fields.sizes.values():
+        raise BidzooError(
+            f'This policy needs {game.title} observations of kind "{level}", '
+            f"with shape (N, {width}), not {seen.shape}."
+        )
+    if masks.shape != (len(seen), len(game.actions)):
+        raise BidzooError(
+            f"The action masks must have shape {(len(seen), len(game.actions))}, not {masks.shape}."
+        )
+    return seen, masks
+
+
+@rule
+def read_sight(observation: Any, scales: Any, highs: Any, cells: Any, width: int) -> None:
+    """Undoes the scaling. Rules index by these numbers, so each is kept within its bounds."""
+    for index in range(width):
+        value = observation[index] * scales[index] + np.float32(0.5)
+        cells[index] = np.int32(min(value, highs[index]) if value > 0 else np.float32(0))
+
+
+@rule
+def read_mask(mask: Any, num_actions: int) -> int:
+    legal = 0
+    for action in range(num_actions):
+        legal |= only(action) if mask[action] else 0
+    return legal
+
+
+@cache
+def _act_kernel(game: Game, choose: Any, level: str) -> Any:
+    scales, highs = game.fields.scales, game.fields.limits
+    width = 0 if choose is any_legal else game.fields.sizes[level]
+    num_actions, wait = len(game.actions), game.wait
+
+    def act(
+        observations: Any, masks: Any, habits: Any, keys: Any, sights: Any, cells: Any, actions: Any
+    ) -> None:
+        for first in range(0, len(actions), BLOCK):
+            block = range(first, min(first + BLOCK, len(actions)))
+            for row in block:
+                read_sight(observations[row], scales, highs, cells[row - first], width)
+            for row in block:
+                legal = read_mask(masks[row], num_actions)
+                action = lowest(legal) if legal else wait
+                if size(legal) > 1:
+                    own = habits[min(row, len(habits) - 1)]
+                    wanted = choose(sights[row - first], legal, own, keys[row])
+                    action = wanted if 0 <= wanted < wait and has(legal, wanted) else action
+                actions[row] = action
+
+    return kernel(act)
+
+
+class ScriptedPolicy:
+    """A style with its habits, any of which may be changed by name."""
+
+    def __init__(self, game: Game, style: Style, habits: Mapping[str, float] | None = None) -> None:
+        known_keys(f'habit of "{style.name}"', habits or {}, style.habits)
+        self.name = style.name
+        self.observation = style.observation
+        self.habits = {**style.habits, **(habits or {})}
+        self._game, self._style = game, style
+        # Numba has no empty record, hence the spare field.
+        self._dtype = np.dtype([(name, np.float64) for name in self.habits or ["none"]])
+        self._own = np.array([tuple(self.habits.values()) or (0,)], self._dtype)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} policy for {self._game.name}>"
+
+    def act(
+        self, observations: Any, action_masks: Any, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        return self._act(observations, action_masks, rng, self._own)
+
+    def _random_habits(self, count: int, rng: np.random.Generator) -> NDArray[np.void]:
+        """Habits for `count` players of this style, each drawn evenly from its range."""
+        habits = np.repeat(self._own, count)
+        for name, (low, high) in self._style.ranges.items():
+            habits[name] = rng.uniform(low, high, count)
+        return habits
+
+    def _act(
+        self, observations: Any, action_masks: Any, rng: np.random.Generator, habits: Any
+    ) -> NDArray[np.int64]:
+        """Acts with one record of habits for all rows, or with one for each."""
+        seen, masks = checked_inputs(self._game, self.observation, observations, action_masks)
+        keys = rng.bit_generator.random_raw(len(seen))
+        actions = np.empty(len(seen), np.int64)
+        act = _act_kernel(self._game, self._style.choose, self.observation)
+        act(seen, masks, habits, keys, *new_scratch(self._game), actions)
+        return actions

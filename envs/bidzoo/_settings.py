@@ -1,0 +1,82 @@
+"""The options that all APIs share, and the spaces and layouts that follow from them."""
+
+import dataclasses
+import secrets
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from bidzoo._payoffs import REWARDS
+from bidzoo.kit import Game, one_of, whole_number
+from bidzoo.kit._checks import known_keys
+
+OBSERVATIONS = ("table", "recall")
+RENDER_MODES = ("ansi", "human", "rgb_array")
+_CHOICES = {
+    "observation": OBSERVATIONS,
+    "reward": REWARDS,
+    "on_illegal": ("substitute", "raise"),
+    "layout": ("dict", "rllib", "flat"),
+    "render_mode": RENDER_MODES,
+}
+_OBSERVATION_KEYS = {"dict": "observation", "rllib": "observations"}
+
+
+def checked_seed(seed: object) -> int:
+    """The user's seed, or a fresh one from the operating system for `None`."""
+    return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A game, its own options, and how an API presents it."""
+
+    game: Game
+    options: Any
+    observation: str = "table"
+    reward: str = "win"
+    on_illegal: str = "substitute"
+    layout: str = "dict"
+    render_mode: str | None = None
+
+    @classmethod
+    def parse(cls, game: Game, **given: Any) -> Self:
+        """Checks the keyword arguments of a constructor."""
+        known_keys(f"{game.title} option", given, [*game.option_names, *_CHOICES])
+        if given.get("render_mode", "") is None:
+            del given["render_mode"]
+        common = {
+            key: one_of(key, given.pop(key), _CHOICES[key]) for key in _CHOICES.keys() & given
+        }
+        return cls(game, game.make_options(**given), **common)
+
+    @property
+    def num_players(self) -> int:
+        return int(self.options.num_players)
+
+    def game_options(self) -> dict[str, Any]:
+        """The game's own options, with every default spelled out."""
+        return dataclasses.asdict(self.options)
+
+    def vector_space(self, level: str) -> spaces.Box:
+        high = self.game.fields.high(level, self.options)
+        return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        vector = self.vector_space(self.observation)
+        if self.layout == "flat":
+            return vector
+        mask = spaces.Box(0, 1, (len(self.game.actions),), np.int8)
+        return spaces.Dict({_OBSERVATION_KEYS[self.layout]: vector, "action_mask": mask})
+
+    def action_space(self) -> spaces.Discrete[Any]:
+        return spaces.Discrete(len(self.game.actions))
+
+    def pack(self, observation: NDArray[np.float32], mask: NDArray[np.int8]) -> Any:
+        """An observation and its mask, or a batch of them, in the chosen layout."""
+        if self.layout == "flat":
+            return observation
+        return {_OBSERVATION_KEYS[self.layout]: observation, "action_mask": mask}

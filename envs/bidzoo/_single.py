@@ -1,0 +1,114 @@
+"""What every API for a single game shares: seeding, infos, views, copies and rendering."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from bidzoo._actions import IllegalActions
+from bidzoo._match import Match
+from bidzoo._rendering import render
+from bidzoo._settings import Settings, checked_seed
+from bidzoo._tables import Results, read_deal
+from bidzoo.errors import BidzooError
+from bidzoo.kit import View
+from bidzoo.kit._chance import deal_keys
+from bidzoo.kit._checks import shown
+
+
+class SingleGame:
+    """A mixin that holds one `Match`, for environments whose agents are `player_0` onwards."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.render_mode = settings.render_mode
+        self.observation_fields = settings.game.fields.slices(settings.observation)
+        """Where each named field lies in the observation vector."""
+        self._settings = settings
+        self._seats = {f"player_{seat}": seat for seat in range(settings.num_players)}
+        self._illegal = IllegalActions(settings)
+        self._current: Match | None = None
+        self._seed: int | None = None
+        self._episode = 0
+
+    def view(self, agent: str) -> View:
+        """What the agent observes, under names. Entries by seat start with the agent's own."""
+        return self._match.view(self._seat(agent), self._settings.observation)
+
+    def determinize(self, agent: str, seed: int | None = None) -> Self:
+        """A copy of this environment, with all that the agent cannot know drawn afresh."""
+        seat, seed = self._seat(agent), checked_seed(seed)
+        twin = copy.deepcopy(self)
+        twin._current, twin._seed, twin._episode = self._match.determinize(seat, seed), seed, 0
+        twin._illegal_counts = [n * (other == seat) for other, n in enumerate(self._illegal_counts)]
+        return twin
+
+    def state(self) -> NDArray[np.float32]:
+        """The whole table, secrets included, as `player_0` would see it; then who is to move."""
+        mover = np.zeros(self._settings.game.players[-1], np.float32)
+        mover[self._match.mover] = not self._match.over
+        return np.concatenate([self._match.observe(0, "full")[0], mover])
+
+    def render(self) -> Any:
+        """The table as text for `"ansi"`, as pixels for `"rgb_array"`, or shown for `"human"`."""
+        return render(self._match, self.render_mode)
+
+    def _state_space(self) -> spaces.Box:
+        table = self._settings.vector_space("full").high
+        high = np.concatenate([table, np.ones(self._settings.game.players[-1], np.float32)])
+        return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
+
+    @property
+    def _match(self) -> Match:
+        if self._current is None:
+            raise BidzooError("Call reset() first.")
+        return self._current
+
+    def _seat(self, agent: str) -> int:
+        try:
+            return self._seats[agent]
+        except (KeyError, TypeError):
+            known = ", ".join(self._seats)
+            raise BidzooError(f"Unknown agent {shown(agent)}. The agents are {known}.") from None
+
+    def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
+        """Starts the seed's first game, or without a seed the next one."""
+        game, rules = self._settings.game, self._settings.options
+        if not isinstance(options, Mapping | None):
+            raise BidzooError(f"options must be a dict, not {shown(options)}.")
+        script = read_deal(game, rules, (options or {}).get("deal"))
+        if seed is None and self._seed is not None:
+            self._episode += 1
+        else:
+            self._seed, self._episode = checked_seed(seed), 0
+        key = int(deal_keys(self._seed, 0, self._episode)[0])
+        if self._current is None:
+            self._current = Match(game, rules, key, script)
+        else:
+            self._current.restart(key, script)
+        self._illegal_counts = [0] * len(self._seats)
+        self._results: Results | None = None
+
+    def _replace_illegal(self, seat: int, action: int, legal: int) -> int:
+        substitute = self._illegal.substitute(action, legal, f"player_{seat}")
+        self._illegal_counts[seat] += 1
+        return substitute
+
+    def _finish(self) -> list[float]:
+        """Notes how the game ended, and returns each seat's reward."""
+        self._results = self._match.results(self._settings.reward)
+        return [float(reward) for reward in self._results.rewards]
+
+    def _info(self, seat: int, mask: NDArray[np.int8] | None = None) -> dict[str, Any]:
+        match, results = self._match, self._results
+        info: dict[str, Any] = {
+            "score": match.score(seat),
+            "win_share": 0.0 if results is None else float(results.win_shares[seat]),
+            "rank": 0 if results is None else int(results.ranks[seat]),
+            "illegal_actions": self._illegal_counts[seat],
+        }
+        if self._settings.layout == "flat":
+            info["action_mask"] = match.observe(seat, "table")[1] if mask is None else mask
+        return info

@@ -1,0 +1,142 @@
+"""Many games side by side, each started, played and observed when its owner says so.
+
+This is the engine as adapters, the trainer and the arena use it. It trusts its caller: check
+users' actions with `bidzoo._actions` first.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo import _kernels
+from bidzoo._payoffs import REWARDS
+from bidzoo.errors import BidzooError
+from bidzoo.kit import PLAYING, TRUNCATED, Game
+from bidzoo.kit._chance import UNSCRIPTED
+from bidzoo.kit._checks import known_keys, shown
+
+Script = NDArray[np.int8]
+NO_SCRIPT: Script = np.zeros(0, np.int8)
+NO_LOG = np.zeros((0, 3), np.int64)
+
+
+class Results(NamedTuple):
+    """A row for each game and a column for each seat. All but the scores are 0 until the end."""
+
+    scores: NDArray[np.int64]
+    ranks: NDArray[np.int64]
+    win_shares: NDArray[np.float64]
+    rewards: NDArray[np.float64]
+
+
+@lru_cache(maxsize=256)
+def template_for(game: Game, options: Any) -> NDArray[np.void]:
+    """The record from which every game with these options starts."""
+    template = np.zeros(1, game.rules.state)
+    template["num_players"] = options.num_players
+    game.configure(template[0], options)
+    return template
+
+
+def script_from(outcomes: Mapping[int, int]) -> Script:
+    """The script that fixes the outcomes of these slots."""
+    script = np.full(max(outcomes, default=-1) + 1, UNSCRIPTED, np.int8)
+    script[list(outcomes)] = list(outcomes.values())
+    return script
+
+
+def read_deal(game: Game, options: Any, deal: object) -> Script:
+    """Checks a deal as users write it, or `None`, and turns it into a script."""
+    if deal is None:
+        return NO_SCRIPT
+    if not isinstance(deal, Mapping):
+        raise BidzooError(f"A deal must be a dict, not {shown(deal)}.")
+    known_keys(f"{game.title} deal key", deal, game.deals.keys)
+    return script_from(game.deals.read(deal, options))
+
+
+def integers(values: Any) -> NDArray[np.int64]:
+    return np.ascontiguousarray(values, np.int64)
+
+
+class Tables:
+    """`size` games. Methods take `rows`, an array of the indices of the games that they concern."""
+
+    def __init__(self, game: Game, size: int) -> None:
+        self.game = game
+        self.states = np.zeros(size, game.rules.state)
+        self.script = NO_SCRIPT
+        """Shared by all the games that were started with `scripted=True`."""
+
+    @property
+    def movers(self) -> NDArray[np.int8]:
+        return self.states["mover"]
+
+    @property
+    def legal(self) -> NDArray[np.int64]:
+        """Each mover's legal actions as a bit set, which is empty once the game is over."""
+        return self.states["legal"]
+
+    @property
+    def over(self) -> NDArray[np.bool_]:
+        return np.not_equal(self.states["status"], PLAYING)
+
+    @property
+    def truncated(self) -> NDArray[np.bool_]:
+        return np.equal(self.states["status"], TRUNCATED)
+
+    def start(self, rows: Any, options: Any, keys: Any, *, scripted: bool = False) -> None:
+        """Starts a game in each row, with the luck of the key from `deal_keys` in the same place."""
+        template, script = template_for(self.game, options), self.script if scripted else NO_SCRIPT
+        keys = np.ascontiguousarray(keys, np.uint64)
+        _kernels.start_kernel(self.game)(
+            self.states, integers(rows), template, keys, script, NO_LOG
+        )
+
+    def imagine(self, rows: Any, options: Any, keys: Any, observations: Any) -> None:
+        """Sets up in each row a game that fits a mover's recall observation, with them in seat 0.
+
+        Hidden things come from the keys. `options` supplies only what observations do not show.
+        """
+        template, keys = template_for(self.game, options), np.ascontiguousarray(keys, np.uint64)
+        sights = self.game.fields.sights(observations)
+        _kernels.imagine_kernel(self.game)(self.states, integers(rows), template, keys, sights)
+
+    def play(self, rows: Any, actions: Any) -> None:
+        """Plays one legal action in each of these unfinished games."""
+        play = _kernels.play_kernel(self.game)
+        play(self.states, integers(rows), integers(actions), self.script, NO_LOG)
+
+    def observe(
+        self, rows: Any, level: str, seats: Any = None
+    ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        """New arrays with the observations and masks of these seats, by default the movers."""
+        rows = integers(rows)
+        seats = integers(self.movers[rows] if seats is None else seats)
+        observations = np.empty((len(rows), self.game.fields.sizes[level]), np.float32)
+        masks = np.empty((len(rows), len(self.game.actions)), np.int8)
+        observe, scratch = (
+            _kernels.observe_kernel(self.game, level),
+            _kernels.new_scratch(self.game),
+        )
+        observe(self.states, rows, seats, False, *scratch, observations, masks)
+        return observations, masks
+
+    def scores(self, rows: Any, seats: Any) -> NDArray[np.int64]:
+        """One seat's present score in each of these games."""
+        scores = np.empty(len(rows), np.int64)
+        _kernels.score_kernel(self.game)(self.states, integers(rows), integers(seats), scores)
+        return scores
+
+    def results(self, rows: Any, reward: str = "win") -> Results:
+        """How these games stand, with as many columns as the game has seats at most."""
+        shape = len(rows), self.game.players[-1]
+        results = Results(
+            np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+        )
+        judge, standings = _kernels.result_kernel(self.game), np.zeros(shape[1], np.int64)
+        judge(self.states, integers(rows), REWARDS.index(reward), standings, *results)
+        return results

@@ -1,0 +1,1 @@
+DRAWING = None

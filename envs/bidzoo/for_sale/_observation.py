@@ -1,0 +1,185 @@
+"""What a For Sale player sees, and the way back from that to a game."""
+
+from bidzoo.for_sale._rules import (
+    BUYING,
+    CHECKS,
+    DECK_SIZE,
+    MAX_CASH,
+    MAX_PLAYERS,
+    MAX_ROUNDS,
+    PROPERTIES,
+    SELLING,
+    everyone,
+    score,
+    sum_of,
+    value_of,
+)
+from bidzoo.kit import (
+    FULL,
+    RECALL,
+    Choice,
+    Field,
+    Fields,
+    Flag,
+    Members,
+    Record,
+    each_seat,
+    has,
+    highest,
+    lowest,
+    only,
+    rule,
+    seat_after,
+    size,
+    spread,
+    steps_to,
+    without_lowest,
+)
+
+CARDS = range(1, DECK_SIZE + 1)
+CHECK_VALUES = 16
+
+
+def by_seat(name: str, meaning: str, high: int = 30, scale: int = 32) -> Field:
+    return Field(name, meaning, high=high, scale=scale, rows=MAX_PLAYERS, count=each_seat)
+
+
+FIELDS = Fields(
+    table=[
+        Field("num_players", "Players at the table", high=MAX_PLAYERS, scale=8),
+        Field("rounds", "Rounds in each phase", high=MAX_ROUNDS, scale=8),
+        Field("starting_cash", "Cash at the start", high=MAX_CASH, scale=32),
+        Flag("rounds_up", "Whether a passer's half is rounded up"),
+        Flag("properties_break_ties", "Whether properties bought break ties, after cash"),
+        Choice("phase", "Buying, selling or over", of=("buying", "selling", "over")),
+        Field("round", "Rounds finished in this phase", high=MAX_ROUNDS, scale=8),
+        Field("market_size", "Cards on offer", high=MAX_PLAYERS, scale=8),
+        Field("market", "The properties or checks on offer, lowest first", high=30, scale=32,
+              rows=MAX_PLAYERS, count=lambda seen: seen["market_size"]),
+        Field("cash", "Your cash", high=MAX_CASH, scale=32),
+        Members("properties", "The properties that you hold", of=CARDS),
+        Field("checks", "Your checks, in the order won", high=15, scale=16,
+              rows=MAX_ROUNDS, count=lambda seen: 0 if seen["phase"][BUYING] else seen["round"]),
+        Field("score", "Your checks plus your cash", high=180, scale=64),
+        Field("pick", "Your pick until all are shown, or 0", high=30, scale=32),
+        by_seat("seat_cash", "While buying: each seat's cash"),
+        by_seat("bids", "While buying: each seat's last bid this round"),
+        Flag("passed", "While buying: who is out of this round", rows=MAX_PLAYERS, count=each_seat),
+        Field("turn", "While buying: places from you to the mover", high=MAX_PLAYERS - 1, scale=8),
+        by_seat("last_picks", "While selling: the property that each seat sold last round"),
+    ],
+    recall=[
+        Members("seen_properties", "The properties turned up so far", of=CARDS),
+        Field("seen_checks", "How many checks of each value from 0 to 15 were turned up so far",
+              high=2, scale=2, rows=CHECK_VALUES),
+        Members("rival_properties", "The properties that each rival holds", of=CARDS,
+                rows=MAX_PLAYERS - 1, count=lambda seen: each_seat(seen) - 1),
+        by_seat("known_cash", "Each seat's cash, in every phase"),
+        by_seat("check_totals", "The sum of each seat's checks", high=150, scale=64),
+        by_seat("best_property", "The highest property that each seat has bought"),
+        by_seat("property_sum", "The sum of the properties that each seat has bought", 255, 128),
+    ],
+    secrets=[by_seat("picks", "Each seat's pick until all are shown, or 0")],
+)  # fmt: skip
+
+
+@rule
+def observe(game: Record, seat: int, sight: Record, level: int) -> None:
+    see_table(game, seat, sight)
+    if level >= RECALL:
+        recall(game, seat, sight)
+    if level >= FULL:
+        for place in range(game.num_players):
+            sight.picks[place] = game.pick[seat_after(seat, place, game.num_players)]
+
+
+@rule
+def see_table(game: Record, seat: int, sight: Record) -> None:
+    n = game.num_players
+    sight.num_players = n
+    sight.rounds = game.rounds
+    sight.starting_cash = game.starting_cash
+    sight.rounds_up = game.rounds_up
+    sight.properties_break_ties = game.properties_break_ties
+    sight.phase[game.phase] = 1
+    sight.round = game.round
+    sight.market_size = size(game.market)
+    sight.cash = game.cash[seat]
+    sight.score = score(game, seat)
+    spread(sight.properties, game.hand[seat] >> 1, DECK_SIZE)
+    market = game.market
+    if game.phase == BUYING:
+        sight.turn = steps_to(seat, game.mover, n)
+        for place in range(n):
+            other = seat_after(seat, place, n)
+            sight.market[place], market = lowest(market), without_lowest(market)
+            sight.seat_cash[place] = game.cash[other]
+            sight.bids[place] = game.bid[other]
+            sight.passed[place] = 1 - has(game.bidders, other)
+    else:
+        sight.pick = game.pick[seat]
+        for won in range(MAX_ROUNDS):
+            sight.checks[won] = game.checks[seat, won]
+        for place in range(n):
+            sight.market[place], market = value_of(lowest(market)), without_lowest(market)
+            sight.last_picks[place] = game.last_pick[seat_after(seat, place, n)]
+
+
+@rule
+def recall(game: Record, seat: int, sight: Record) -> None:
+    spread(sight.seen_properties, (PROPERTIES ^ game.property_deck) >> 1, DECK_SIZE)
+    seen = CHECKS ^ game.check_deck
+    for value in range(CHECK_VALUES):
+        sight.seen_checks[value] = has(seen, 2 * value) + has(seen, 2 * value + 1)
+    for place in range(game.num_players):
+        other = seat_after(seat, place, game.num_players)
+        if place > 0:
+            spread(sight.rival_properties[place - 1], game.hand[other] >> 1, DECK_SIZE)
+        sight.known_cash[place] = game.cash[other]
+        sight.check_totals[place] = game.earned[other]
+        sight.best_property[place] = highest(game.bought[other])
+        sight.property_sum[place] = sum_of(game.bought[other])
+
+
+@rule
+def imagine(game: Record, sight: Record) -> None:
+    """Only the decks' order and the rivals' picks are hidden, and both are still to be drawn."""
+    game.num_players = sight.num_players
+    game.rounds, game.round = sight.rounds, sight.round
+    game.starting_cash = sight.starting_cash
+    game.rounds_up = sight.rounds_up
+    game.properties_break_ties = sight.properties_break_ties
+    game.property_deck = PROPERTIES ^ cards_in(sight.seen_properties)
+    game.check_deck = CHECKS
+    for value in range(CHECK_VALUES):
+        for copy in range(sight.seen_checks[value]):
+            game.check_deck ^= only(2 * value + copy)
+    for seat in range(game.num_players):
+        game.hand[seat] = cards_in(sight.rival_properties[seat - 1] if seat else sight.properties)
+        # No two seats share a best property, so the other cards that were sold cannot matter.
+        game.bought[seat] = game.hand[seat] | only(sight.best_property[seat]) & PROPERTIES
+        game.cash[seat] = sight.known_cash[seat]
+        game.earned[seat] = sight.check_totals[seat]
+        game.bid[seat] = sight.bids[seat]
+        game.last_pick[seat] = sight.last_picks[seat]
+        game.standing_bid = max(game.standing_bid, sight.bids[seat])
+    for won in range(MAX_ROUNDS):
+        game.checks[0, won] = sight.checks[won]
+    if sight.phase[BUYING]:
+        for seat in range(game.num_players):
+            game.bidders |= only(seat) * (1 - sight.passed[seat])
+        for place in range(sight.market_size):
+            game.market |= only(sight.market[place])
+    else:
+        game.phase, game.choosers = SELLING, everyone(game)
+        for place in range(sight.market_size):
+            card = 2 * sight.market[place]
+            game.market |= only(card + has(game.market, card))
+
+
+@rule
+def cards_in(flags: Record) -> int:
+    cards = 0
+    for index in range(DECK_SIZE):
+        cards |= only(index + 1) * flags[index]
+    return cards

@@ -1,0 +1,178 @@
+"""Sets of small numbers (cards, seats, actions) as the bits of one integer, and other fast tricks.
+
+Everything here is for compiled code. A set holds numbers from 0 to 62.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from bidzoo.kit._compile import rule
+
+_I64 = ir.IntType(64)
+
+
+def set_of(members: Iterable[int]) -> int:
+    """The set of these numbers. For constants and plain Python."""
+    return sum(1 << member for member in set(members))
+
+
+def members_of(bits: int) -> list[int]:
+    """The numbers in a set, lowest first. For plain Python."""
+    return [member for member in range(bits.bit_length()) if bits >> member & 1]
+
+
+@rule
+def only(member: int) -> int:
+    """The set that holds just `member`."""
+    return 1 << member
+
+
+@rule
+def span(low: int, high: int) -> int:
+    """The set of `low` to `high`, both included. It is empty if `high` is the smaller."""
+    return ((2 << high) - 1) & -(1 << low)
+
+
+@rule
+def has(bits: int, member: int) -> int:
+    """1 if `member` is in the set, and else 0."""
+    return (bits >> member) & 1
+
+
+@rule
+def without(bits: int, member: int) -> int:
+    """The set with `member` taken out."""
+    return bits & ~(1 << member)
+
+
+@rule
+def without_lowest(bits: int) -> int:
+    """The set with its lowest member taken out."""
+    return bits & (bits - 1)
+
+
+@intrinsic
+def size(_typing: Any, bits: Any) -> Any:
+    """How many members the set has."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def lowest(_typing: Any, bits: Any) -> Any:
+    """The lowest member of the set, or 0 if it is empty."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.and_(builder.cttz(args[0], ir.IntType(1)(0)), _I64(63))
+
+    return types.int64(types.int64), build
+
+
+@intrinsic
+def highest(_typing: Any, bits: Any) -> Any:
+    """The highest member of the set, or 0 if it is empty."""
+
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        never_empty = builder.or_(args[0], _I64(1))
+        return builder.sub(_I64(63), builder.ctlz(never_empty, ir.IntType(1)(0)))
+
+    return types.int64(types.int64), build
+
+
+@rule
+def _nth_by_halving(bits: int, n: int) -> int:
+    member = 0
+    for width in (32, 16, 8, 4, 2, 1):
+        below = size((bits >> member) & ((1 << width) - 1))
+        skip = n >= below
+        member += width * skip
+        n -= below * skip
+    return member
+
+
+@intrinsic
+def nth(_typing: Any, bits: Any, n: Any) -> Any:
+    """The member that has `n` members below it."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if "+bmi2" not in context.codegen().magic_tuple()[2]:
+            return context.compile_internal(builder, _nth_by_halving, signature, args)
+        deposit = builder.module.declare_intrinsic(
+            "llvm.x86.bmi.pdep.64", fnty=ir.FunctionType(_I64, [_I64, _I64])
+        )
+        member = builder.call(deposit, [builder.shl(_I64(1), args[1]), args[0]])
+        return builder.cttz(member, ir.IntType(1)(0))
+
+    return types.int64(types.int64, types.int64), build
+
+
+@rule
+def next_clockwise(seats: int, start: int) -> int:
+    """The first of `seats` that one meets going clockwise from `start`, which counts."""
+    later = seats & -(1 << start)
+    return lowest(later if later else seats)
+
+
+@rule
+def seat_after(seat: int, steps: int, num_players: int) -> int:
+    """The seat `steps` places clockwise, for `steps` up to `num_players`, without a division."""
+    other = seat + steps
+    return other - num_players if other >= num_players else other
+
+
+@rule
+def steps_to(seat: int, other: int, num_players: int) -> int:
+    """How many places clockwise `other` sits from `seat`."""
+    return other - seat + (num_players if other < seat else 0)
+
+
+@intrinsic(prefer_literal=True)
+def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
+    """Writes 1 or 0 to `flags[:count]` for each possible member, at once. `count` is a constant."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        # Only a power of two becomes vector code, so spread that many and keep the first few.
+        wide = max(8, 1 << (count.literal_value - 1).bit_length())
+        packed = args[1] if wide == 64 else builder.trunc(args[1], ir.IntType(wide))
+        lanes = builder.bitcast(packed, ir.VectorType(ir.IntType(1), wide))
+        lanes = builder.zext(lanes, ir.VectorType(context.get_data_type(flags.dtype), wide))
+        first = ir.VectorType(ir.IntType(32), count.literal_value)(list(range(count.literal_value)))
+        lanes = builder.shuffle_vector(lanes, lanes, first)
+        data = context.make_array(flags)(context, builder, args[0]).data
+        builder.store(lanes, builder.bitcast(data, lanes.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.none(flags, types.int64, count), build
+
+
+@intrinsic(prefer_literal=True)
+def multiply(_typing: Any, out: Any, numbers: Any, factors: Any, count: Any) -> Any:
+    """`out[:count] = numbers[:count] * factors[:count]`, from integers to floats, at once."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def vector(which: int, start: int, width: int) -> Any:
+            array = signature.args[which]
+            data = context.make_array(array)(context, builder, args[which]).data
+            lanes = ir.VectorType(context.get_data_type(array.dtype), width)
+            return builder.bitcast(builder.gep(data, [_I64(start)]), lanes.as_pointer())
+
+        total = count.literal_value
+        width = min(16, total)
+        for start in sorted({*range(0, total - width, width), total - width}):
+            scale = builder.load(vector(2, start, width), align=1)
+            value = builder.sitofp(builder.load(vector(1, start, width), align=1), scale.type)
+            builder.store(builder.fmul(value, scale), vector(0, start, width), align=1)
+        return context.get_dummy_value()
+
+    return types.none(out, numbers, factors, count), build

@@ -1,0 +1,151 @@
+"""What a player sees, declared once as named fields.
+
+The same declaration gives the record of whole numbers that compiled code writes and reads (a
+*sight*), the scaled `float32` observation and its bounds, the named `View`, and the docs' table.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from math import prod
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.errors import BidzooError
+
+LEVELS = ("table", "recall", "full")
+"""How much is shown. Each level's vector starts with that of the level before."""
+
+TABLE, RECALL, FULL = range(3)
+
+Numbers = Mapping[str, Any]
+
+
+class View(SimpleNamespace):
+    """An observation under names. Entries by seat start with the viewer's and go clockwise."""
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named part of the observation: one whole number, or `rows` of them.
+
+    `high` is the largest value, or a function that finds it from the game's options. The
+    observation holds `value / scale`, which is exact where the scale is a power of two.
+    A view keeps the first `count` rows, given the other fields' numbers.
+    """
+
+    name: str
+    meaning: str
+    _: KW_ONLY
+    high: int | Callable[[Any], int] = 1
+    scale: int = 1
+    rows: int | None = None
+    count: Callable[[Numbers], int] | None = None
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.row_shape if self.rows is None else (self.rows, *self.row_shape)
+
+    def read_row(self, row: Any) -> Any:
+        return row
+
+    def read(self, numbers: Numbers) -> Any:
+        """This field's value in a view."""
+        if self.rows is None:
+            return self.read_row(numbers[self.name])
+        count = self.count(numbers) if self.count else self.rows
+        return tuple(self.read_row(row) for row in numbers[self.name][:count])
+
+
+@dataclass(frozen=True)
+class Flag(Field):
+    """Yes or no."""
+
+    def read_row(self, row: int) -> bool:
+        return bool(row)
+
+
+@dataclass(frozen=True)
+class Members(Field):
+    """A set, as one flag for each of the possible members `of`."""
+
+    of: Sequence[Any] = ()
+
+    @property
+    def row_shape(self) -> tuple[int, ...]:
+        return (len(self.of),)
+
+    def read_row(self, row: list[int]) -> Any:
+        return tuple(member for member, flag in zip(self.of, row, strict=True) if flag)
+
+
+@dataclass(frozen=True)
+class Choice(Members):
+    """One of the values `of`, or none, as one flag for each."""
+
+    def read_row(self, row: list[int]) -> Any:
+        return next(iter(super().read_row(row)), None)
+
+
+def each_seat(numbers: Numbers) -> int:
+    """The `count` of a field with a row for each seat. It reads the field `num_players`."""
+    return int(numbers["num_players"])
+
+
+class Fields:
+    """A game's fields: those on the table, those that recall adds, and the rivals' secrets."""
+
+    def __init__(
+        self, table: Sequence[Field], recall: Sequence[Field] = (), secrets: Sequence[Field] = ()
+    ) -> None:
+        everything = (*table, *recall, *secrets)
+        self.at = dict(zip(LEVELS, (tuple(table), (*table, *recall), everything), strict=True))
+        self.sizes = {level: sum(prod(f.shape) for f in self.at[level]) for level in LEVELS}
+        self.dtype = np.dtype([(field.name, np.int16, field.shape) for field in everything])
+        self.scales = self._for_each_entry(lambda field: field.scale)
+        self.limits = self._for_each_entry(lambda f: 2**15 - 1 if callable(f.high) else f.high)
+
+    def slices(self, level: str) -> dict[str, slice]:
+        """Where each field lies in the observation."""
+        found, start = {}, 0
+        for field in self.at[level]:
+            found[field.name] = slice(start, start + prod(field.shape))
+            start += prod(field.shape)
+        return found
+
+    def high(self, level: str, options: Any) -> NDArray[np.float32]:
+        """The observation's upper bounds. The lower ones are all zero."""
+        highs = self._for_each_entry(lambda f: f.high(options) if callable(f.high) else f.high)
+        return (highs / self.scales)[: self.sizes[level]]
+
+    def sights(self, observations: Any) -> NDArray[np.void]:
+        """Turns rows of observations back into records of whole numbers. Unseen fields are 0."""
+        count, width = observations.shape
+        cells = np.zeros((count, self.sizes["full"]), np.int16)
+        cells[:, :width] = np.rint(observations * self.scales[:width])
+        return cells.view(self.dtype).reshape(count)
+
+    def view(self, observation: Any) -> View:
+        """Puts names to one observation of any level."""
+        vector = np.asarray(observation)
+        level = next((name for name in LEVELS if vector.shape == (self.sizes[name],)), None)
+        if level is None:
+            raise BidzooError(
+                f"One observation has shape ({self.sizes['table']},), or "
+                f"({self.sizes['recall']},) with recall, not {vector.shape}."
+            )
+        whole = np.rint(vector * self.scales[: len(vector)]).astype(int)
+        places = self.slices(level)
+        numbers = {f.name: whole[places[f.name]].reshape(f.shape).tolist() for f in self.at[level]}
+        return View(**{field.name: field.read(numbers) for field in self.at[level]})
+
+    def _for_each_entry(self, value: Callable[[Field], int]) -> NDArray[np.float32]:
+        fields = self.at["full"]
+        values = np.array([value(field) for field in fields], np.float32)
+        return np.repeat(values, [prod(field.shape) for field in fields])

@@ -1,0 +1,189 @@
+"""What a game hands to the rest of bidzoo. Every adapter, trainer and page works from this."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit._chance import Deal
+from bidzoo.kit._checks import is_whole, known_keys, shown
+from bidzoo.kit._compile import Record
+from bidzoo.kit._fields import Fields, View
+from bidzoo.kit.analysis import Analysis
+from bidzoo.kit.drawing import Drawing
+from bidzoo.kit.scene import Scene
+
+PLAYING, FINISHED, TRUNCATED = range(3)
+
+
+def state_dtype(**fields: Any) -> np.dtype[np.void]:
+    """The record of one game in play: the given fields, after those that every game has.
+
+    Rules read `num_players`, and keep these up to date:
+
+    - `mover`: the seat whose turn it is;
+    - `choosers`: the set of seats that still owe a secret choice, and empty on open turns;
+    - `status`: `PLAYING`, `FINISHED` or `TRUNCATED`.
+    """
+    common = {
+        "key": np.uint64,
+        "legal": np.int64,
+        "episode": np.uint32,
+        "scripted": np.int32,
+        "logged": np.int32,
+        "num_players": np.int8,
+        "mover": np.int8,
+        "choosers": np.int8,
+        "status": np.int8,
+    }
+    return np.dtype(list((common | fields).items()), align=True)
+
+
+def option(default: Any, meaning: str, *, parse: Callable[[str], Any] = int, many: bool = False,
+           choices: Sequence[str] = ()) -> Any:  # fmt: skip
+    """A field of a game's options, with what a command line or a form needs to ask for it."""
+    metadata = {"meaning": meaning, "parse": parse, "many": many, "choices": tuple(choices)}
+    return field(default=default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A game's compiled functions, each marked with `@rule`. `game` is one record of `state`."""
+
+    state: np.dtype[np.void]
+    start: Callable[[Record, Deal], None]
+    """Sets up a record that is zero but for what `Game.configure` wrote."""
+    legal_actions: Callable[[Record, int], int]
+    """The set of actions open to a seat that is to choose. Never empty."""
+    play: Callable[[Record, Deal, int], None]
+    """Plays one legal action of the mover's, and all that follows until the next turn."""
+    score: Callable[[Record, int], int]
+    standing: Callable[[Record, int], int]
+    """A number that ranks the seats at the end, tie-breaks included. Equal numbers share."""
+    observe: Callable[[Record, int, Record, int], None]
+    """`observe(game, seat, sight, level)` fills a zeroed sight up to that index of `LEVELS`."""
+    imagine: Callable[[Record, Record], None] | None = None
+    """`imagine(game, sight)` rebuilds, from the mover's recall, a game with the mover in seat 0.
+
+    It gets a fresh record with a new key, from which it draws what is hidden. Search needs it.
+    """
+
+
+@dataclass(frozen=True)
+class Deals:
+    """Translates between a deal as users write it and the outcomes of numbered slots."""
+
+    keys: tuple[str, ...]
+    read: Callable[[Mapping[str, Any], Any], dict[int, int]]
+    """`read(deal, options)` checks a deal, and gives the outcome of each slot that it fixes."""
+    write: Callable[[Mapping[int, int], Any], dict[str, Any]]
+    """`write(outcomes, options)` is the reverse, for the slots that a game has drawn."""
+    most_draws: Callable[[Any], int]
+    """The most draws that a game with these options can make."""
+    hidden: Callable[[Record, int], Iterable[int]] = lambda _game, _seat: ()
+    """The slots that may have been drawn by now, but that a seat has not seen."""
+
+
+@dataclass(frozen=True)
+class Style:
+    """A scripted player: a compiled function, and the numbers that set its habits."""
+
+    name: str
+    meaning: str
+    choose: Callable[[Record, int, Record, Any], int]
+    """`choose(sight, legal, habits, key)` returns one of the set `legal`. `key` is its luck."""
+    habits: Mapping[str, float]
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Plausible values of each habit, for tuning and for a league's random players."""
+    observation: str = "table"
+    held_out: bool = False
+    """Whether it is kept out of all training, to test trained players on."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How a network sees the game and names its moves, where that beats the raw observation."""
+
+    version: int
+    """Stored in checkpoints. What a released version computes never changes."""
+    sizes: Mapping[str, int]
+    """The number of features at each of the `LEVELS`."""
+    features: Callable[[Record, NDArray[np.float32], int], None]
+    """`features(sight, out, level)` fills a zeroed vector."""
+    num_moves: int
+    action: Callable[[Record, int], int]
+    """`action(sight, move)` is the action that a move stands for. It need not be legal."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Game:
+    """A game for bidzoo: pass one to `bidzoo.register`."""
+
+    name: str
+    title: str
+    version: int
+    """Rises when the game's behaviour or its observation changes."""
+    players: range
+    """The player counts, at most 7."""
+    actions: tuple[str, ...]
+    """Each action in words, at most 63. The last is `wait`."""
+    options: type[Any]
+    """A frozen dataclass with `num_players` and `option` fields, which checks itself."""
+    configure: Callable[[Record, Any], None]
+    """Writes the options into a zeroed record. Plain Python."""
+    rules: Rules
+    fields: Fields
+    deals: Deals
+    most_turns: Callable[[Any], int]
+    """The most actions that a game with these options can take."""
+    most_score: Callable[[Any], int]
+    """The highest score with these options. The lowest is 0."""
+    presets: tuple[Mapping[str, Any], ...] = ({},)
+    """The options of each edition that is commonly played."""
+    styles: tuple[Style, ...] = ()
+    encodings: tuple[Encoding, ...] = ()
+    """Oldest first. New networks use the last."""
+    describe: Callable[[Sequence[View]], str] | None = None
+    """The table as text, from each seat's `"full"` view."""
+    drawing: Drawing | None = None
+    """The table as a picture, for `rgb_array` and GIFs."""
+    analysis: Analysis | None = None
+    """What the arena measures of how a policy plays."""
+    scene: Scene | None = None
+    """The table as a person at it sees it, for `bidzoo play`."""
+
+    def __repr__(self) -> str:
+        return f"<bidzoo game {self.name}_v{self.version}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from bidzoo._registry import get_game  # The registry imports this module.
+
+        return get_game, (self.name,)
+
+    @property
+    def wait(self) -> int:
+        """The only action of a player who is not to move."""
+        return len(self.actions) - 1
+
+    @property
+    def option_names(self) -> list[str]:
+        return [option.name for option in dataclasses.fields(self.options)]
+
+    def make_options(self, **given: Any) -> Any:
+        """Checks the game's own options, and fills in the defaults."""
+        known_keys(f"{self.title} option", given, self.option_names)
+        count = given.get("num_players", self.options.num_players)
+        if not is_whole(count) or count not in self.players:
+            raise BidzooError(
+                f"{self.title} takes {self.players[0]} to {self.players[-1]} players, "
+                f"not {shown(count)}."
+            )
+        return self.options(**given | {"num_players": int(count)})
+
+    def view(self, observation: Any) -> View:
+        """Puts names to one observation vector, for a policy written in plain Python."""
+        return self.fields.view(observation)

@@ -1,0 +1,6 @@
+def names(game):
+    return []
+
+
+def load(source, game):
+    return None
