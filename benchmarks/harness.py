@@ -1,0 +1,51 @@
+"""What the benchmarks share. Import it before NumPy, JAX or PyTorch, so that they use one core."""
+
+import os
+import platform
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+ALL_CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[variable] = "1"
+os.environ["JAX_PLATFORMS"] = "cpu"
+if ALL_CORES:
+    os.sched_setaffinity(0, ALL_CORES[-1:])
+
+
+def heading(title: str) -> None:
+    """Prints a benchmark's title, and the processor that it runs on."""
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    core = "one core" if ALL_CORES else "not pinned to a core"
+    print(f"\n== {title} ({next(names, platform.processor())}, {core})", flush=True)
+
+
+def best_rates(jobs: Mapping[str, Callable[[], int]], repeats: int = 5) -> dict[str, float]:
+    """Each job's best rate, in the units that it returns, a second.
+
+    The jobs take turns, after one warm-up each, so that a slow spell hits all of them alike.
+    """
+    for job in jobs.values():
+        job()
+    rates = dict.fromkeys(jobs, 0.0)
+    for _ in range(repeats):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            done = job()
+            rates[name] = max(rates[name], done / (time.perf_counter() - start))
+    return rates
+
+
+def report(label: str, value: float, unit: str = "×", *, at_least: float | None = None,
+           at_most: float | None = None) -> None:  # fmt: skip
+    """Prints a figure, and whether it meets its target if it has one."""
+    figure = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.2f}"
+    line = f"{label:<66} {figure:>12} {unit}"
+    if at_least is not None:
+        line += f"  (at least {at_least:,g}: {'met' if value >= at_least else 'MISSED'})"
+    if at_most is not None:
+        line += f"  (at most {at_most:,g}: {'met' if value <= at_most else 'MISSED'})"
+    print(line, flush=True)
