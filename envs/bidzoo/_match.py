@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bidzoo import _kernels
 from bidzoo._tables import NO_LOG, NO_SCRIPT, Results, Script, Tables, script_from, template_for
 from bidzoo.kit import PLAYING, TRUNCATED, Game, View, has, members_of
-from bidzoo.kit._chance import deal_keys
+from bidzoo.kit._chance import UNSCRIPTED, deal_keys
 
 _ROW = np.zeros(1, np.int64)
 # `legal`, `num_players`, `mover`, `choosers` and `status`, as `state_dtype` lays them out.
@@ -107,9 +107,14 @@ class Match:
         return [Draw(*row) for row in log[: states["logged"][0]].tolist()]
 
     def deal(self) -> dict[str, Any]:
-        """All that was drawn so far, as users write a deal."""
-        outcomes = {draw.slot: draw.outcome for draw in self.draws()}
+        """All that was drawn so far or is scripted to come, as users write a deal."""
+        outcomes = self._scripted() | {draw.slot: draw.outcome for draw in self.draws()}
         return self.game.deals.write(outcomes, self.options)
+
+    def first_unscripted(self) -> Draw | None:
+        """The first draw so far whose outcome came from the key."""
+        scripted = self._scripted()
+        return next((draw for draw in self.draws() if draw.slot not in scripted), None)
 
     def determinize(self, seat: int, seed: int) -> "Match":
         """A game that has looked the same to `seat` all along, with all the rest drawn afresh.
@@ -129,6 +134,10 @@ class Match:
 
     def allows(self, action: int) -> bool:
         return bool(has(self.legal, action))
+
+    def _scripted(self) -> dict[int, int]:
+        outcomes = enumerate(self.script.tolist())
+        return {slot: outcome for slot, outcome in outcomes if outcome != UNSCRIPTED}
 
     def _start(self, states: NDArray[np.void], log: NDArray[np.int64]) -> None:
         template, keys = template_for(self.game, self.options), np.array([self.key], np.uint64)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bidzoo._actions import IllegalActions
 from bidzoo._match import Match
+from bidzoo._records import record_of
 from bidzoo._rendering import render
 from bidzoo._settings import Settings, checked_seed
 from bidzoo._tables import Results, read_deal
@@ -44,6 +45,10 @@ class SingleGame:
         twin._current, twin._seed, twin._episode = self._match.determinize(seat, seed), seed, 0
         twin._illegal_counts = [n * (other == seat) for other, n in enumerate(self._illegal_counts)]
         return twin
+
+    def record(self) -> dict[str, Any]:
+        """The game so far, secrets included, as a dict for JSON and for `bidzoo.replay`."""
+        return record_of(self._match, self._settings)
 
     def state(self) -> NDArray[np.float32]:
         """The whole table, secrets included, as `player_0` would see it; then who is to move."""

@@ -1,0 +1,276 @@
+"""Game records: all that was dealt and played, as a small dict that JSON can hold."""
+
+import bisect
+import dataclasses
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from bidzoo._actions import illegal_message
+from bidzoo._files import PathLike, decode_text, read_text, write_atomically
+from bidzoo._match import Match
+from bidzoo._registry import get_game
+from bidzoo._settings import Settings
+from bidzoo._tables import NO_SCRIPT, Script, read_deal
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, short_list, whole_number
+from bidzoo.kit._checks import known_keys, shown
+
+FORMAT_VERSION = 1
+MAX_RECORD_BYTES = 10_000_000
+MAX_NAME_LENGTH = 1_000
+
+_REQUIRED = ("format_version", "game", "game_version", "options", "deal", "actions")
+_OPTIONAL = ("key", "players", "settings")
+_SETTINGS = ("observation", "reward")
+"""The common options that change what an environment shows and pays."""
+
+
+def make_record(
+    game: Game,
+    options: Any,
+    key: int,
+    actions: Iterable[int],
+    script: Script = NO_SCRIPT,
+    *,
+    players: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """The record of the game that has this luck and these legal actions. `players` are names."""
+    match = Match(game, options, int(key), script)
+    match.play_all(map(int, actions))
+    names = {} if players is None else {"players": [name[:MAX_NAME_LENGTH] for name in players]}
+    return record_of(match) | names
+
+
+def record_of(match: Match, settings: Settings | None = None) -> dict[str, Any]:
+    """The record of a game so far, with those of the settings that differ from the defaults."""
+    record = {
+        "format_version": FORMAT_VERSION,
+        "game": match.game.name,
+        "game_version": match.game.version,
+        # Through JSON, so that a record equals itself after it is saved and loaded.
+        "options": json.loads(json.dumps(dataclasses.asdict(match.options))),
+        "deal": match.deal(),
+        "actions": [int(action) for action in match.actions],
+        # A string, since JavaScript would round a number of 64 bits.
+        "key": f"{match.key:016x}",
+    }
+    chosen = {name: getattr(settings or Settings, name) for name in _SETTINGS}
+    changed = {name: value for name, value in chosen.items() if value != getattr(Settings, name)}
+    return record | ({"settings": changed} if changed else {})
+
+
+def replay(record: Mapping[str, Any] | PathLike, **settings: Any) -> Any:
+    """The PettingZoo AEC environment at the end of a record, or of the record in a file.
+
+    It takes the options that are common to all APIs, such as `render_mode`.
+    """
+    from bidzoo._aec import TurnBasedEnv  # It imports this module, for `record()`.
+
+    if isinstance(record, str | os.PathLike):
+        record = load_record(record)
+    match = match_from(record)
+    known_keys("replay option", settings, [*_SETTINGS, "on_illegal", "layout", "render_mode"])
+    given = dataclasses.asdict(match.options) | dict(record.get("settings") or {}) | settings
+    env = TurnBasedEnv(Settings.parse(match.game, **given))
+    env.reset(seed=match.key, options={"deal": record["deal"]})
+    env._match.restart(match.key, match.script)
+    for action in match.actions:
+        env.step(action)
+    return env
+
+
+# Files
+
+
+def save_record(record: Mapping[str, Any], path: PathLike) -> None:
+    """Checks a record, and writes it as JSON with a line for each entry."""
+    match_from(record)
+    lines = (
+        f"  {json.dumps(name)}: {json.dumps(value, default=lambda array: array.tolist())}"
+        for name, value in record.items()
+    )
+    write_atomically(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def load_record(path: PathLike) -> dict[str, Any]:
+    """Reads and checks a record's file."""
+    return _from_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
+
+
+def parse_record(data: bytes, name: str) -> dict[str, Any]:
+    """Reads and checks the bytes of a record's file. `name` stands for it in messages."""
+    if len(data) > MAX_RECORD_BYTES:
+        raise BidzooError(f"{name} is larger than the limit of {MAX_RECORD_BYTES:,} bytes.")
+    return _from_json(decode_text(data, name=name), name)
+
+
+def _from_json(text: str, name: str) -> dict[str, Any]:
+    if not text.strip():
+        raise BidzooError(f"{name} is empty. Save the record again.")
+    try:
+        with _within(name):
+            record = json.loads(text, object_pairs_hook=_each_key_once, parse_int=_short_int)
+            match_from(record)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        if text.lstrip().startswith("{") and text.count("{") > text.count("}"):
+            raise BidzooError(f"{name} is cut off at {place}. Save or copy it again.") from None
+        raise BidzooError(f"{name} is not JSON at {place}: {error.msg}.") from None
+    except RecursionError:
+        raise BidzooError(f"{name} is nested too deeply to be a record.") from None
+    return record
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in entries:
+            raise BidzooError(f"{shown(key)} is given twice. Keep one.")
+        entries[key] = value
+    return entries
+
+
+def _short_int(digits: str) -> int:
+    if len(digits) > 100:
+        raise BidzooError(f"The number {digits[:12]}... has {len(digits):,} digits, too many.")
+    return int(digits)
+
+
+# Checks
+
+
+def match_from(record: object) -> Match:
+    """Checks a record, and plays it to its end."""
+    entries = _as_dict("A record", record)
+    game = _game_of(entries)
+    options = _as_dict("options", entries["options"])
+    with _within("options"):
+        known_keys(f"{game.title} option", options, game.option_names)
+        rules = game.make_options(**options)
+    settings = _as_dict("settings", {} if entries.get("settings") is None else entries["settings"])
+    with _within("settings"):
+        known_keys("setting", settings, _SETTINGS)
+        Settings.parse(game, **settings)
+    _check_players(entries.get("players"), rules.num_players)
+    deal = _as_dict("deal", entries["deal"])
+    with _within("deal"):
+        script = read_deal(game, rules, deal)
+    match = Match(game, rules, _read_key(entries.get("key")), script)
+    actions = short_list("actions", entries["actions"], game.most_turns(rules))
+    try:
+        _play_checked(match, actions)
+    finally:
+        # A move can look illegal only because an earlier card is missing, so that is said first.
+        _check_deal_suffices(match, deal)
+    return match
+
+
+def _game_of(record: Mapping[str, Any]) -> Game:
+    version = whole_number("format_version", _entry(record, "format_version"), 1, 2**31)
+    if version > FORMAT_VERSION:
+        raise BidzooError(
+            f"format_version is {version}, which is newer than the {FORMAT_VERSION} that this "
+            "bidzoo reads. Upgrade bidzoo."
+        )
+    known_keys("record key", record, _REQUIRED + _OPTIONAL)
+    for name in _REQUIRED:
+        _entry(record, name)
+    if not isinstance(record["game"], str):
+        raise BidzooError(f"game must be a name, not {shown(record['game'])}.")
+    game = get_game(record["game"])
+    version = whole_number("game_version", record["game_version"], 0, 2**31)
+    if version != game.version:
+        raise BidzooError(
+            f"game_version is {version}, but this bidzoo plays version {game.version} of "
+            f"{game.title}. Use {'a newer' if version > game.version else 'an older'} bidzoo."
+        )
+    return game
+
+
+def _play_checked(match: Match, actions: Sequence[Any]) -> None:
+    for index, entry in enumerate(actions):
+        place = f"actions[{index}]"
+        action = whole_number(place, entry, 0, match.game.wait)
+        if match.over:
+            raise BidzooError(f"{place} comes after the end of the game. Remove it and the rest.")
+        if not match.allows(action):
+            problem = illegal_message(match.game, action, match.legal, f"player_{match.mover}")
+            raise BidzooError(f"{place}: {problem}")
+        match.play(action)
+
+
+def _check_deal_suffices(match: Match, deal: Mapping[str, Any]) -> None:
+    """The key is only for playing on: whatever the actions draw must be in the deal."""
+    if match.first_unscripted() is None:
+        return
+
+    def after(count: int) -> Match:
+        earlier = Match(match.game, match.options, match.key, match.script)
+        earlier.play_all(match.actions[:count])
+        return earlier
+
+    counts = range(len(match.actions))
+    count = bisect.bisect(counts, False, key=lambda n: after(n).first_unscripted() is not None)
+    entry = next(_missing(after(count).deal(), deal, ""), "an entry")
+    when = f"after actions[{count - 1}]" if count else "before the first action"
+    raise BidzooError(f"deal lacks {entry}, which is drawn {when}. Add it.") from None
+
+
+def _missing(needed: Any, given: Any, place: str) -> Iterator[str]:
+    """The places in `needed` that `given` does not have."""
+    if isinstance(needed, dict):
+        for name, part in needed.items():
+            yield from _missing(part, (given or {}).get(name), f"{place}.{name}".lstrip("."))
+    elif isinstance(needed, list):
+        for index, part in enumerate(needed):
+            has_it = given is not None and index < len(given)
+            yield from _missing(part, given[index] if has_it else None, f"{place}[{index}]")
+    elif given is None:
+        yield place
+
+
+def _check_players(players: object, num_players: int) -> None:
+    if players is None:
+        return
+    names = short_list("players", players, num_players)
+    if len(names) != num_players:
+        raise BidzooError(f"players takes {num_players} names, not {len(names)}.")
+    for seat, name in enumerate(names):
+        if not isinstance(name, str) or len(name) > MAX_NAME_LENGTH:
+            raise BidzooError(
+                f"players[{seat}] must be text of at most {MAX_NAME_LENGTH:,} characters, "
+                f"not {shown(name)}."
+            )
+
+
+def _read_key(key: object) -> int:
+    if key is None:
+        return 0
+    if not isinstance(key, str) or not re.fullmatch("[0-9a-fA-F]{16}", key):
+        raise BidzooError(f"key must be 16 hexadecimal digits in quotes, not {shown(key)}.")
+    return int(key, 16)
+
+
+def _entry(record: Mapping[str, Any], name: str) -> Any:
+    if record.get(name) is None:
+        raise BidzooError(f'"{name}" is missing. Is this a record from env.unwrapped.record()?')
+    return record[name]
+
+
+def _as_dict(name: str, value: object) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise BidzooError(f"{name} must be a dict, not {shown(value)}.")
+    return value
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    """Puts the place before the message of any mistake."""
+    try:
+        yield
+    except BidzooError as error:
+        raise BidzooError(f"{place}: {error}") from None
