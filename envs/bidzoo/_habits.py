@@ -1,0 +1,38 @@
+"""What the scripted players of all games share: how habits are declared, doubt, and whim."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bidzoo.kit import Record, Style, rule, uniform
+
+
+def style(
+    name: str,
+    meaning: str,
+    choose: Callable[[Record, int, Record, Any], int],
+    *,
+    held_out: bool = False,
+    **habits: tuple[float, float, float],
+) -> Style:
+    """A style whose habits are each given as `(value, lowest plausible, highest plausible)`."""
+    values = {habit: float(value) for habit, (value, _, _) in habits.items()}
+    ranges = {habit: (low, high) for habit, (_, low, high) in habits.items()}
+    return Style(name, meaning, choose, values, ranges, held_out=held_out)
+
+
+@rule
+def clamp(value: float, low: float, high: float) -> float:
+    """`value`, kept from `low` to `high`. What is not a number gives `low`."""
+    return min(value, high) if value > low else low
+
+
+@rule
+def likelihood(lead: float) -> float:
+    """An S-curve from 0 to 1: a lead of 0 is an even chance, and one of 1 about 85%."""
+    return 0.5 + 0.5 * lead / (1 + lead * lead) ** 0.5
+
+
+@rule
+def whim(key: Any, slot: int) -> float:
+    """A number from -1 to 1, each as likely."""
+    return 2 * uniform(key, slot) - 1

@@ -1,0 +1,67 @@
+"""What every Flea Market player reads off the table."""
+
+from itertools import product
+
+import numpy as np
+
+from bidzoo.flea_market._rules import (
+    BANK,
+    FIRST_TOKEN,
+    KEEP,
+    NUM_TOKENS,
+    REROLL_HIGHER,
+    REROLL_LOWER,
+)
+from bidzoo.kit import Record, rule
+
+ODDS = np.bincount([sum(dice) for dice in product(range(1, 7), repeat=3)]) / 6**3
+"""The chance that three dice name each token."""
+
+
+@rule
+def odds_held(sight: Record, place: int) -> float:
+    """The chance that the next item is one of this seat's tokens."""
+    odds = 0.0
+    for index in range(NUM_TOKENS):
+        odds += sight.tokens[place, index] * ODDS[FIRST_TOKEN + index]
+    return odds
+
+
+@rule
+def place_of(sight: Record, flags: Record) -> int:
+    """The seat that `sight.agent` or `sight.owner` points to, or `BANK`."""
+    found = BANK
+    for place in range(sight.num_players):
+        found = place if flags[place] else found
+    return found
+
+
+@rule
+def richest_cash(sight: Record) -> int:
+    cash = 0
+    for place in range(sight.num_players):
+        cash = max(cash, sight.seat_cash[place])
+    return cash
+
+
+@rule
+def highest_safe_price(sight: Record, place: int) -> int:
+    """The most that this seat can pay without handing the seller the game."""
+    seller, cash = place_of(sight, sight.owner), sight.seat_cash[place]
+    if seller == BANK:
+        return cash
+    return min(cash, sight.target_cash - 1 - sight.seat_cash[seller])
+
+
+@rule
+def roll_towards(sight: Record, price: float) -> int:
+    """Keeps the dice or rolls one again, whichever ends nearest to this price on average."""
+    low, high = sight.dice[0], sight.dice[1]
+    best, least_miss = KEEP, 6 * abs(low + high - price)
+    for action, kept in ((REROLL_LOWER, high), (REROLL_HIGHER, low)):
+        miss = 0.0
+        for face in range(1, 7):
+            miss += abs(kept + face - price)
+        if miss < least_miss:
+            best, least_miss = action, miss
+    return best
