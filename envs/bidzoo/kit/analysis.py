@@ -1,1 +1,56 @@
-class Analysis: ...
+"""How a game tells the arena what to measure of the way that a policy plays."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["Analysis", "Measure", "Moves", "Readings"]
+
+
+class Moves(NamedTuple):
+    """A batch of moves from many games: each game's record before and after, and the action."""
+
+    before: NDArray[np.void]
+    actions: NDArray[np.int64]
+    after: NDArray[np.void]
+
+    @property
+    def movers(self) -> NDArray[np.int8]:
+        return self.before["mover"]
+
+
+class Readings(NamedTuple):
+    """What one measure found in a batch of moves, as arrays of one length."""
+
+    rows: Any
+    """The move at which each reading was taken."""
+    seats: Any
+    """The seat that it is about."""
+    values: Any
+    by: Any = 0
+    """Where it lies on the measure's axis, as a whole number."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Something to average for each policy: over all, and along an axis if it has one."""
+
+    name: str
+    title: str
+    read: Callable[[Moves], Readings]
+    axis: str | None = None
+    """What `Readings.by` counts, in words."""
+    span: range = range(1)
+    """The values that `Readings.by` can take."""
+    is_share: bool = False
+    """Whether the values are 0 or 1, so that their mean reads as a percentage."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A game's measures. Those with one title are the same quantity along different axes."""
+
+    measures: tuple[Measure, ...]

@@ -1,0 +1,186 @@
+"""Runs lineups over the same deals, block after block, and keeps their tallies."""
+
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from bidzoo import get_game
+from bidzoo._settings import checked_seed
+from bidzoo.kit import Game, whole_number
+from bidzoo_training.arena._entrants import Entrant, Source, enter, warn_of_other_rules
+from bidzoo_training.arena._play import Block, Lineup, Outcome, deal_blocks, play_blocks
+from bidzoo_training.arena._statistics import scipy
+from bidzoo_training.arena._tally import Matchup, Tally
+
+DEFAULT_GAMES = 10_000
+MAX_GAMES = 10**9
+MAX_BATCH_SIZE = 1 << 18
+MAX_THREADS = 256
+
+Progress = Callable[[int, int], object]
+"""Is told the games finished, and the most that will be played."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much to play, and how. Only `games` and `seed` bear on the numbers."""
+
+    games: int
+    seed: int
+    batch_size: int = 1
+    threads: int = 1
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            games=whole_number("games", self.games, 1, MAX_GAMES),
+            seed=checked_seed(self.seed),
+            batch_size=whole_number("batch_size", self.batch_size, 1, MAX_BATCH_SIZE),
+            threads=whole_number("threads", self.threads, 1, MAX_THREADS),
+        )
+
+    def deals(self, lineup: Lineup) -> int:
+        """The games are rounded up to whole deals."""
+        return -(-self.games // len(lineup.seats))
+
+
+def one_among(alone: Entrant, field: Entrant, options: Any, stream: int = 0) -> Lineup:
+    return Lineup((alone, *[field] * (options.num_players - 1)), options, stream)
+
+
+class Contest:
+    """Lineups that take turns to play the next block of deals."""
+
+    def __init__(
+        self,
+        game: Game,
+        lineups: Sequence[Lineup],
+        plan: Plan,
+        *,
+        watch: bool = False,
+        recorded: int = 0,
+    ) -> None:
+        scipy()  # A missing extra is better known before the games than after.
+        self.game, self.lineups, self.plan = game, lineups, plan
+        self.tallies: dict[Lineup, Tally] = {}
+        self.retired: set[Lineup] = set()
+        """A lineup that is put here plays no more, and its blocks under way do not count."""
+        self._watch, self._recorded = watch and game.analysis is not None, recorded
+        self._abandon = threading.Event()
+
+    def play(self, after_block: Callable[[Block, Outcome], object] | None = None) -> None:
+        """Tallies the blocks in one fixed order, whichever thread finishes first."""
+        done = 0
+        most = sum(self.plan.deals(lineup) * len(lineup.seats) for lineup in self.lineups)
+        report = self.plan.progress or (lambda _done, _most: None)
+        report(done, most)
+        with _one_torch_thread(), closing(self._results()) as results:
+            for block, outcome, tally in results:
+                if block.lineup not in self.retired:
+                    earlier = self.tallies.get(block.lineup)
+                    self.tallies[block.lineup] = earlier + tally if earlier else tally
+                    if after_block:
+                        after_block(block, outcome)
+                    done += block.games
+                    report(done, most)
+
+    def matchup(self, lineup: Lineup, *, sequential: bool = False) -> Matchup:
+        alone, field = (entrant.name for entrant in lineup.entrants)
+        samples, most_score = self.tallies[lineup].samples[0], self.game.most_score(lineup.options)
+        return Matchup(alone, field, samples, most_score, sequential=sequential)
+
+    def _blocks(self) -> Iterator[Block]:
+        for deals in deal_blocks(max(map(self.plan.deals, self.lineups))):
+            if len(self.retired) == len(self.lineups):
+                return
+            for lineup in self.lineups:
+                own = range(deals.start, min(deals.stop, self.plan.deals(lineup)))
+                if own and lineup not in self.retired:
+                    yield Block(lineup, own)
+
+    def _results(self) -> Any:
+        batches = _batched(self._blocks(), self.plan.batch_size)
+        if self.plan.threads == 1:
+            for batch in batches:
+                yield from self._play(batch)
+            return
+        under_way: deque[Future[Any]] = deque()
+        pool = ThreadPoolExecutor(self.plan.threads)
+        try:
+            for batch in batches:
+                under_way.append(pool.submit(self._play, batch))
+                if len(under_way) == 2 * self.plan.threads:
+                    yield from under_way.popleft().result()
+            while under_way:
+                yield from under_way.popleft().result()
+        finally:
+            self._abandon.set()
+            pool.shutdown(cancel_futures=True)
+
+    def _play(self, batch: list[Block]) -> list[tuple[Block, Outcome, Tally]]:
+        outcomes = play_blocks(
+            self.game,
+            batch,
+            self.plan.seed,
+            watch=self._watch,
+            recorded=self._recorded,
+            abandon=self._abandon,
+        )
+        return [(*pair, Tally.of(*pair)) for pair in zip(batch, outcomes, strict=True)]
+
+
+def _batched(blocks: Iterable[Block], games: int) -> Iterator[list[Block]]:
+    """Runs of whole blocks, each just long enough to hold that many games."""
+    batch: list[Block] = []
+    for block in blocks:
+        batch.append(block)
+        if sum(each.games for each in batch) >= games:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """Torch's sums can round differently on more threads, which would change a few moves."""
+    torch = sys.modules.get("torch")
+    if torch is None or (before := torch.get_num_threads()) == 1:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def play_matchup(
+    game: str | Game,
+    alone: Source,
+    field: Source,
+    *,
+    num_players: int | None = None,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    batch_size: int = 1,
+    threads: int = 1,
+    progress: Progress | None = None,
+    **game_options: Any,
+) -> Matchup:
+    """Seats the policy `alone` among copies of `field`, on duplicate deals. One direction only."""
+    game = get_game(game)
+    plan = Plan(games, seed, batch_size, threads, progress)
+    count = game.options.num_players if num_players is None else num_players
+    options = game.make_options(num_players=count, **game_options)
+    entrants = enter(game, [alone, field])
+    warn_of_other_rules(entrants, [options])
+    lineup = one_among(entrants[0], entrants[1], options)
+    contest = Contest(game, [lineup], plan)
+    contest.play()
+    return contest.matchup(lineup)

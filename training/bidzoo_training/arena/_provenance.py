@@ -1,0 +1,83 @@
+"""What a reader needs to trust a result, and to repeat it."""
+
+import dataclasses
+import hashlib
+import os
+import platform
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import bidzoo
+from bidzoo._scripted import ScriptedPolicy
+from bidzoo.kit import Game
+from bidzoo_training.arena._entrants import Entrant, Source, enter
+
+_LIBRARIES = ("numpy", "numba", "scipy", "torch")
+
+
+def provenance(
+    game: str | Game,
+    options: Any,
+    policies: Iterable[Source | Entrant],
+    seed: int,
+    command: Sequence[object] | None,
+) -> dict[str, Any]:
+    """The versions, options, seed, policies and command behind a result, ready for JSON.
+
+    `options` is the game's options object or a dict. `command` is the words of the command line,
+    from `bidzoo` on, or `None` if no command line can repeat the result.
+    """
+    game = bidzoo.get_game(game)
+    entrants = [each if isinstance(each, Entrant) else enter(game, [each])[0] for each in policies]
+    return {
+        "game": game.name,
+        "game_version": game.version,
+        "options": dict(options) if isinstance(options, Mapping) else dataclasses.asdict(options),
+        "seed": seed,
+        "policies": [_describe(entrant) for entrant in entrants],
+        "versions": dict(_versions()),
+        "command": None if command is None else shlex.join(map(str, command)),
+    }
+
+
+def flags(values: Mapping[str, Any]) -> list[str]:
+    """Keyword arguments as the words of a command line. `None` and `False` are left out."""
+    words = []
+    for name, value in values.items():
+        if value is not None and value is not False:
+            words.append(f"--{name.replace('_', '-')}")
+            if value is not True:
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                words += map(str, value if several else [value])
+    return words
+
+
+def _describe(entrant: Entrant) -> dict[str, Any]:
+    policy = entrant.policy
+    about: dict[str, Any] = {
+        "name": entrant.name,
+        "source": entrant.source,
+        "observation": policy.observation,
+    }
+    if isinstance(policy, ScriptedPolicy):
+        return about | {"habits": {name: float(value) for name, value in policy.habits.items()}}
+    path = getattr(policy, "path", None) or entrant.source
+    if isinstance(path, str | os.PathLike) and os.path.isfile(path):
+        with Path(path).open("rb") as file:
+            about["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    if isinstance(steps := getattr(policy, "steps", None), int):
+        about["steps"] = steps
+    return about
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {"bidzoo": bidzoo.__version__, "python": platform.python_version()}
+    for library in _LIBRARIES:
+        if found := next(iter(metadata.distributions(name=library)), None):
+            versions[library] = found.version
+    return versions

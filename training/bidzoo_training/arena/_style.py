@@ -1,0 +1,108 @@
+"""How each policy plays: the sums behind a game's `Analysis`, and their means."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.kit import Game
+from bidzoo.kit.analysis import Measure, Moves
+
+_MOVES_AT_ONCE = 1 << 14
+
+Sums = NDArray[np.float64]
+"""For each player, two rows along a measure's axis: the count of readings, and their sum."""
+
+
+def measures_of(game: Game) -> tuple[Measure, ...]:
+    return game.analysis.measures if game.analysis else ()
+
+
+class Watcher:
+    """Collects the moves of a block of games, and reads them many steps at a time."""
+
+    def __init__(self, game: Game, seating: NDArray[np.int64]) -> None:
+        self._measures, self._seating = measures_of(game), seating
+        size = max(_MOVES_AT_ONCE, len(seating))
+        self._before, self._after = np.empty((2, size), game.rules.state)
+        self._games, self._actions = np.empty((2, size), np.int64)
+        self._latest = slice(0, 0)
+        self._sums = [np.zeros((seating.max() + 1, 2, len(each.span))) for each in self._measures]
+
+    def before(self, states: Any, games: Any, actions: Any) -> None:
+        if self._latest.stop + len(games) > len(self._games):
+            self._read()
+        self._latest = latest = slice(self._latest.stop, self._latest.stop + len(games))
+        self._games[latest], self._actions[latest] = games, actions
+        # Indexing would copy a record field by field, and the default mode through a buffer.
+        states.take(games, out=self._before[latest], mode="clip")
+
+    def after(self, states: Any) -> None:
+        states.take(self._games[self._latest], out=self._after[self._latest], mode="clip")
+
+    def sums(self) -> list[Sums]:
+        self._read()
+        return self._sums
+
+    def _read(self) -> None:
+        count, self._latest = self._latest.stop, slice(0, 0)
+        moves = Moves(self._before[:count], self._actions[:count], self._after[:count])
+        for measure, sums in zip(self._measures, self._sums, strict=True):
+            readings, span = measure.read(moves), measure.span
+            players = self._seating[self._games[readings.rows], readings.seats]
+            shape = len(sums), len(span)
+            cells = np.ravel_multi_index((players, np.subtract(readings.by, span.start)), shape)
+            for row, weights in enumerate((None, readings.values)):
+                sums[:, row] += np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Habit:
+    """One measure of how each policy played, over all its games and seats."""
+
+    measure: Measure
+    sums: Mapping[str, Sums]
+
+    def mean(self, policy: str) -> float | None:
+        """The mean of all readings, or `None` if the occasion never came."""
+        count, total = self.sums[policy].sum(axis=1)
+        return float(total / count) if count else None
+
+    def curve(self, policy: str) -> list[tuple[int, float, int]]:
+        """At each point of the axis that has readings: the point, their mean and their number."""
+        cells = zip(self.measure.span, *self.sums[policy].tolist(), strict=True)
+        return [(point, total / count, int(count)) for point, count, total in cells if count]
+
+    def to_json(self) -> dict[str, Any]:
+        measure = self.measure
+        policies = {
+            name: {
+                "mean": self.mean(name),
+                "count": int(sums[0].sum()),
+                "curve": [
+                    {"at": point, "mean": mean, "count": count}
+                    for point, mean, count in (self.curve(name) if measure.axis else ())
+                ],
+            }
+            for name, sums in self.sums.items()
+        }
+        return {
+            "name": measure.name,
+            "title": measure.title,
+            "axis": measure.axis,
+            "policies": policies,
+        }
+
+
+def habits_from(game: Game, parts: Sequence[tuple[Sequence[str], Sequence[Sums]]]) -> list[Habit]:
+    """Pools the sums of several lineups, each given with the names of its players."""
+    habits = []
+    for index, measure in enumerate(measures_of(game)):
+        pooled: dict[str, Any] = {}
+        for names, sums in parts:
+            for name, own in zip(names, sums[index], strict=True):
+                pooled[name] = pooled.get(name, 0) + own
+        habits.append(Habit(measure, pooled))
+    return habits
