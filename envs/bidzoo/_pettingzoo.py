@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from bidzoo._aec import TurnBasedEnv
+from bidzoo._parallel import SimultaneousEnv
 from bidzoo._registry import get_game
 from bidzoo._settings import Settings
 from bidzoo.kit import Game
@@ -15,7 +16,16 @@ def make_env(game: str | Game, **options: Any) -> TurnBasedEnv:
     return TurnBasedEnv(Settings.parse(get_game(game), **options))
 
 
-def constructors(game: Game) -> tuple[Callable[..., TurnBasedEnv], Callable[..., TurnBasedEnv]]:
-    """`env` and `raw_env`. They are the same, since the environment makes its own checks."""
+def make_parallel_env(game: str | Game, **options: Any) -> SimultaneousEnv:
+    """A game as a PettingZoo Parallel environment, with the same options as `make_env`."""
+    return SimultaneousEnv(Settings.parse(get_game(game), **options))
+
+
+def constructors(
+    game: Game,
+) -> tuple[
+    Callable[..., TurnBasedEnv], Callable[..., TurnBasedEnv], Callable[..., SimultaneousEnv]
+]:
+    """`env`, `raw_env` and `parallel_env`. `env` makes its own checks, so it is the raw one."""
     env = partial(make_env, game)
-    return env, env
+    return env, env, partial(make_parallel_env, game)

@@ -1,0 +1,108 @@
+"""Gymnasium's API: one learner against a table of policies."""
+
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo._actions import one_action
+from bidzoo._policies import checked_answer
+from bidzoo._registry import get_game
+from bidzoo._seating import HasOpponents, Opponents, Seating
+from bidzoo._settings import RENDER_MODES, Settings
+from bidzoo._single import SingleGame
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, View
+
+
+class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
+    """One seat at a game whose other seats move by themselves. Make one with `gymnasium.make`.
+
+    A game that ends before the learner's first turn waits for one step, with `wait` as the only
+    action, so that its reward is paid like any other.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str | Game,
+        *,
+        opponents: Opponents | None = None,
+        seat: int | None = None,
+        **options: Any,
+    ) -> None:
+        settings = Settings.parse(get_game(game), **options)
+        super().__init__(settings)
+        self.observation_space = settings.observation_space()
+        self.action_space = settings.action_space()
+        self._seating = Seating(settings, 1, opponents, seat)
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in this game."""
+        self._match  # noqa: B018 - refuses before the first reset
+        return self._seating.learners.item()
+
+    @property
+    def agent(self) -> str:
+        """The learner's name in this game."""
+        return f"player_{self.seat}"
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._deal(seed, options)
+        super().reset(seed=None if seed is None else self._seed)
+        self._seating.draw([0], np.array([self._match.key], np.uint64))
+        self._move_rivals()
+        return self._look()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        match, seat = self._match, self.seat
+        if self._results is not None:
+            raise BidzooError("The game is over. Call reset().")
+        if match.legal and match.mover != seat:
+            raise BidzooError("A rival's error has left this game mid-turn. Call reset().")
+        action, legal = one_action(match.game, action), match.legal or 1 << match.game.wait
+        if not legal >> action & 1:
+            action = self._replace_illegal(seat, action, legal)
+        if match.legal:
+            match.play(action)
+            self._move_rivals()
+        reward = self._finish()[seat] if match.over else 0.0
+        observation, info = self._look()
+        return observation, reward, match.over and not match.truncated, match.truncated, info
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """The learner's mask, as `MaskablePPO` asks for it."""
+        return self._match.observe(self.seat, "table")[1]
+
+    def view(self, agent: str | None = None) -> View:
+        """What an agent, by default the learner, observes, under names."""
+        return super().view(self.agent if agent is None else agent)
+
+    def determinize(self, agent: str | None = None, seed: int | None = None) -> Self:
+        """A copy with all that an agent, by default the learner, cannot know drawn afresh.
+
+        The same policies keep their seats, but their luck is new.
+        """
+        twin = super().determinize(self.agent if agent is None else agent, seed)
+        gymnasium.Env.reset(twin, seed=twin._seed)
+        return twin
+
+    def _move_rivals(self) -> None:
+        match, seat, seating = self._match, self.seat, self._seating
+        while match.legal and match.mover != seat:
+            policy = seating.policies[seating.rivals[0, match.mover]]
+            observation, mask = match.observe(match.mover, policy.observation)
+            given = policy.act(observation[None], mask[None], self.np_random)
+            match.play(checked_answer(match.game, policy, given, np.array([match.legal])).item())
+
+    def _look(self) -> tuple[Any, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
+        settings, seat = self._settings, self.seat
+        observation, mask = self._match.observe(seat, settings.observation)
+        return settings.pack(observation, mask), self._info(seat, mask)

@@ -1,0 +1,197 @@
+"""One learner at each of many tables: the core of the Gymnasium and SB3 vector environments."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo._actions import IllegalActions, many_actions
+from bidzoo._policies import ask
+from bidzoo._seating import HasOpponents, Opponents, Seating
+from bidzoo._settings import Settings, checked_seed
+from bidzoo._tables import Tables, read_deal
+from bidzoo.errors import BidzooError
+from bidzoo.kit import whole_number
+from bidzoo.kit._chance import deal_keys
+from bidzoo.kit._checks import shown
+
+MAX_ENVS = 2**18
+
+Flags = NDArray[np.bool_]
+Rows = NDArray[np.int64]
+
+
+class LearnerTables(HasOpponents):
+    """A mixin whose games stand, between calls, at the learner's turn or at their end.
+
+    A game that ends before the learner's first turn waits for one step, with `wait` as the only
+    action, so that its reward is paid like any other.
+    """
+
+    def __init__(
+        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None
+    ) -> None:
+        if settings.render_mode is not None:
+            raise BidzooError(
+                "A native vector environment does not render. Leave out render_mode, "
+                "and watch a single environment from gymnasium.make."
+            )
+        self.num_envs = size = whole_number("The number of environments", size, 1, MAX_ENVS)
+        self.observation_fields = settings.game.fields.slices(settings.observation)
+        """Where each named field lies in the observation vector."""
+        self._settings = settings
+        self._seating = Seating(settings, size, opponents, seat)
+        self._tables = Tables(settings.game, size)
+        self._illegal = IllegalActions(settings)
+        self._rows = np.arange(size)
+        self._row_seeds, self._lanes, self._episodes = np.zeros((3, size), np.uint64)
+        self._ranks, self._illegal_counts = np.zeros((2, size), np.int64)
+        self._win_shares = np.zeros(size)
+        self._finished = np.zeros(size, bool)
+        """The games whose reward has been paid."""
+        self._rng: np.random.Generator | None = None
+        self._ready = False
+        """False before the first reset, and after a rival's error has left games mid-turn."""
+
+    @property
+    def seats(self) -> NDArray[np.int64]:
+        """The learner's seat in each game."""
+        return self._seating.learners.copy()
+
+    def action_masks(self) -> NDArray[np.int8]:
+        """The learner's mask in each game, with shape `(num_envs, num_actions)`."""
+        self._check_ready()
+        return self._tables.observe(self._rows, "table", self._seating.learners)[1]
+
+    def _deal(self, rows: Rows, seed: Any, options: Mapping[str, Any] | None) -> None:
+        """Starts games in these rows, from a seed, from a list with one for each row, or next."""
+        settings, tables = self._settings, self._tables
+        if not isinstance(options, Mapping | None):
+            raise BidzooError(f"options must be a dict, not {shown(options)}.")
+        script = read_deal(settings.game, settings.options, (options or {}).get("deal"))
+        if len(rows) < self.num_envs:
+            self._check_ready()
+        if len(script) and not np.array_equal(script, tables.script):
+            if np.delete((tables.states["scripted"] > 0) & ~tables.over, rows).any():
+                raise BidzooError(
+                    "Other games are still playing another scripted deal, and a vector "
+                    "environment holds one at a time. Finish them, or reset them too."
+                )
+        if seed is None and self._rng is not None:
+            self._episodes[rows] += 1
+        else:
+            self._sow(rows, seed)
+        if len(script):
+            tables.script = script
+        self._start(rows, scripted=len(script) > 0)
+
+    def _sow(self, rows: Rows, seed: Any) -> None:
+        """One seed gives row i a batch's row i. A list gives it a single game's, from `seed[i]`."""
+        if isinstance(seed, list | tuple):
+            if len(seed) != self.num_envs:
+                raise BidzooError(f"Give one seed, or {self.num_envs} seeds, not {len(seed)}.")
+            seed = [checked_seed(each) for each in seed]
+            self._row_seeds[rows], self._lanes[rows] = np.array(seed, np.uint64)[rows], 0
+        else:
+            seed = checked_seed(seed)
+            self._row_seeds[rows], self._lanes[rows] = seed, rows
+        self._episodes[rows] = 0
+        self._rng = np.random.default_rng(seed)
+
+    def _deal_next(self, rows: Rows) -> None:
+        if len(rows):
+            self._episodes[rows] += 1
+            self._start(rows, scripted=False)
+
+    def _start(self, rows: Rows, *, scripted: bool) -> None:
+        seeds: Any = self._row_seeds[rows]
+        keys = deal_keys(seeds, self._lanes[rows], self._episodes[rows])
+        self._tables.start(rows, self._settings.options, keys, scripted=scripted)
+        self._seating.draw(rows, keys)
+        for tally in (self._finished, self._ranks, self._win_shares, self._illegal_counts):
+            tally[rows] = 0
+        self._move_rivals(rows)
+
+    def _play(self, actions: Any) -> tuple[NDArray[np.float64], Flags, Flags]:
+        """Plays on to the learner's next turns, and gives rewards, terminations and truncations.
+
+        Finished games are left as they are. A refused step changes no game.
+        """
+        self._check_ready()
+        tables = self._tables
+        legal = self._legal_actions(actions)
+        rows = np.flatnonzero(tables.legal)
+        tables.play(rows, legal[rows])
+        self._move_rivals(rows)
+
+        ended = tables.over & ~self._finished
+        rows, rewards = np.flatnonzero(ended), np.zeros(self.num_envs)
+        if len(rows):
+            results = tables.results(rows, self._settings.reward)
+            own = np.arange(len(rows)), self._seating.learners[rows]
+            rewards[rows], self._ranks[rows] = results.rewards[own], results.ranks[own]
+            self._win_shares[rows], self._finished[rows] = results.win_shares[own], True
+        truncated = ended & tables.truncated
+        return rewards, ended & ~truncated, truncated
+
+    def _legal_actions(self, given: Any) -> NDArray[np.int64]:
+        """Checks the learner's actions, and applies `on_illegal` to them."""
+        actions = many_actions(self.game, given, self.num_envs)
+        legal = np.where(self._tables.over, 1 << self.game.wait, self._tables.legal)
+        illegal = (legal >> actions & 1 == 0) & ~self._finished
+        if not illegal.any():
+            return actions
+        row = int(illegal.argmax())
+        self._illegal.substitute(int(actions[row]), int(legal[row]), f"the learner in game {row}")
+        self._illegal_counts += illegal
+        lowest = np.frexp(legal & -legal)[1] - 1
+        return np.where(illegal, lowest, actions)
+
+    def _move_rivals(self, rows: Rows) -> None:
+        """Asks one policy at a time for all the games that wait for it, until none does."""
+        assert self._rng is not None
+        tables, seating = self._tables, self._seating
+        movers, legal = tables.movers, tables.legal
+        self._ready = False
+        while True:
+            due = seating.rivals[rows, movers[rows]]
+            waiting = (due >= 0) & (legal[rows] != 0)
+            rows, due = rows[waiting], due[waiting]
+            if not len(rows):
+                break
+            # The longest queue goes first, so that the others grow and calls stay few.
+            index = np.bincount(due).argmax()
+            queue = rows[due == index]
+            tables.play(queue, ask(seating.policies[index], tables, queue, self._rng))
+        self._ready = True
+
+    def _look(self, rows: Rows) -> tuple[Any, dict[str, NDArray[Any]]]:
+        """The learner's observations in these games, and an array for each key of the info."""
+        settings, seats = self._settings, self._seating.learners[rows]
+        observations, masks = self._tables.observe(rows, settings.observation, seats)
+        info: dict[str, NDArray[Any]] = {
+            "score": self._tables.scores(rows, seats),
+            "win_share": self._win_shares[rows],
+            "rank": self._ranks[rows],
+            "illegal_actions": self._illegal_counts[rows],
+        }
+        if settings.layout == "flat":
+            info["action_mask"] = masks
+        return settings.pack(observations, masks), info
+
+    def _check_ready(self) -> None:
+        if not self._ready:
+            raise BidzooError("Call reset() for all the games first.")
+
+
+def split_rows(columns: Any) -> list[Any]:
+    """An array as a list of its rows, or a dict of arrays as a dict for each row."""
+    if not isinstance(columns, dict):
+        return columns.tolist() if columns.ndim == 1 else list(columns)
+    first, *_ = columns.values()
+    rows: list[dict[str, Any]] = [{} for _ in range(len(first))]
+    for key, column in columns.items():
+        for row, value in zip(rows, split_rows(column), strict=True):
+            row[key] = value
+    return rows

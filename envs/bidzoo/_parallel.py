@@ -1,0 +1,89 @@
+"""PettingZoo's Parallel API. A secret choice is one step for all; on open turns all but one wait."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pettingzoo import ParallelEnv
+
+from bidzoo._actions import one_action
+from bidzoo._aec import PettingZooGame
+from bidzoo._settings import Settings
+from bidzoo.errors import BidzooError
+from bidzoo.kit import members_of, set_of
+from bidzoo.kit._checks import shown
+
+ByAgent = dict[str, Any]
+
+
+class SimultaneousEnv(PettingZooGame, ParallelEnv):  # type: ignore[misc]
+    """A game as a PettingZoo `ParallelEnv`."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.agents = list(self.possible_agents)
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        self._deal(seed, options)
+        self.agents = list(self.possible_agents)
+        return self._look()
+
+    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:
+        """Plays the actions of all who are to choose. Those who wait may be left out."""
+        match, agents = self._match, self.possible_agents
+        if match.over:
+            raise BidzooError("The game is over and every agent has left. Call reset().")
+        choosers = members_of(match.choosers) or [match.mover]
+        chosen = self._legal_actions(actions, choosers)
+        for _ in choosers:
+            if not match.over:
+                match.play(chosen[match.mover])
+        rewards = [0.0] * len(agents)
+        if match.over:
+            rewards, self.agents = self._finish(), []
+        observations, infos = self._look()
+        return (
+            observations,
+            dict(zip(agents, rewards, strict=True)),
+            dict.fromkeys(agents, match.over and not match.truncated),
+            dict.fromkeys(agents, match.truncated),
+            infos,
+        )
+
+    def observe(self, agent: str) -> Any:
+        """What the last `reset` or `step` showed this agent, in new arrays."""
+        return self._settings.pack(*self._observe(self._seat(agent)))
+
+    def _observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        return self._match.observe(seat, self._settings.observation, together=True)
+
+    def _legal_actions(self, actions: object, choosers: list[int]) -> dict[int, int]:
+        """Each seat's action. All are checked before any is counted, so a refusal leaves no trace."""
+        if not isinstance(actions, Mapping):
+            raise BidzooError(f"step() takes a dict from agent to action, not {shown(actions)}.")
+        given = {self._seat(agent): action for agent, action in actions.items()}
+        game = self._settings.game
+        chosen = {seat: one_action(game, one) for seat, one in given.items() if one is not None}
+        for seat in choosers:
+            if seat not in chosen:
+                raise BidzooError(f"player_{seat} is to choose, but step() got no action for them.")
+        for seat, action in chosen.items():
+            if seat in choosers or action != game.wait:
+                mask = self._observe(seat)[1]
+                if not mask[action]:
+                    legal = set_of(np.flatnonzero(mask).tolist())
+                    chosen[seat] = self._replace_illegal(seat, action, legal)
+        return chosen
+
+    def _look(self) -> tuple[ByAgent, ByAgent]:
+        if self.render_mode == "human":
+            self.render()
+        observations, infos = {}, {}
+        for agent, seat in self._seats.items():
+            observation, mask = self._observe(seat)
+            observations[agent] = self._settings.pack(observation, mask)
+            infos[agent] = self._info(seat, mask)
+        return observations, infos

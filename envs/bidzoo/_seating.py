@@ -1,0 +1,102 @@
+"""Who sits where when one learner plays a table of policies."""
+
+import copy
+import os
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo._policies import Policy, load_policy
+from bidzoo._settings import Settings
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, below, short_list, whole_number
+
+MAX_OPPONENTS = 4096
+
+Source = str | os.PathLike[str] | Policy
+Opponents = Source | Sequence[Source]
+
+# Seats are drawn with the deal's key, so they do not depend on the batch. No game has these slots.
+_SEAT_SLOT = 2**62
+
+
+def load_opponents(opponents: Opponents, game: Game) -> tuple[Policy, ...]:
+    """The policies that a user named. One that is named twice is loaded once."""
+    many = isinstance(opponents, list | tuple)
+    sources = short_list("opponents", opponents if many else [opponents], MAX_OPPONENTS)
+    if not sources:
+        raise BidzooError('opponents is empty. Name at least one policy, such as "random".')
+    names = dict.fromkeys(source for source in sources if isinstance(source, str))
+    loaded = {name: load_policy(name, game) for name in names}
+    return tuple(loaded[s] if isinstance(s, str) else load_policy(s, game) for s in sources)
+
+
+class Seating:
+    """The learner's seat, and the policy in every other seat, at each of `size` tables."""
+
+    def __init__(
+        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None
+    ) -> None:
+        game, count = settings.game, settings.num_players
+        self._game = game
+        self._seat = None if seat is None else whole_number("seat", seat, 0, count - 1)
+        self.learners = np.zeros(size, np.int64)
+        """The learner's seat at each table."""
+        self.policies: list[Policy] = []
+        """Each policy that can be drawn or is still at a table, once."""
+        self.rivals = np.full((size, count), -1)
+        """For each table and seat an index into `policies`, or -1 where no rival sits."""
+        if opponents is None:
+            has_heuristic = any(style.name == "heuristic" for style in game.styles)
+            opponents = "heuristic" if has_heuristic else "random"
+        self.set_opponents(opponents)
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Changes what seats draw from. Games in play keep their rivals to the end."""
+        self.opponents = load_opponents(opponents, self._game)
+        seated = np.unique(self.rivals[self.rivals >= 0])
+        staying = [self.policies[index] for index in seated]
+        self.policies = list(
+            {id(policy): policy for policy in (*staying, *self.opponents)}.values()
+        )
+        self.rivals = np.where(self.rivals >= 0, np.searchsorted(seated, self.rivals), -1)
+        places = {id(policy): index for index, policy in enumerate(self.policies)}
+        self._pool = np.array([places[id(policy)] for policy in self.opponents])
+
+    def draw(self, rows: Any, keys: NDArray[np.uint64]) -> None:
+        """Seats these tables for the games that have these keys."""
+        count = self.rivals.shape[1]
+        slots = _SEAT_SLOT + np.arange(count + 1)
+        choices: Any = [count] + [len(self._pool)] * count
+        drawn = below(keys[:, None], slots, choices)  # type: ignore[arg-type]
+        self.learners[rows] = drawn[:, 0] if self._seat is None else self._seat
+        self.rivals[rows] = self._pool[drawn[:, 1:]]
+        self.rivals[rows, self.learners[rows]] = -1
+
+    def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
+        """Copies share the policies, which keep no state and may be large networks."""
+        twin = copy.copy(self)
+        twin.learners, twin.rivals = self.learners.copy(), self.rivals.copy()
+        return twin
+
+
+class HasOpponents:
+    """A mixin for the environments in which one learner plays a table."""
+
+    _settings: Settings
+    _seating: Seating
+
+    @property
+    def game(self) -> Game:
+        return self._settings.game
+
+    @property
+    def opponents(self) -> tuple[Policy, ...]:
+        """The policies from which each rival is drawn for each game."""
+        return self._seating.opponents
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Takes a policy, its name or path, or a list of them, for the games that start next."""
+        self._seating.set_opponents(opponents)

@@ -1,0 +1,10 @@
+"""Stable-Baselines3: a native `VecEnv`, masked self-play, and its models as policies."""
+
+from bidzoo._extras import needs_extra
+
+with needs_extra("sb3", "Stable-Baselines3 support"):
+    from bidzoo.sb3._policy import as_policy
+    from bidzoo.sb3._self_play import SelfPlayCallback
+    from bidzoo.sb3._vec_env import make_vec_env
+
+__all__ = ["SelfPlayCallback", "as_policy", "make_vec_env"]

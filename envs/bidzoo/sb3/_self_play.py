@@ -1,0 +1,60 @@
+"""Self-play for SB3: frozen copies of the learner join its opponents."""
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from bidzoo._seating import MAX_OPPONENTS
+from bidzoo.errors import BidzooError
+from bidzoo.kit import whole_number
+from bidzoo.sb3._policy import ModelPolicy
+
+
+class Snapshot(ModelPolicy):
+    """An earlier self, which unlike the user's own opponents makes way for later ones."""
+
+
+class SelfPlayCallback(BaseCallback):
+    """Adds a snapshot of the learner to the opponents every `every` steps, and keeps the last `keep`.
+
+    The opponents that the environment was given stay in the draw. This works on `make_vec_env`,
+    and on SB3's own vector environments over `gymnasium.make`.
+    """
+
+    def __init__(self, every: int = 50_000, keep: int = 4, verbose: int = 0) -> None:
+        super().__init__(verbose)
+        self.every = whole_number("every", every, 1, 2**63)
+        self.keep = whole_number("keep", keep, 1, MAX_OPPONENTS // 2)
+        self._due = self.every
+
+    def _on_training_start(self) -> None:
+        if not self.training_env.has_attr("set_opponents"):
+            raise BidzooError(
+                "SelfPlayCallback needs a bidzoo environment, from bidzoo.sb3.make_vec_env "
+                "or gymnasium.make."
+            )
+        if getattr(self.model.get_vec_normalize_env(), "norm_obs", False):
+            raise BidzooError(
+                "Snapshots would not see normalised observations. They are scaled already, "
+                "so pass norm_obs=False to VecNormalize."
+            )
+        self._snapshot()  # Refuses at once a model that could not take a seat later.
+        if self._due > self.num_timesteps + self.every:  # SB3 has started its count again.
+            self._due = self.num_timesteps + self.every
+
+    def _on_rollout_start(self) -> None:
+        """The weights change only between rollouts, so this is when a snapshot is new."""
+        if self.model.num_timesteps < self._due:
+            return
+        self._due = self.model.num_timesteps + self.every
+        (opponents,) = self.training_env.get_attr("opponents", 0)
+        given = [policy for policy in opponents if not isinstance(policy, Snapshot)]
+        earlier = [policy for policy in opponents if isinstance(policy, Snapshot)]
+        snapshots = [*earlier, self._snapshot()][-self.keep :]
+        self.training_env.env_method("set_opponents", given + snapshots)
+        self.logger.record("self_play/snapshots", len(snapshots))
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _snapshot(self) -> Snapshot:
+        (game,) = self.training_env.get_attr("game", 0)
+        return Snapshot(self.model.policy, game, f"snapshot_{self.model.num_timesteps}")

@@ -1,0 +1,127 @@
+"""SB3's `VecEnv`, on one batch of games."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
+
+from bidzoo._learner_tables import Flags, LearnerTables, split_rows
+from bidzoo._registry import get_game
+from bidzoo._seating import Opponents
+from bidzoo._settings import Settings, checked_seed
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
+
+
+class LearnerVecEnv(LearnerTables, VecEnv):
+    """One learner against a table in each of many games. Make one with `make_vec_env`."""
+
+    render_mode = None
+
+    def __init__(
+        self, settings: Settings, n_envs: int, opponents: Opponents | None, seat: int | None
+    ) -> None:
+        super().__init__(settings, n_envs, opponents, seat)
+        VecEnv.__init__(self, self.num_envs, settings.observation_space(), settings.action_space())
+        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._created = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seeds the next `reset`. Game i then gets the deals of row i of a batch with this seed."""
+        self._seeds = [checked_seed(seed)] * self.num_envs
+        return self._seeds
+
+    def reset(self) -> Any:
+        options, *others = self._options
+        if any(not data_equivalence(options, other) for other in others):
+            raise BidzooError("All games take the same options. Give set_options() one dict.")
+        self._deal(self._rows, self._seeds[0], options)
+        self._reset_seeds()
+        self._reset_options()
+        self._lengths[:] = 0
+        observations, info = self._look(self._rows)
+        self.reset_infos = split_rows(info)
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> tuple[Any, NDArray[np.float32], Flags, list[dict[str, Any]]]:
+        rewards, terminated, truncated = self._play(self._actions)
+        self._lengths += 1
+        dones = terminated | truncated
+        rows = np.flatnonzero(dones)
+        last_observations, last_info = self._look(rows)
+        self._deal_next(rows)
+        observations, info = self._look(self._rows)
+        infos = split_rows(info | {"TimeLimit.truncated": truncated})
+        if len(rows):
+            elapsed = np.full(len(rows), round(time.time() - self._created, 6))
+            last_info |= {
+                "TimeLimit.truncated": truncated[rows],
+                "terminal_observation": last_observations,
+                "episode": {"r": rewards[rows], "l": self._lengths[rows], "t": elapsed},
+            }
+            for row, last in zip(rows.tolist(), split_rows(last_info), strict=True):
+                self.reset_infos[row], infos[row] = infos[row], last
+                del self.reset_infos[row]["TimeLimit.truncated"]
+            self._lengths[rows] = 0
+        return observations, rewards.astype(np.float32), dones, infos
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """All games share their attributes, but for the learner's `seat`."""
+        rows = list(self._get_indices(indices))
+        if attr_name == "seat":
+            return self.seats[rows].tolist()
+        return [getattr(self, attr_name)] * len(rows)
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        self._check_all(attr_name, indices)
+        setattr(self, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        """`action_masks` answers for each game. Any other method is called once, for all."""
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(self._get_indices(indices))])
+        self._check_all(method_name, indices)
+        return [getattr(self, method_name)(*args, **kwargs)] * self.num_envs
+
+    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
+        """SB3 asks for `Monitor` to learn whether there are `episode` infos, and there are."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _check_all(self, name: str, indices: VecEnvIndices) -> None:
+        if set(self._get_indices(indices)) != set(range(self.num_envs)):
+            raise BidzooError(f"All games share {name}, so leave out indices.")
+
+
+def make_vec_env(
+    game: str | Game,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    opponents: Opponents | None = None,
+    seat: int | None = None,
+    layout: str = "flat",
+    **options: Any,
+) -> LearnerVecEnv:
+    """`n_envs` games in which the learner plays a table of `opponents`, by default `heuristic`.
+
+    The layout is `"flat"` unless given, which is what `MlpPolicy` needs.
+    """
+    settings = Settings.parse(get_game(game), layout=layout, **options)
+    envs = LearnerVecEnv(settings, n_envs, opponents, seat)
+    if seed is not None:
+        envs.seed(seed)
+    return envs
