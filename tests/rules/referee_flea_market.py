@@ -96,7 +96,6 @@ class FleaMarket(Referee):
 
     def close_round(self):
         self.round += 1
-        self.agent = self.clockwise(self.agent)[1]
         if not self.board:
             self.item = self.deal["items"][self.round]
             self.cash[self.owner] += 10
@@ -104,6 +103,7 @@ class FleaMarket(Referee):
         elif self.round == self.max_rounds:
             self.phase, self.truncated = "over", True
         else:
+            self.agent = self.clockwise(self.agent)[1]
             self.open_round()
 
     def tokens(self):
