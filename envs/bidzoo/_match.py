@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from bidzoo import _kernels
 from bidzoo._tables import NO_LOG, NO_SCRIPT, Results, Script, Tables, script_from, template_for
+from bidzoo.errors import BidzooError
 from bidzoo.kit import PLAYING, TRUNCATED, Game, View, has, members_of
 from bidzoo.kit._chance import UNSCRIPTED, deal_keys
 
+_ATTEMPTS = 10_000
 _ROW = np.zeros(1, np.int64)
 # `legal`, `num_players`, `mover`, `choosers` and `status`, as `state_dtype` lays them out.
 _HEADER = struct.Struct("=8xq12x4b")
@@ -111,10 +113,15 @@ class Match:
         outcomes = self._scripted() | {draw.slot: draw.outcome for draw in self.draws()}
         return self.game.deals.write(outcomes, self.options)
 
-    def first_unscripted(self) -> Draw | None:
-        """The first draw so far whose outcome came from the key."""
-        scripted = self._scripted()
-        return next((draw for draw in self.draws() if draw.slot not in scripted), None)
+    def needed_key(self) -> bool:
+        """Whether anything was drawn so far that the script does not fix."""
+        return not self._scripted().keys() >= {draw.slot for draw in self.draws()}
+
+    def rewound(self, count: int) -> "Match":
+        """This game as it stood after its first `count` actions."""
+        earlier = Match(self.game, self.options, self.key, self.script)
+        earlier.play_all(self.actions[:count])
+        return earlier
 
     def determinize(self, seat: int, seed: int) -> "Match":
         """A game that has looked the same to `seat` all along, with all the rest drawn afresh.
@@ -123,17 +130,31 @@ class Match:
         """
         hidden = set(self.game.deals.hidden(self._tables.states[0], seat))
         seen = {draw.slot: draw.outcome for draw in self.draws() if draw.slot not in hidden}
-        rng = np.random.default_rng(seed)
-        twin = copy.copy(self)
-        # A lane that no batch has, so that the twin does not share the luck of `reset(seed=seed)`.
-        twin.restart(int(deal_keys(seed, 2**63)[0]), script_from(seen))
-        twin.play_all(self.actions[: self._secret_from])
-        for action in self.actions[self._secret_from :]:
-            twin.play(action if twin.mover == seat else int(rng.choice(members_of(twin.legal))))
-        return twin
+        script, rng, twin = script_from(seen), np.random.default_rng(seed), copy.copy(self)
+        # A card drawn afresh may be one that was seen later on, or forbid a move that was made.
+        for attempt in range(_ATTEMPTS):
+            # A lane that no batch has, so that the twin lacks the luck of `reset(seed=seed)`.
+            twin.restart(int(deal_keys(seed, 2**63, attempt)[0]), script)
+            if twin._follows(self, seat, rng) and (not hidden or twin._drew_fairly()):
+                return twin
+        raise BidzooError(f"None of {_ATTEMPTS:,} fresh deals fits what player_{seat} has seen.")
 
     def allows(self, action: int) -> bool:
         return bool(has(self.legal, action))
+
+    def _follows(self, original: "Match", seat: int, rng: np.random.Generator) -> bool:
+        """Plays the actions of `original` that `seat` knows, and others at random, if it can."""
+        for index, action in enumerate(original.actions):
+            if index >= original._secret_from and self.mover != seat and self.legal:
+                self.play(int(rng.choice(members_of(self.legal))))
+            elif self.legal >> action & 1:
+                self.play(action)
+            else:
+                return False
+        return True
+
+    def _drew_fairly(self) -> bool:
+        return all(draw.choices >> draw.outcome & 1 for draw in self.draws())
 
     def _scripted(self) -> dict[int, int]:
         outcomes = enumerate(self.script.tolist())

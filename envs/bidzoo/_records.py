@@ -70,8 +70,7 @@ def replay(record: Mapping[str, Any] | PathLike, **settings: Any) -> Any:
     """
     from bidzoo._aec import TurnBasedEnv  # It imports this module, for `record()`.
 
-    if isinstance(record, str | os.PathLike):
-        record = load_record(record)
+    record = as_record(record)
     match = match_from(record)
     known_keys("replay option", settings, [*_SETTINGS, "on_illegal", "layout", "render_mode"])
     given = dataclasses.asdict(match.options) | dict(record.get("settings") or {}) | settings
@@ -99,6 +98,11 @@ def save_record(record: Mapping[str, Any], path: PathLike) -> None:
 def load_record(path: PathLike) -> dict[str, Any]:
     """Reads and checks a record's file."""
     return _from_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
+
+
+def as_record(source: Mapping[str, Any] | PathLike) -> Mapping[str, Any]:
+    """The record in the file that `source` names, or else `source` itself."""
+    return load_record(source) if isinstance(source, str | os.PathLike) else source
 
 
 def parse_record(data: bytes, name: str) -> dict[str, Any]:
@@ -205,17 +209,11 @@ def _play_checked(match: Match, actions: Sequence[Any]) -> None:
 
 def _check_deal_suffices(match: Match, deal: Mapping[str, Any]) -> None:
     """The key is only for playing on: whatever the actions draw must be in the deal."""
-    if match.first_unscripted() is None:
+    if not match.needed_key():
         return
-
-    def after(count: int) -> Match:
-        earlier = Match(match.game, match.options, match.key, match.script)
-        earlier.play_all(match.actions[:count])
-        return earlier
-
     counts = range(len(match.actions))
-    count = bisect.bisect(counts, False, key=lambda n: after(n).first_unscripted() is not None)
-    entry = next(_missing(after(count).deal(), deal, ""), "an entry")
+    count = bisect.bisect(counts, False, key=lambda n: match.rewound(n).needed_key())
+    entry = next(_missing(match.rewound(count).deal(), deal, ""), "an entry")
     when = f"after actions[{count - 1}]" if count else "before the first action"
     raise BidzooError(f"deal lacks {entry}, which is drawn {when}. Add it.") from None
 

@@ -14,6 +14,7 @@ from bidzoo._records import record_of
 from bidzoo._rendering import render
 from bidzoo._settings import Settings, checked_seed
 from bidzoo._tables import Results, read_deal
+from bidzoo._window import Window
 from bidzoo.errors import BidzooError
 from bidzoo.kit import View
 from bidzoo.kit._chance import deal_keys
@@ -23,6 +24,8 @@ from bidzoo.kit._checks import shown
 class SingleGame:
     """A mixin that holds one `Match`, for environments whose agents are `player_0` onwards."""
 
+    _infos: dict[str, dict[str, Any]] | None
+
     def __init__(self, settings: Settings) -> None:
         self.render_mode = settings.render_mode
         self.observation_fields = settings.game.fields.slices(settings.observation)
@@ -30,6 +33,7 @@ class SingleGame:
         self._settings = settings
         self._seats = {f"player_{seat}": seat for seat in range(settings.num_players)}
         self._illegal = IllegalActions(settings)
+        self._window = Window()
         self._current: Match | None = None
         self._seed: int | None = None
         self._episode = 0
@@ -44,6 +48,9 @@ class SingleGame:
         twin = copy.deepcopy(self)
         twin._current, twin._seed, twin._episode = self._match.determinize(seat, seed), seed, 0
         twin._illegal_counts = [n * (other == seat) for other, n in enumerate(self._illegal_counts)]
+        if twin.render_mode == "human":
+            twin.render_mode = None  # Or a search would show each of its playouts.
+        twin._infos = None  # The turn-based API keeps those of the true game here.
         return twin
 
     def record(self) -> dict[str, Any]:
@@ -58,7 +65,11 @@ class SingleGame:
 
     def render(self) -> Any:
         """The table as text for `"ansi"`, as pixels for `"rgb_array"`, or shown for `"human"`."""
-        return render(self._match, self.render_mode)
+        return render(self._match, self.render_mode, self._window)
+
+    def close(self) -> None:
+        """Closes the window of the `"human"` mode."""
+        self._window.close()
 
     def _state_space(self) -> spaces.Box:
         table = self._settings.vector_space("full").high

@@ -24,6 +24,8 @@ def describe_seat(seat: int, view: View) -> str:
     parts = [f"player_{seat}", f"cash ${view.cash}", f"tokens {tokens}"]
     if view.agent == 0:
         parts.append("Agent")
+    if view.dice[0]:
+        parts.append(f"{'secret ' * (view.phase == 'offers')}dice {view.dice[0]} {view.dice[1]}")
     if view.offers[0]:
         parts.append(f"price ${view.offers[0]}")
     if view.passed[0]:

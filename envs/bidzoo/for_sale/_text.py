@@ -21,12 +21,14 @@ def describe_seat(seat: int, view: View) -> str:
     parts = [f"player_{seat}", f"cash {view.cash:2}", f"properties {spaced(view.properties)}"]
     if view.phase != "buying":
         parts += [f"checks {spaced(view.checks)}", f"score {view.score}"]
+    if view.last_picks[0]:
+        parts.append(f"last sold {view.last_picks[0]}")
     if view.passed[0]:
         parts.append("passed")
     elif view.bids[0]:
         parts.append(f"bids {view.bids[0]}")
     elif view.pick:
-        parts.append("has picked")
+        parts.append(f"picks {view.pick} in secret")
     return " | ".join(parts)
 
 

@@ -1,0 +1,37 @@
+"""`bidzoo replay`: shows a recorded game move by move."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import bidzoo
+from bidzoo import BidzooError
+from bidzoo.playback import playthrough, save_gif
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", metavar="RECORD", type=Path, help="a game's record, as JSON")
+    parser.add_argument(
+        "--gif", metavar="FILE", type=Path, help="write an animation instead of printing the game"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    record = bidzoo.load_record(args.record)
+    if args.gif is None:
+        _print_quietly(playthrough(record))
+        return
+    if args.gif.exists() and args.gif.samefile(args.record):
+        raise BidzooError(f"--gif would overwrite the record {args.record}. Name another file.")
+    save_gif(record, args.gif)
+    _print_quietly(f"Wrote {args.gif}\n")
+
+
+def _print_quietly(text: str) -> None:
+    """Prints with no traceback, though the terminal lacks a name's letters or `head` stops early."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

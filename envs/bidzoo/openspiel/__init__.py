@@ -1,0 +1,32 @@
+"""Each game as a `pyspiel.Game`. Importing this registers them, as `bidzoo_for_sale` and so on."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from bidzoo._extras import needs_extra
+from bidzoo._records import match_from
+from bidzoo._registry import get_game, list_games
+from bidzoo.kit import Game
+
+with needs_extra("openspiel", "bidzoo.openspiel"):
+    from bidzoo.openspiel._game import SpielGame, load, registered
+    from bidzoo.openspiel._state import SpielState, state_of
+
+__all__ = ["SpielGame", "SpielState", "load_game", "state_from_record"]
+
+
+def load_game(game: str | Game, **options: Any) -> SpielGame:
+    """A game for OpenSpiel, with its own options, and `observation` and `reward`."""
+    return load(get_game(game), options)
+
+
+def state_from_record(record: Mapping[str, Any]) -> SpielState:
+    """The OpenSpiel state at the end of a record."""
+    match = match_from(record)
+    options = dataclasses.asdict(match.options) | dict(record.get("settings") or {})
+    return state_of(load(match.game, options), match)
+
+
+for _name in list_games():
+    registered(get_game(_name))

@@ -1,0 +1,149 @@
+"""A game as a tree with chance nodes, found by running the engine with a log of its draws.
+
+A step is tried with the outcomes that are known so far. The first draw that it makes beyond them
+is a chance node. Once that has an outcome the step is tried again, until it draws nothing new.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from bidzoo._match import _ROW, Draw, Match
+from bidzoo._settings import Settings
+from bidzoo._tables import script_from
+from bidzoo.kit import Game
+
+
+class _Scratch(Match):
+    """A match that is put into any position, given as the bytes of its record. It has no past."""
+
+    def __init__(self, game: Game, options: Any) -> None:
+        super().__init__(game, options, 0)
+        self._log = np.empty((game.deals.most_draws(options), 3), np.int64)
+        self._logged, self._script_length = (self._tables.states[f] for f in ("logged", "scripted"))
+
+    def load(self, record: bytes) -> None:
+        self._bytes[:] = record
+        self._read_header()
+
+    def attempt(self, record: bytes | None, action: int, drawn: Sequence[Draw]) -> Draw | bytes:
+        """Plays on from a record, or starts a game. Gives the next draw, or else the new record."""
+        self.script = script_from({draw.slot: draw.outcome for draw in drawn})
+        if record is None:
+            self._start(self._tables.states, self._log)
+        else:
+            self._bytes[:] = record
+            self._logged[0], self._script_length[0], self._input[0] = 0, len(self.script), action
+            self._play(self._tables.states, _ROW, self._input, self.script, self._log)
+        if self._logged[0] > len(drawn):
+            return Draw(*self._log[len(drawn)].tolist())
+        self._read_header()
+        return bytes(self._bytes)
+
+
+class _Scratches(threading.local):
+    """One for each thread, since the engine releases the GIL."""
+
+    def __init__(self) -> None:
+        self.by_rules: dict[tuple[Game, Any], _Scratch] = {}
+
+    def get(self, settings: Settings) -> _Scratch:
+        rules = settings.game, settings.options
+        return self.by_rules.get(rules) or self.by_rules.setdefault(rules, _Scratch(*rules))
+
+
+_SCRATCHES = _Scratches()
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Position:
+    """A node of the tree. It never changes, so clones share it, and with it all of its past."""
+
+    settings: Settings
+    before: "Position | None" = None
+    """The last decision, which the opening deal does not have."""
+    action: int = 0
+    """What was played there."""
+    drawn: tuple[Draw, ...] = ()
+    """What has been drawn since."""
+    chance: Draw | None = None
+    """The draw that is to be made, at a chance node."""
+    record: bytes = b""
+    """The engine's record, elsewhere."""
+    legal: int = 0
+    mover: int = 0
+    secret: bool = False
+    """Whether the mover's choice is kept from the others."""
+    memories: dict[int, tuple[dict[str, Any], str]] = field(default_factory=dict)
+    """A cache, by seat, of the view from here and of what it adds to the information state."""
+
+    @classmethod
+    def opening(cls, settings: Settings) -> "Position":
+        return _reached(settings, None, 0, ())
+
+    def after(self, move: int) -> "Position":
+        """The node after a legal action, or at a chance node after one of its outcomes."""
+        if self.chance is None:
+            return _reached(self.settings, self, move, ())
+        drawn = (*self.drawn, Draw(self.chance.slot, move, self.chance.choices))
+        return _reached(self.settings, self.before, self.action, drawn)
+
+    @property
+    def settled(self) -> "Position | None":
+        """The latest position in which nothing was left to draw."""
+        return self if self.chance is None else self.before
+
+    def table(self) -> Match:
+        """A settled position, to look at. The next call in this thread takes it over."""
+        scratch = _SCRATCHES.get(self.settings)
+        scratch.load(self.record)
+        return scratch
+
+    def steps(self) -> list["Position"]:
+        """The position at the end of each step, from the opening deal up to this one."""
+        steps = [self]
+        while (before := steps[-1].before) is not None:
+            steps.append(before)
+        return steps[::-1]
+
+    def match(self) -> Match:
+        """A settled position with all of its past."""
+        steps = self.steps()
+        script = script_from({draw.slot: draw.outcome for step in steps for draw in step.drawn})
+        match = Match(self.settings.game, self.settings.options, 0, script)
+        match.play_all(step.action for step in steps[1:])
+        return match
+
+    def history(self) -> Iterator[int]:
+        for step in self.steps():
+            if step.before is not None:
+                yield step.action
+            yield from (draw.outcome for draw in step.drawn)
+
+    def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # As moves, since a long chain of positions would exceed pickle's depth.
+        return _followed, (self.settings, list(self.history()))
+
+
+def _reached(
+    settings: Settings, before: Position | None, action: int, drawn: tuple[Draw, ...]
+) -> Position:
+    scratch = _SCRATCHES.get(settings)
+    found = scratch.attempt(None if before is None else before.record, action, drawn)
+    if isinstance(found, Draw):
+        return Position(settings, before, action, drawn, found)
+    turn = scratch.legal, scratch.mover, bool(scratch.choosers)
+    return Position(settings, before, action, drawn, None, found, *turn)
+
+
+def _followed(settings: Settings, history: Sequence[int]) -> Position:
+    position = Position.opening(settings)
+    for move in history:
+        position = position.after(move)
+    return position

@@ -1,0 +1,117 @@
+"""A game in play, as OpenSpiel's algorithms walk it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pyspiel
+
+from bidzoo._actions import illegal_message, one_action
+from bidzoo._match import Match
+from bidzoo._records import record_of
+from bidzoo._rendering import as_text
+from bidzoo.errors import BidzooError, IllegalActionError
+from bidzoo.kit import members_of, whole_number
+from bidzoo.openspiel._positions import Position
+
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+
+
+class SpielState(pyspiel.State):
+    """A `pyspiel.State` whose chance outcomes are the cards, faces and seats that can be drawn."""
+
+    def __init__(self, game: Any) -> None:
+        super().__init__(game)
+        # Every clone is made by this constructor, so it only points to a shared position.
+        self._position: Position = game._opening
+
+    def current_player(self) -> int:
+        position = self._position
+        if position.chance is not None:
+            return _CHANCE
+        return position.mover if position.legal else _TERMINAL
+
+    def is_terminal(self) -> bool:
+        return self._position.chance is None and not self._position.legal
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        chance = self._position.chance
+        outcomes = () if chance is None else members_of(chance.choices)
+        return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
+
+    def returns(self) -> list[float]:
+        settings = self._position.settings
+        if not self.is_terminal():
+            return [0.0] * settings.num_players
+        return self._position.table().results(settings.reward).rewards.tolist()
+
+    def resample_from_infostate(self, player_id: int, rng: Callable[[], float]) -> "SpielState":
+        """A state that looks the same to this player, with the secrets drawn afresh from `rng`."""
+        seat, seed = self._seat(player_id), int(rng() * 2**53)
+        return state_of(self.get_game(), self._match().determinize(seat, seed))
+
+    def record(self) -> dict[str, Any]:
+        """The game so far, for `bidzoo.replay`."""
+        record = record_of(self._match(), self._position.settings)
+        del record["key"]  # Here the luck to come is for the caller to choose.
+        return record
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return list(members_of(self._position.legal))
+
+    def _apply_action(self, action: int) -> None:
+        position = self._position
+        allowed = position.legal if position.chance is None else position.chance.choices
+        if action < 0 or not allowed >> action & 1:
+            raise self._refusal(action)
+        self._position = position.after(action)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        game = self._position.settings.game
+        return f"draw {action}" if player == _CHANCE else game.actions[one_action(game, action)]
+
+    def _refusal(self, action: int) -> BidzooError:
+        position, game = self._position, self._position.settings.game
+        if position.chance is not None:
+            outcomes = ", ".join(map(str, members_of(position.chance.choices)))
+            return IllegalActionError(f"{action} cannot be drawn here. Choose from {outcomes}.")
+        if not position.legal:
+            return BidzooError("The game is over. Call new_initial_state().")
+        action, who = one_action(game, action), f"player_{position.mover}"
+        return IllegalActionError(illegal_message(game, action, position.legal, who))
+
+    def _seat(self, player: int) -> int:
+        return whole_number("player", player, 0, self._position.settings.num_players - 1)
+
+    def _match(self) -> Match:
+        if self._position.chance is not None:
+            raise BidzooError("This state is a chance node. Apply one of its outcomes first.")
+        return self._position.match()
+
+    def __str__(self) -> str:
+        position, settled = self._position, self._position.settled
+        lines = [] if settled is None else [as_text(settled.table())]
+        if position.chance is not None:
+            move = "The deal" if settled is None else self._action_to_string(0, position.action)
+            lines.append(f"{move}, and so far drawn: {[draw.outcome for draw in position.drawn]}")
+        return "\n".join(lines)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _state_after, (self.get_game(), self.history())
+
+
+def state_of(game: Any, match: Match) -> SpielState:
+    """The state that has the draws and actions of a match."""
+    draws = match.draws()
+    outcomes, actions = iter(draws), iter(match.actions)
+    state = SpielState(game)
+    for _ in range(len(match.actions) + len(draws)):
+        is_chance = state._position.chance is not None
+        state.apply_action(next(outcomes).outcome if is_chance else next(actions))
+    return state
+
+
+def _state_after(game: Any, history: Iterable[int]) -> SpielState:
+    state = SpielState(game)
+    for move in history:
+        state.apply_action(move)
+    return state

@@ -1,0 +1,96 @@
+"""Shows a recorded game move by move, as text or as a GIF. This is what `bidzoo replay` runs."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from PIL import GifImagePlugin, Image
+
+from bidzoo._files import PathLike, write_atomically
+from bidzoo._match import Match
+from bidzoo._records import as_record, match_from
+from bidzoo._rendering import as_picture, as_text, last_move, named_values
+from bidzoo.errors import BidzooError
+
+__all__ = ["MAX_GIF_MOVES", "playthrough", "save_gif"]
+
+MAX_GIF_MOVES = 10_000
+
+_MILLISECONDS_A_MOVE, _MILLISECONDS_AT_THE_END = 900, 5_000
+_COLOURS = 127
+_UNCHANGED = _COLOURS
+"""The transparent colour, for the pixels that a frame shares with the one before."""
+
+
+def playthrough(record: Mapping[str, Any] | PathLike) -> str:
+    """Each move of a record, or of the record in a file, and the table after it."""
+    record = as_record(record)
+    match = match_from(record)
+    heading = [f"{match.game.title}: {named_values(dataclasses.asdict(match.options))}"]
+    heading += [f"player_{seat} is {name}" for seat, name in enumerate(_names(record))]
+    parts = ["\n".join(heading)]
+    for before, after in _moves(match):
+        parts.append(f"{last_move(after, before)}\n" * bool(after.actions) + as_text(after))
+    if match.over:
+        scores, ranks, *_ = match.results()
+        lines = (f"{ranks[s]}. player_{s} {scores[s]}" for s in np.argsort(ranks, kind="stable"))
+        parts.append("\n".join(["Final scores", *lines]))
+    return "\n\n".join(parts) + "\n"
+
+
+def save_gif(record: Mapping[str, Any] | PathLike, path: PathLike) -> None:
+    """Writes a record, or the record in a file, as an animation with a frame for each move."""
+    record = as_record(record)
+    match, names = match_from(record), _names(record)
+    if len(match.actions) > MAX_GIF_MOVES:
+        raise BidzooError(
+            f"A GIF takes at most {MAX_GIF_MOVES:,} moves, and this record has "
+            f"{len(match.actions):,}. Shorten its actions."
+        )
+    palette = _palette(match, names)
+    # Frame by frame, since Pillow's own `save` would hold them all in memory.
+    chunks = GifImagePlugin.getheader(palette, info={"loop": 0, "optimize": False})[0]
+    shown = None
+    for before, after in _moves(match):
+        picture = as_picture(after, before, names)
+        pixels = np.asarray(picture.quantize(palette=palette, dither=Image.Dither.NONE))
+        changes = pixels if shown is None else np.where(pixels == shown, _UNCHANGED, pixels)
+        is_last = len(after.actions) == len(match.actions)
+        chunks += GifImagePlugin.getdata(
+            Image.fromarray(changes),
+            duration=_MILLISECONDS_AT_THE_END if is_last else _MILLISECONDS_A_MOVE,
+            transparency=_UNCHANGED,
+            disposal=1,
+        )
+        shown = pixels
+    write_atomically(path, b"".join([*chunks, b";"]))
+
+
+def _moves(match: Match) -> Iterator[tuple[Match, Match]]:
+    """The game before and after each move, starting with the deal. Each pair is used up."""
+    before, after = match.rewound(0), match.rewound(0)
+    yield before, after
+    for action in match.actions:
+        after.play(action)
+        yield before, after
+        before.play(action)
+
+
+def _names(record: Mapping[str, Any]) -> list[str]:
+    """The players' names, without anything that could steer a terminal."""
+    names = record.get("players")
+    return [
+        "".join(letter if letter.isprintable() else "?" for letter in name)
+        for name in (() if names is None else names)
+    ]
+
+
+def _palette(match: Match, names: list[str]) -> Image.Image:
+    """A picture of a frame's size, with the colours of frames from all over the game."""
+    counts = np.unique(np.linspace(0, len(match.actions), 6, dtype=int))
+    samples = [as_picture(match.rewound(n), match.rewound(max(n - 1, 0)), names) for n in counts]
+    colours = Image.fromarray(np.concatenate(samples)).quantize(
+        _COLOURS, Image.Quantize.MAXCOVERAGE
+    )
+    return colours.crop((0, 0, *samples[0].size))
