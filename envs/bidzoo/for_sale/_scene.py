@@ -1,1 +1,193 @@
-SCENE = None
+"""For Sale as a person sees it. Rivals' cards lie face down, and the log is one's memory."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bidzoo.for_sale._rules import DECK_SIZE, PASS, SELL
+from bidzoo.kit import View
+from bidzoo.kit.scene import (
+    Centre,
+    Event,
+    Move,
+    Outlook,
+    Piece,
+    Place,
+    Question,
+    Scene,
+    Story,
+    Turn,
+    Zone,
+)
+
+HOW_TO_PLAY = {
+    "The aim": "Buy properties cheaply, sell them dearly, and end with the most money. "
+    "Your checks and the cash that you have left both count.",
+    "Buying": "Each round turns up one property for every player. On your turn, outbid the table "
+    "or pass. If you pass, you take the lowest property left and pay half of your last bid. "
+    "The last one in takes the best property, and pays their whole bid.",
+    "Selling": "Each round turns up one check for every player. All pick one of their properties "
+    "in secret. The highest property takes the highest check, and so on down.",
+    "A tip": "Fight when the cards on offer lie far apart. When they are close, coming last "
+    "costs little.",
+}
+
+# From the humblest to the grandest: tent, hut, cabin, cottage, house, terrace, hall, block, castle
+# and skyline. Inner shapes are cut out as doors and windows.
+BUILDINGS = (
+    "M8 40 24 16 40 40ZM20 40 24 29 28 40Z",
+    "M14 40V25H11L36 18V22H34V40ZM21 40V29H27V40Z",
+    "M12 40V27H8L24 15 40 27H36V40ZM16 40V30H22V40ZM26 30H32V35H26Z",
+    "M8 40V27H4L12 16H30V11H34V16H36L44 27H40V40ZM21 40V30H27V40ZM12 30H17V35H12ZM31 30H36V35H31Z",
+    "M11 40V18H7L24 6 41 18H37V40ZM21 40V30H27V40ZM15 20H21V26H15ZM27 20H33V26H27Z",
+    "M3 40V18L13 8 24 18 35 8 45 18V40ZM10 40V31H16V40ZM32 40V31H38V40ZM10 19H16V26H10Z"
+    "M32 19H38V26H32ZM21 25H27V31H21Z",
+    "M3 40V36H6V18H3L24 6 45 18H42V36H45V40ZM10 20H14V36H10ZM18 20H22V36H18ZM26 20H30V36H26Z"
+    "M34 20H38V36H34Z",
+    "M9 40V7H7V4H41V7H39V40ZM21 40V32H27V40ZM13 11H18V17H13ZM21.5 11H26.5V17H21.5ZM30 11H35V17H30Z"
+    "M13 21H18V27H13ZM21.5 21H26.5V27H21.5ZM30 21H35V27H30Z",
+    "M3 40V14L9 3 15 14V20H18V16H22V20H26V16H30V20H33V14L39 3 45 14V40ZM19 40V32a5 5 0 0 1 10 0V40Z"
+    "M7.5 18H10.5V25H7.5ZM37.5 18H40.5V25H37.5Z",
+    "M3 40V20H14V12H18V7H22L24 0 26 7H30V12H34V16H45V40ZM19 15H22V36H19ZM26 15H29V36H26Z"
+    "M7 24H11V28H7ZM7 32H11V36H7ZM37 20H41V24H37ZM37 28H41V32H37Z",
+)
+
+
+def money(thousands: int) -> str:
+    return f"${thousands}k" if thousands else "$0"
+
+
+def deed(card: int, caption: str = "") -> Piece:
+    picture = BUILDINGS[(card - 1) * len(BUILDINGS) // DECK_SIZE]
+    tone = (card - 1) / (DECK_SIZE - 1)
+    return Piece("card", str(card), f"property {card}", caption=caption, tone=tone, picture=picture)
+
+
+def check(value: int, caption: str = "") -> Piece:
+    return Piece(
+        "note", money(value), f"check for {money(value)}", caption=caption, tone=value / 15
+    )
+
+
+def centre(outlook: Outlook) -> Centre:
+    view = outlook.view
+    if view.phase == "over":
+        return Centre("All is sold", "", ())
+    if view.phase == "selling":
+        detail = "The highest property takes the highest check."
+        return Centre(title(view), detail, [Zone("", [check(value) for value in view.market])])
+    top = max(view.bids)
+    leader = outlook.names[view.bids.index(top)]
+    detail = f"Highest bid: {money(top)} ({leader})" if top else "No bid yet"
+    cards = [deed(card) for card in view.market]
+    cards[0] = deed(view.market[0], "next to pass")
+    cards[-1] = deed(view.market[-1], "last one in")
+    return Centre(title(view), detail, [Zone("", cards)])
+
+
+def title(view: View) -> str:
+    return f"{view.phase.capitalize()}, round {view.round + 1} of {view.rounds}"
+
+
+def place(outlook: Outlook, at: int) -> Place:
+    view = outlook.view
+    hand = own_cards(view) if at == 0 else rival_cards(outlook, at)
+    if view.phase == "buying":
+        bid = view.bids[at]
+        badges = ["Passed"] if view.passed[at] else [f"Bid {money(bid)}"] if bid else []
+        return Place(money(view.seat_cash[at]), badges=badges, zones=hand, out=view.passed[at])
+    if at == 0:
+        return Place(money(view.cash), badges=[f"Total {money(view.score)}"], zones=hand)
+    return Place(badges=[] if at in outlook.choosers else ["Has picked"], zones=hand)
+
+
+def own_cards(view: View) -> list[Zone]:
+    held = [replace(deed(c), action=SELL + c) for c in view.properties if c != view.pick]
+    return [
+        Zone("Properties", held),
+        Zone("Picked", [deed(view.pick)] if view.pick else []),
+        Zone("Checks", [check(value) for value in view.checks], small=True),
+    ]
+
+
+def rival_cards(outlook: Outlook, at: int) -> list[Zone]:
+    view = outlook.view
+    held, sold = len(view.rival_properties[at - 1]), len(view.checks)
+    return [
+        Zone("Properties", [Piece("card", None, "a property, face down")] * held),
+        Zone("Checks", [Piece("note", None, "a check, face down")] * sold),
+    ]
+
+
+def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
+    view = outlook.view
+    if view.phase == "selling":
+        sales = [Move(action, f"Sell {action - SELL}", str(action - SELL)) for action in legal]
+        return Question("Pick a property to sell", sales)
+    half = (view.bids[0] + view.rounds_up) // 2
+    leave = Move(PASS, "Pass", "p", detail=f"take {view.market[0]} {price(half)}")
+    bids = [Move(n, f"Bid {money(n)}", str(n), chip=money(n)) for n in legal if n != PASS]
+    return Question("Pass, or bid" if bids else "You cannot outbid the table", [leave, *bids])
+
+
+def price(thousands: int) -> str:
+    return f"for {money(thousands)}" if thousands else "for free"
+
+
+def narrate(turn: Turn | None, after: Outlook) -> Story:
+    if turn is None:
+        return Story(opening(after.view))
+    if turn.before.view.phase == "selling":
+        return tell_of_pick(turn, after.view)
+    if turn.action:
+        return Story([Event(f"{after.names[turn.place]} bid {money(turn.action)}.", turn.place)])
+    return tell_of_pass(turn, after.view)
+
+
+def opening(view: View) -> list[Event]:
+    if view.phase == "over":
+        return []
+    if view.phase == "buying":
+        offer = f"Properties on offer: {', '.join(map(str, view.market))}."
+    else:
+        offer = f"Checks on offer: {', '.join(map(money, view.market))}."
+    return [Event(title(view), heading=True), Event(offer)]
+
+
+def tell_of_pass(turn: Turn, after: View) -> Story:
+    before, names, passer = turn.before.view, turn.before.names, turn.place
+    paid = [price(old - new) for old, new in zip(before.known_cash, after.known_cash, strict=True)]
+    low, high = before.market[0], before.market[-1]
+    events = [Event(f"{names[passer]} passed, and took {low} {paid[passer]}.", passer)]
+    if len(before.market) > 2:
+        return Story(events)
+    winner = next(at for at, out in enumerate(before.passed) if not out and at != passer)
+    events.append(Event(f"{names[winner]} won {high} {paid[winner]}.", winner))
+    cards = [deed(card, f"{names[at]}, {paid[at]}") for card, at in [(low, passer), (high, winner)]]
+    recap = Centre(title(before), f"{names[winner]} won the auction.", [Zone("", cards)])
+    return Story(events + opening(after), recap)
+
+
+def tell_of_pick(turn: Turn, after: View) -> Story:
+    before, names = turn.before.view, turn.before.names
+    if after.round == before.round:
+        card = "a property" if turn.action is None else turn.action - SELL
+        return Story([Event(f"{names[turn.place]} picked {card}.", turn.place)])
+    sales = sorted(
+        (card, after.check_totals[at] - before.check_totals[at], at)
+        for at, card in enumerate(after.last_picks)
+    )
+    events = [Event(f"{names[at]} sold {card} for {money(got)}.", at) for card, got, at in sales]
+    zones = [Zone(names[at], [deed(card, f"sold for {money(got)}")]) for card, got, at in sales]
+    return Story(events + opening(after), Centre(title(before), "The picks are shown.", zones))
+
+
+SCENE = Scene(
+    summary="Bid for properties, then sell them for the biggest checks.",
+    how_to_play=HOW_TO_PLAY,
+    centre=centre,
+    place=place,
+    ask=ask,
+    narrate=narrate,
+    score=money,
+    cover=(deed(2), deed(14), deed(27)),
+)

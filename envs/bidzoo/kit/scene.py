@@ -1,1 +1,156 @@
-class Scene: ...
+"""How a game looks to a person at the table, in words that the page and the terminal can draw.
+
+A `Scene` gets only what one seat may know, so it cannot give a secret away. It counts seats as
+views do, in *places*: 0 is the viewer, and the others follow clockwise.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple
+
+from bidzoo.kit._fields import View
+
+__all__ = [
+    "Centre",
+    "Event",
+    "Move",
+    "Outlook",
+    "Piece",
+    "Place",
+    "Question",
+    "Scene",
+    "Story",
+    "Turn",
+    "Zone",
+]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A thing on the table. A `"note"` is paper money, a `"tag"` a price, a `"fact"` plain text."""
+
+    kind: Literal["card", "note", "die", "token", "tag", "fact"]
+    face: str | None
+    """What is written on it, or a die's number. `None` lies face down."""
+    label: str
+    """What it is, for a screen reader."""
+    _: KW_ONLY
+    caption: str = ""
+    """A few words under it."""
+    tone: float = 0.5
+    """Its colour, from 0 for the least of its kind to 1 for the best."""
+    picture: str = ""
+    """A card's picture, as SVG path data in a box 48 wide and 40 high."""
+    faint: bool = False
+    """Whether this is only the spot where the piece once lay."""
+    action: int | None = None
+    """The action that a click on it plays, whenever that is legal."""
+
+
+@dataclass(frozen=True)
+class Zone:
+    """Pieces that belong together, such as a hand."""
+
+    title: str
+    pieces: Sequence[Piece]
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Centre:
+    """The middle of the table."""
+
+    heading: str
+    detail: str
+    zones: Sequence[Zone]
+
+
+@dataclass(frozen=True)
+class Place:
+    """What lies before one seat."""
+
+    money: str = ""
+    progress: float | None = None
+    """How near this seat is to a goal that ends the game, from 0 to 1."""
+    badges: Sequence[str] = ()
+    zones: Sequence[Zone] = ()
+    out: bool = False
+    """Whether this seat takes no more part in the round."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """A legal action, as a person chooses it."""
+
+    action: int
+    label: str
+    key: str
+    """What to type for it in the terminal."""
+    _: KW_ONLY
+    detail: str = ""
+    chip: str = ""
+    """For one of a long run of like moves: a few letters, which make a small round button."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the mover is asked."""
+
+    prompt: str
+    moves: Sequence[Move]
+
+
+@dataclass(frozen=True)
+class Event:
+    """A line of the log. In the past tense it reads right both for "You" and for a name."""
+
+    text: str
+    place: int | None = None
+    heading: bool = False
+
+
+@dataclass(frozen=True)
+class Story:
+    """What one turn brought."""
+
+    events: Sequence[Event]
+    recap: Centre | None = None
+    """How a round came out. It holds the middle of the table for a moment, before the next."""
+
+
+class Outlook(NamedTuple):
+    """All that one seat knows at one moment."""
+
+    view: View
+    """Its `"recall"` view."""
+    names: Sequence[str]
+    choosers: frozenset[int]
+    """The places that still owe a secret choice."""
+
+
+class Turn(NamedTuple):
+    """A turn, as one seat saw it."""
+
+    before: Outlook
+    place: int
+    action: int | None
+    """`None` for a rival's secret choice."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A game's side of `bidzoo play`."""
+
+    summary: str
+    """One sentence for the start screen."""
+    how_to_play: Mapping[str, str]
+    """Short paragraphs, by heading."""
+    centre: Callable[[Outlook], Centre]
+    place: Callable[[Outlook, int], Place]
+    ask: Callable[[Outlook, Sequence[int]], Question]
+    """`ask(outlook, legal)` gives a move for each of the viewer's legal actions."""
+    narrate: Callable[[Turn | None, Outlook], Story]
+    """`narrate(turn, after)` tells of a turn, or with `None` of the deal."""
+    score: Callable[[int], str] = str
+    cover: Sequence[Piece] = ()
+    """A few pieces that stand for the game on the start screen."""

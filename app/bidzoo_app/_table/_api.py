@@ -1,0 +1,150 @@
+"""The page's API.
+
+Every handler is `async` and never waits while it works on a game. So they run one at a time, and
+neither the games nor the policies need a lock.
+"""
+
+import json
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict
+
+from bidzoo import BidzooError, get_game
+from bidzoo._records import parse_record
+from bidzoo.kit import whole_number
+from bidzoo_app._table._guard import Guard, refusal
+from bidzoo_app._table._lobby import Lobby, NoSuchTableError
+from bidzoo_app._table._menu import menu, options_from
+from bidzoo_app._table._sitting import NotNowError, Sitting
+
+MAX_FRAMES = 500
+"""The most frames in one answer, which is all of any ordinary game."""
+REVIEW_SECONDS = 0.25
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+
+class NewTable(_Strict):
+    game: str
+    num_players: int
+    seat: int
+    rivals: list[str]
+    options: dict[str, str] = {}
+
+
+class AtTurn(_Strict):
+    turn: int
+
+
+class Play(AtTurn):
+    action: int
+
+
+class ForSeat(_Strict):
+    seat: int
+
+
+def make_app(lobby: Lobby, host: str) -> FastAPI:
+    """The page and its API, for a server that listens on `host`."""
+    app = FastAPI(openapi_url=None)
+    app.add_middleware(Guard, host=host)
+    app.add_exception_handler(BidzooError, _explain)
+    app.add_exception_handler(RequestValidationError, _explain)
+
+    @app.get("/api/menu")
+    async def get_menu() -> Response:
+        return _json(menu(lobby))
+
+    @app.post("/api/tables")
+    async def deal(new: NewTable) -> Response:
+        game = get_game(new.game)
+        options = options_from(game, new.num_players, new.options)
+        return _json({"table": lobby.deal(game, options, new.seat, new.rivals)})
+
+    @app.post("/api/records")
+    async def upload(request: Request, name: str = "The record") -> Response:
+        return _json({"table": lobby.open_record(parse_record(await request.body(), name[:200]))})
+
+    @app.get("/api/tables/{table}")
+    async def look(
+        table: str, first: int | None = None, seat: int | None = None, reveal: bool = False
+    ) -> Response:
+        return _json(_state(lobby.sitting(table), first, seat, reveal=reveal))
+
+    @app.post("/api/tables/{table}/moves")
+    async def move(table: str, play: Play) -> Response:
+        sitting = lobby.sitting(table)
+        sitting.move(play.turn, play.action)
+        return _json(_state(sitting, max(play.turn + 1, sitting.turn + 1 - MAX_FRAMES)))
+
+    @app.post("/api/tables/{table}/hint")
+    async def hint(table: str, at: AtTurn) -> Response:
+        sitting = lobby.sitting(table)
+        sitting.require_turn(at.turn)
+        return _json(lobby.coach(sitting.match).hint(sitting.match, sitting.viewer()))
+
+    @app.post("/api/tables/{table}/review")
+    async def review(table: str, whose: ForSeat) -> Response:
+        return _json(lobby.review(table, whose.seat, REVIEW_SECONDS))
+
+    @app.post("/api/tables/{table}/again")
+    async def again(table: str, whose: ForSeat) -> Response:
+        return _json({"table": lobby.deal_again(table, whose.seat)})
+
+    @app.get("/api/tables/{table}/record")
+    async def download(table: str) -> Response:
+        sitting = lobby.sitting(table)
+        sitting.require_finished("The record")
+        return _json(sitting.record())
+
+    # Windows can map these endings to types that a browser refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    return app
+
+
+def _state(
+    sitting: Sitting, first: int | None, seat: int | None = None, *, reveal: bool = False
+) -> dict[str, Any]:
+    """A table as a seat sees it, with the frames from turn `first`, or else the latest."""
+    match = sitting.match
+    if first is None:
+        first = max(sitting.turn + 1 - MAX_FRAMES, 0)
+    whole_number("first", first, 0, sitting.turn)
+    if seat is not None:
+        whole_number("seat", seat, 0, len(sitting.players) - 1)
+    viewer = sitting.viewer(seat, reveal=reveal)
+    return {
+        "game": match.game.name,
+        "names": sitting.names,
+        "players": sitting.players,
+        "seat": sitting.seat,
+        "turn": sitting.turn,
+        "live": sitting.live,
+        "frames": viewer.frames(match, first, first + MAX_FRAMES - 1),
+        "question": viewer.question(match) if sitting.live else None,
+        "standings": sitting.standings(),
+        "verdict": sitting.verdict(),
+        "problem": sitting.problem,
+        "warnings": sitting.warnings(),
+    }
+
+
+def _json(content: object) -> Response:
+    """`vars` turns the scenes' dataclasses into objects, far faster than FastAPI's encoder."""
+    return Response(json.dumps(content, default=vars), media_type="application/json")
+
+
+async def _explain(_request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        return refusal(400, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
+    return refusal({NoSuchTableError: 404, NotNowError: 409}.get(type(error), 400), str(error))

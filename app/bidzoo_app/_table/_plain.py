@@ -1,0 +1,53 @@
+"""The scene of a game that brings none: its observation's fields, and its actions by name."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from bidzoo.kit import Game
+from bidzoo.kit.scene import (
+    Centre,
+    Event,
+    Move,
+    Outlook,
+    Piece,
+    Place,
+    Question,
+    Scene,
+    Story,
+    Turn,
+    Zone,
+)
+
+
+@cache
+def scene_of(game: Game) -> Scene:
+    return game.scene or _plain_scene(game)
+
+
+def _plain_scene(game: Game) -> Scene:
+    def ask(_outlook: Outlook, legal: Sequence[int]) -> Question:
+        return Question("Your move", [Move(n, game.actions[n], str(n)) for n in legal])
+
+    def narrate(turn: Turn | None, after: Outlook) -> Story:
+        if turn is None:
+            return Story([Event("The deal", heading=True)])
+        did = "a secret choice" if turn.action is None else game.actions[turn.action]
+        return Story([Event(f"{after.names[turn.place]}: {did}.", turn.place)])
+
+    def centre(outlook: Outlook) -> Centre:
+        facts = [_fact(name.replace("_", " "), value) for name, value in vars(outlook.view).items()]
+        return Centre(game.title, "Lists by seat start with the viewer's.", [Zone("", facts)])
+
+    return Scene(
+        summary="This game has no table of its own, so you see what a policy sees.",
+        how_to_play={f.name.replace("_", " "): f.meaning for f in game.fields.at["recall"]},
+        centre=centre,
+        place=lambda _outlook, _at: Place(),
+        ask=ask,
+        narrate=narrate,
+    )
+
+
+def _fact(name: str, value: object) -> Piece:
+    text = ", ".join(map(str, value)) or "none" if isinstance(value, tuple) else str(value)
+    return Piece("fact", text, f"{name}: {text}", caption=name)

@@ -1,0 +1,201 @@
+"""The same table as text."""
+
+import warnings
+from collections.abc import Sequence
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+from bidzoo import BidzooError
+from bidzoo._files import PathLike
+from bidzoo._records import save_record
+from bidzoo.kit._checks import shown
+from bidzoo.kit.scene import Move, Piece, Question, Zone
+from bidzoo_app._table._coach import Hint, Review, why_no_coach
+from bidzoo_app._table._frames import Frame
+from bidzoo_app._table._lobby import Lobby
+from bidzoo_app._table._plain import scene_of
+from bidzoo_app._table._sitting import NotNowError, Sitting
+
+_COMMANDS = 'Type a move, or "hint", "help" or "quit".'
+
+
+def play_in_terminal(lobby: Lobby, save: PathLike | None) -> None:
+    """Plays one game at the table that the user asked for."""
+    game, options = lobby.game, lobby.options
+    if (given := len(lobby.rosters[game].given)) >= options.num_players:
+        raise BidzooError(f"{given} opponents are too many for {options.num_players} players.")
+    table = lobby.deal(game, options, lobby.seat, lobby.usual_rivals(game, options.num_players))
+    sitting = lobby.sitting(table)
+    for warning in sitting.warnings():
+        warnings.warn(warning, stacklevel=3)
+    terminal = _Terminal(lobby, table)
+    if save is not None:
+        save_record(sitting.record(), save)  # A bad path is better found before the game.
+    try:
+        terminal.play()
+    finally:
+        if save is not None:
+            save_record(sitting.record(), save)
+            terminal.say(f"The record is in {save}.")
+    if sitting.match.over:
+        terminal.offer_review()
+
+
+class _Terminal:
+    def __init__(self, lobby: Lobby, table: str) -> None:
+        self._lobby, self._table, self._sitting = lobby, table, lobby.sitting(table)
+        # No markup, so that a policy's name stays text.
+        self._console = Console(markup=False, highlight=False, emoji=False)
+        self.say = self._console.print
+
+    def play(self) -> None:
+        sitting, told = self._sitting, 0
+        viewer, game = sitting.viewer(), sitting.match.game
+        self.say(f"{game.title}. {scene_of(game).summary}", style="bold")
+        self.say(_COMMANDS)
+        while True:
+            frames, told = viewer.frames(sitting.match, told, sitting.turn), sitting.turn + 1
+            self.say()
+            for line in (line for frame in frames for line in frame.lines):
+                self.say(
+                    line.text if line.heading else f"  {line.text}",
+                    style="bold" if line.heading else "",
+                )
+            if sitting.problem:
+                raise BidzooError(sitting.problem)
+            self._show(frames[-1])
+            if (question := viewer.question(sitting.match)) is None:
+                self.say(_standings(sitting))
+                return
+            if (action := self._ask(question)) is None:
+                return
+            sitting.move(sitting.turn, action)
+
+    def offer_review(self) -> None:
+        lobby, sitting = self._lobby, self._sitting
+        if why_no_coach(lobby.rosters[sitting.match.game]):
+            return
+        if self._read("Shall the coach review your game? (y/n) ") not in ("y", "yes"):
+            return
+        with Progress(console=self._console, transient=True) as progress:
+            task = progress.add_task("Reviewing")
+            while (review := lobby.review(self._table, sitting.seat, 0.1)).done < review.steps:
+                progress.update(task, completed=review.done, total=review.steps)
+        self.say(_review_text(review))
+
+    def _show(self, frame: Frame) -> None:
+        centre, sitting = frame.centre, self._sitting
+        self._console.rule(Text(centre.heading), style="dim")
+        self.say("\n".join(filter(None, [centre.detail, *map(_zone, centre.zones)])))
+        rows = [
+            [
+                f"{'>' if seat == frame.mover else ' '} {sitting.names[seat]}",
+                sitting.players[seat],
+                place.money,
+                ", ".join(place.badges),
+                "\n".join(filter(None, map(_zone, place.zones))),
+            ]
+            for seat, place in enumerate(frame.seats)
+        ]
+        self.say(_grid((), rows))
+
+    def _ask(self, question: Question) -> int | None:
+        """The action that the person types, or `None` if they leave."""
+        match = self._sitting.match
+        spellings = {
+            spelling.lower(): move.action
+            for move in question.moves
+            for spelling in (match.game.actions[move.action], move.label, move.key)
+        }
+        self.say(f"{question.prompt}\n{_choices(question.moves)}")
+        while (typed := self._read("> ")) not in spellings:
+            if typed in ("quit", "q"):
+                return None
+            if typed == "hint":
+                self._hint()
+            elif typed in ("help", "?"):
+                for heading, text in scene_of(match.game).how_to_play.items():
+                    self.say(Text.assemble((f"{heading}: ", "bold"), text))
+            else:
+                self.say(f"{shown(typed)} is not a move now. {_COMMANDS}")
+        return spellings[typed]
+
+    def _hint(self) -> None:
+        match = self._sitting.match
+        try:
+            self.say(_hint_table(self._lobby.coach(match).hint(match, self._sitting.viewer())))
+        except NotNowError as no_coach:
+            self.say(str(no_coach))
+
+    def _read(self, prompt: str) -> str:
+        """What the person types, tidied. The end of the input counts as leaving."""
+        try:
+            return " ".join(input(prompt).lower().split())
+        except EOFError:
+            self.say()
+            return "quit"
+
+
+def _piece(piece: Piece) -> str:
+    face = "?" if piece.face is None else piece.face
+    text = f"[{face}]" if piece.kind in ("card", "die") else face
+    return f"{text} ({piece.caption})" if piece.caption else text
+
+
+def _zone(zone: Zone) -> str:
+    pieces = " ".join(_piece(piece) for piece in zone.pieces if not piece.faint)
+    return f"{zone.title}: {pieces}" if zone.title and pieces else pieces
+
+
+def _choices(moves: Sequence[Move]) -> str:
+    """A line for each move, but only one for a run of like moves."""
+    chips = [move for move in moves if move.chip]
+    lines = [
+        f"  {move.key}: {move.label}{f' ({move.detail})' if move.detail else ''}"
+        for move in moves
+        if not move.chip or len(chips) == 1
+    ]
+    if len(chips) > 1:
+        lines.append(f"  {chips[0].key} to {chips[-1].key}: {chips[0].label} to {chips[-1].chip}")
+    return "\n".join(lines)
+
+
+def _grid(
+    header: Sequence[str], rows: Sequence[Sequence[str]], caption: str | None = None
+) -> Table:
+    table = Table(*header, box=box.SIMPLE, show_header=bool(header))
+    table.caption = caption and Text(caption)
+    for row in rows:
+        table.add_row(
+            *(Text("".join(c for c in cell if c.isprintable() or c == "\n")) for cell in row)
+        )
+    return table
+
+
+def _hint_table(hint: Hint) -> Table:
+    rows = [[move.label, f"{move.probability:.0%}", f"{move.chance:.0%}"] for move in hint.moves]
+    caption = f"Chances are within about {100 * hint.margin:.0f} points. {hint.warning or ''}"
+    return _grid(["Move", "Champion plays it", "Chance of winning"], rows, caption.strip())
+
+
+def _standings(sitting: Sitting) -> Table:
+    rows = [
+        [str(row.rank), sitting.names[row.seat], sitting.players[row.seat], row.score, row.note]
+        for row in sitting.standings()
+    ]
+    return _grid(["Place", "Seat", "Player", "Score", ""], rows, f"{sitting.verdict()}.")
+
+
+def _review_text(review: Review) -> str:
+    chances = " ".join(f"{point.chance:.0%}" for point in review.points)
+    mistakes = [
+        f'  {m.moment}: "{m.better}" in place of "{m.played}" was worth '
+        f"{100 * m.cost:.1f} ± {100 * m.margin:.1f} points."
+        for m in review.mistakes
+    ]
+    verdict = "The costliest decisions:" if mistakes else "The coach found nothing better."
+    return "\n".join([f"Your chance of winning, move by move: {chances}", verdict, *mistakes])

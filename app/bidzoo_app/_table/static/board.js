@@ -1,0 +1,100 @@
+// The felt, with its seats and its middle, and the log beside it. Both just draw frames.
+
+import { el, panel, show } from "./dom.js";
+import { emblem, piece } from "./pieces.js";
+
+export class Board {
+  #lying = new Set();
+  #before = new Set();
+  #rivals = el("div.rivals");
+  #centre = el("div.centre");
+  #own = el("div.own");
+  node = el("section.felt", { "aria-label": "The table" }, this.#rivals, this.#centre, this.#own);
+
+  /** Draws a frame with `seat` nearest. `playable(action)` makes a piece a button. */
+  draw(state, frame, seat, playable = () => null) {
+    [this.#before, this.#lying] = [this.#lying, new Set()];
+    const count = state.names.length;
+    const clockwise = state.names.map((_, place) => (seat + place) % count);
+    const [own, ...rivals] = clockwise.map((at) => this.#seat(state, frame, at, playable));
+    show(this.#rivals, rivals);
+    show(this.#own, own);
+    const over = frame.mover === null;
+    show(this.#centre, over ? standings(state) : this.#middle(frame.centre, playable));
+    this.node.classList.toggle("over", over);
+  }
+
+  /** Shows how a round came out, in the middle of the last frame. */
+  recap(centre) {
+    show(this.#centre, this.#middle(centre, () => null));
+    for (const seat of this.node.querySelectorAll(".moving")) seat.classList.remove("moving");
+  }
+
+  #middle({ heading, detail, zones }, playable) {
+    const drawn = this.#zones(zones, "centre", playable);
+    return [el("h2", {}, heading), detail && el("p", {}, detail), drawn];
+  }
+
+  #seat(state, frame, seat, playable) {
+    const { money, progress, badges, zones, out } = frame.seats[seat];
+    const [name, player] = [state.names[seat], state.players[seat]];
+    const who = el("div.who", {}, el("h3", {}, name), el("small", { title: player }, player));
+    return el(
+      `article.place.${frame.mover === seat ? "moving" : ""}.${out ? "out" : ""}`,
+      { "aria-label": name },
+      el("span.to-move", {}, "To move"),
+      el("header", {}, emblem(seat), who, money && el("strong.money", {}, money)),
+      progress !== null && el("div.track", { "--share": progress }),
+      el("ul.badges", {}, badges.map((badge) => el("li", {}, badge))),
+      this.#zones(zones, seat, playable),
+    );
+  }
+
+  #zones(zones, owner, playable) {
+    const zone = ({ title, pieces, small }) => {
+      const spots = pieces.map((data, index) => {
+        const spot = piece(data, playable(data.action));
+        const key = `${owner} ${title} ${data.label} ${data.face === null ? index : ""}`;
+        spot.classList.toggle("new", !this.#before.has(key));
+        this.#lying.add(key);
+        return spot;
+      });
+      const heading = title && el("h4", {}, title);
+      return el(`div.zone.${small ? "small" : ""}`, {}, heading, el("div.pieces", {}, spots));
+    };
+    return el("div.zones", {}, zones.filter(({ pieces }) => pieces.length).map(zone));
+  }
+}
+
+function standings(state) {
+  const row = ({ seat, rank, score, note }) =>
+    el(
+      `li.${rank === 1 ? "first" : ""}`,
+      {},
+      el("b.rank", {}, rank),
+      emblem(seat),
+      el("span", {}, state.names[seat]),
+      el("small", {}, note),
+      el("strong", {}, score),
+    );
+  const rows = el("ol.standings", { "aria-label": "Final standings" }, state.standings.map(row));
+  return [el("h2", {}, state.verdict), rows];
+}
+
+export class Log {
+  #list = el("div.lines", { role: "log", tabindex: 0, "aria-label": "The moves so far" });
+  node = panel("log", "What happened", this.#list);
+
+  /** Starts again from these frames. */
+  reset(frames) {
+    show(this.#list);
+    this.add(...frames);
+  }
+
+  add(...frames) {
+    const line = ({ text, seat, heading }) =>
+      heading ? el("h3", {}, text) : el("p", {}, seat !== null && emblem(seat), el("span", {}, text));
+    this.#list.append(...frames.flatMap((frame) => frame.lines.map(line)));
+    this.#list.scrollTop = this.#list.scrollHeight;
+  }
+}

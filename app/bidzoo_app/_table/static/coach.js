@@ -1,0 +1,96 @@
+// What the coach says: a hint during a game, and the review after it.
+
+import { post } from "./api.js";
+import { button, el, panel, percent, show, svg } from "./dom.js";
+
+const points = (share) => (100 * share).toFixed(1);
+
+export function hintTable({ moves, margin, warning }) {
+  const cell = (key, move) => {
+    const top = moves.length > 1 && moves.every((other) => other[key] <= move[key]);
+    const bar = el("span.meter", { "--share": move[key] }, percent(move[key]));
+    return el(`td.${top ? "top" : ""}`, {}, bar);
+  };
+  const row = (move) =>
+    el("tr", {}, el("th", { scope: "row" }, move.label), cell("probability", move), cell("chance", move));
+  const titles = ["Move", "Champion plays it", "Chance of winning"];
+  const head = el("thead", {}, el("tr", {}, titles.map((text) => el("th", { scope: "col" }, text))));
+  return [
+    el("div.scroll", { tabindex: 0 }, el("table.hint", {}, head, el("tbody", {}, moves.map(row)))),
+    el("p.note", {}, `From what you know, against champions, to about ±${Math.round(100 * margin)} points.`),
+    warning && el("p.note", {}, warning),
+  ];
+}
+
+/** The review of a seat's game. `goTo(turn)` shows a decision, by default in the replay viewer. */
+export function reviewPanel(id, game, seat, signal, goTo) {
+  goTo ??= (turn) => (location.hash = `replay/${id}/${new URLSearchParams({ turn, seat })}`);
+  const body = el("div");
+  const start = async () => {
+    const bar = el("progress", { "aria-label": "The review's progress" });
+    show(body, el("p.quiet", {}, "Playing each decision out…"), bar);
+    while (!signal.aborted && body.isConnected) {
+      const review = await post(`tables/${id}/review`, { seat });
+      if (review.done === review.steps) return show(body, chart(review, goTo), costliest(review, goTo));
+      Object.assign(bar, { max: review.steps, value: review.done });
+    }
+  };
+  show(body, game.no_coach ? el("p.quiet", {}, game.no_coach) : button("Review the game", start, "primary"));
+  return panel("coach", "Coach", body);
+}
+
+function chart({ points: decisions, mistakes, result }, goTo) {
+  const [left, right, top, bottom] = [36, 290, 12, 122];
+  const chances = [...decisions.map(({ chance }) => chance), result];
+  const x = (index) => left + ((right - left) * index) / Math.max(decisions.length, 1);
+  const y = (chance) => bottom - (bottom - top) * chance;
+  const line = chances.map((chance, index) => `${x(index)},${y(chance)}`).join(" ");
+  const level = (chance) => [
+    svg("line", { x1: left, x2: right, y1: y(chance), y2: y(chance) }),
+    svg("text", { x: left - 6, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
+  ];
+  const dot = ({ turn, moment, played, chance }, index) => {
+    const rank = mistakes.findIndex((mistake) => mistake.turn === turn) + 1;
+    const [cx, cy] = [x(index), y(chance)];
+    return svg(
+      "g",
+      { class: rank ? "dot costly" : "dot", onclick: () => goTo(turn) },
+      svg("title", {}, `${moment}: ${played}, ${percent(chance)}`),
+      svg("circle", { cx, cy, r: rank ? 7.5 : 2.5 }),
+      rank > 0 && svg("text", { x: cx, y: cy + 3.5, "text-anchor": "middle" }, rank),
+    );
+  };
+  // The numbered dots come last, so that they lie on top.
+  const dots = decisions.map(dot).sort((a, b) => a.classList.length - b.classList.length);
+  const label = `Chance of winning, move by move: ${chances.map(percent).join(", ")}`;
+  return [
+    el("h3", {}, "Chance of winning, move by move"),
+    svg(
+      "svg",
+      { class: "chart", viewBox: "0 0 300 142", role: "img", "aria-label": label },
+      [0, 0.5, 1].map(level),
+      svg("polygon", { points: `${left},${bottom} ${line} ${x(decisions.length)},${bottom}` }),
+      svg("polyline", { points: line }),
+      svg("text", { x: left, y: 139 }, "first move"),
+      svg("text", { x: right, y: 139, "text-anchor": "end" }, "result"),
+      dots,
+    ),
+  ];
+}
+
+function costliest({ mistakes }, goTo) {
+  if (!mistakes.length) return el("p", {}, "The coach found no better move.");
+  const entry = ({ turn, moment, played, better, cost, margin }, index) => {
+    const doubt = cost < margin ? ", which may be noise" : "";
+    const text = el(
+      "span",
+      {},
+      el("small", {}, moment),
+      el("span", {}, el("b", {}, better), ` was better than ${played}`),
+      el("small", {}, `by ${points(cost)} ± ${points(margin)} points${doubt}`),
+    );
+    const attributes = { type: "button", title: "Show this decision", onclick: () => goTo(turn) };
+    return el("li", {}, el("button", attributes, el("b.number", {}, index + 1), text));
+  };
+  return [el("h3", {}, "The costliest decisions"), el("ol.mistakes", {}, mistakes.map(entry))];
+}

@@ -1,0 +1,72 @@
+// Builds elements. Strings only ever become text nodes, so no name can turn into markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === null || value === undefined || value === false) continue;
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else node.setAttribute(name, value === true ? "" : value);
+  }
+  return show(node, children);
+}
+
+/** `el("p.note", {title: "..."}, ...children)`. Children that are false or empty are left out. */
+export function el(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".").filter(Boolean);
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  return fill(node, attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Replaces a node's children. */
+export function show(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return node;
+}
+
+export function button(label, onclick, kind = "") {
+  return el(`button.button.${kind}`, { type: "button", onclick }, label);
+}
+
+/** A drop-down list of `[value, text]` pairs. */
+export function select(pairs, chosen, onchange, attributes = {}) {
+  const options = pairs.map(([value, text]) =>
+    el("option", { value, selected: String(value) === String(chosen) }, text),
+  );
+  return el("select", { ...attributes, onchange: (event) => onchange(event.target.value) }, options);
+}
+
+export function field(label, control, note) {
+  return el("label.field", {}, el("span", {}, label), control, note && el("small", {}, note));
+}
+
+export function panel(kind, title, ...children) {
+  return el(`section.panel.${kind}`, { "aria-label": title }, el("h2", {}, title), children);
+}
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** Calls `handlers[key]` on a key press that is not meant for a form, until `signal` aborts. */
+export function onKeys(handlers, signal) {
+  const listener = (event) => {
+    const handler = handlers[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const modified = event.altKey || event.ctrlKey || event.metaKey;
+    const typing = event.target.closest("select, dialog, input:not([type=checkbox])");
+    if (!handler || modified || typing) return;
+    event.preventDefault();
+    handler();
+  };
+  document.addEventListener("keydown", listener, { signal });
+}
+
+let toastTimer;
+
+export function toast(message) {
+  const node = show(document.getElementById("toast"), message);
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => show(node), 7000);
+}
