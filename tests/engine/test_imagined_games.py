@@ -1,0 +1,60 @@
+"""`Tables.imagine` rebuilds, for search, a game from the mover's recall alone."""
+
+import numpy as np
+from engine_play import each_table, random_actions
+
+import bidzoo
+from bidzoo._tables import Tables
+from bidzoo.kit._chance import deal_keys
+
+ROWS = np.arange(60)
+
+
+def positions(game, num_players):
+    """Yields real games at every stage, with their rows still in play and an imagined twin."""
+    described, rng = bidzoo.get_game(game), np.random.default_rng(0)
+    for preset in described.presets:
+        options = described.make_options(num_players=num_players, **preset)
+        real, imagined = Tables(described, len(ROWS)), Tables(described, len(ROWS))
+        real.start(ROWS, options, deal_keys(0, ROWS))
+        while len(rows := ROWS[~real.over]):
+            observations, masks = real.observe(rows, "recall")
+            # The default options, since the observation must supply the rules in force.
+            imagined.imagine(rows, described.make_options(), deal_keys(1, rows), observations)
+            yield real, imagined, rows, (actions := random_actions(masks, rng))
+            real.play(rows, actions)
+
+
+def known_to(seats, tables, rows):
+    observations, masks = tables.observe(rows, "recall", seats)
+    if sums := tables.game.fields.slices("recall").get("property_sum"):
+        # Which cards were sold is not in the observation, and their sum never decides a game.
+        selling = observations[:, tables.game.fields.slices("recall")["phase"].start] == 0
+        observations[selling, sums] = 0
+    return np.hstack([observations, masks])
+
+
+@each_table
+def test_the_mover_sees_the_same_in_an_imagined_game(game, num_players):
+    for real, imagined, rows, _ in positions(game, num_players):
+        assert not imagined.movers[rows].any()
+        assert np.array_equal(known_to(None, imagined, rows), known_to(None, real, rows))
+
+
+@each_table
+def test_an_open_move_has_the_same_effect_in_an_imagined_game(game, num_players):
+    compared = 0
+    for real, imagined, rows, actions in positions(game, num_players):
+        after = Tables(real.game, len(ROWS))
+        after.states[:] = real.states
+        for tables in (after, imagined):
+            tables.play(rows, actions)
+        # Moves that end a round turn up new luck, which differs.
+        same_round = after.states["round"][rows] == real.states["round"][rows]
+        same_round &= after.states["phase"][rows] == real.states["phase"][rows]
+        rows = rows[same_round & (real.states["choosers"][rows] == 0)]
+        seats = real.movers[rows]
+        assert np.array_equal(known_to(0 * seats, imagined, rows), known_to(seats, after, rows))
+        assert np.array_equal((imagined.movers[rows] + seats) % num_players, after.movers[rows])
+        compared += len(rows)
+    assert compared > 500
