@@ -1,1 +1,80 @@
-ANALYSIS = None
+"""What the arena measures of how a policy plays Flea Market."""
+
+from typing import Any
+
+import numpy as np
+
+from bidzoo.flea_market._rules import (
+    BANK,
+    BUY,
+    FIRST_TOKEN,
+    LAST_TOKEN,
+    MAX_OFFER,
+    OVER,
+    PASS,
+    REROLL_HIGHER,
+    REROLL_LOWER,
+)
+from bidzoo.kit import only
+from bidzoo.kit.analysis import Analysis, Measure, Moves, Readings
+
+TOKENS = range(FIRST_TOKEN, LAST_TOKEN + 1)
+OFFERS = range(2, MAX_OFFER + 1)
+
+
+def offers(moves: Moves, rows: Any) -> Any:
+    """The sum of the mover's dice."""
+    seats = moves.movers[rows]
+    return moves.before["low_die"][rows, seats] + moves.before["high_die"][rows, seats]
+
+
+def could_buy(moves: Moves) -> Any:
+    return moves.before["legal"] & only(BUY) != 0
+
+
+def wins_for_seller(moves: Moves, rows: Any) -> Any:
+    """Whether buying at each of these moves would lift the item's owner to the target."""
+    sellers = moves.before["owner"][rows]
+    paid = moves.before["cash"][rows, sellers] + offers(moves, rows)
+    return (sellers != BANK) & (paid >= moves.before["target_cash"][rows])
+
+
+def price_accepted(moves: Moves) -> Readings:
+    rows = np.flatnonzero(moves.actions == BUY)
+    return Readings(rows, moves.movers[rows], offers(moves, rows), by=moves.before["item"][rows])
+
+
+def bought(moves: Moves) -> Readings:
+    rows = np.flatnonzero(could_buy(moves))
+    return Readings(rows, moves.movers[rows], moves.actions[rows] == BUY, by=offers(moves, rows))
+
+
+def rolled_again(action: int) -> Any:
+    def read(moves: Moves) -> Readings:
+        rows = np.flatnonzero(moves.actions < PASS)
+        return Readings(
+            rows, moves.movers[rows], moves.actions[rows] == action, offers(moves, rows)
+        )
+
+    return read
+
+
+def wins_handed_over(moves: Moves) -> Readings:
+    """One reading for each seat, at the last move of each game."""
+    rows, seats = moves.every_seat(moves.after["phase"] == OVER)
+    buyer = (moves.actions[rows] == BUY) & (moves.movers[rows] == seats)
+    return Readings(rows, seats, buyer & wins_for_seller(moves, rows))
+
+
+ANALYSIS = Analysis(
+    measures=(
+        Measure("price_accepted", "Price accepted", price_accepted, axis="Token", span=TOKENS),
+        Measure("bought", "Buys when it can", bought, axis="Price", span=OFFERS, is_share=True),
+        Measure("rerolls_lower", "Rolls the lower die again", rolled_again(REROLL_LOWER),
+                axis="Sum of its dice", span=OFFERS, is_share=True),
+        Measure("rerolls_higher", "Rolls the higher die again", rolled_again(REROLL_HIGHER),
+                axis="Sum of its dice", span=OFFERS, is_share=True),
+        Measure("wins_handed_over", "Games it handed to the seller", wins_handed_over,
+                is_share=True),
+    ),
+)  # fmt: skip

@@ -16,10 +16,19 @@ class Moves(NamedTuple):
     before: NDArray[np.void]
     actions: NDArray[np.int64]
     after: NDArray[np.void]
+    notes: NDArray[np.int64]
+    """What `Analysis.note` kept for each move's game."""
 
     @property
     def movers(self) -> NDArray[np.int8]:
         return self.before["mover"]
+
+    def every_seat(self, chosen: Any) -> tuple[Any, Any]:
+        """Rows and seats for a reading about each player, at the moves where `chosen` is true."""
+        rows = np.flatnonzero(chosen)
+        counts = self.before["num_players"][rows]
+        which, seats = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])
+        return rows[which], seats
 
 
 class Readings(NamedTuple):
@@ -54,3 +63,8 @@ class Analysis:
     """A game's measures. Those with one title are the same quantity along different axes."""
 
     measures: tuple[Measure, ...]
+    note: Callable[[NDArray[np.void], NDArray[np.int64]], Any] | None = None
+    """Keeps a whole number for each game, for what its record forgets.
+
+    `note(records, notes)` is called before every move, and returns the new notes. They start at 0.
+    """

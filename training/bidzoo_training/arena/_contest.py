@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from bidzoo._settings import checked_seed
 from bidzoo.kit import Game, whole_number
 from bidzoo_training.arena._entrants import Entrant, Source, enter, warn_of_other_rules
 from bidzoo_training.arena._play import Block, Lineup, Outcome, deal_blocks, play_blocks
-from bidzoo_training.arena._statistics import scipy
+from bidzoo_training.arena._statistics import Sample, scipy
 from bidzoo_training.arena._tally import Matchup, Tally
 
 DEFAULT_GAMES = 10_000
@@ -94,6 +94,10 @@ class Contest:
         samples, most_score = self.tallies[lineup].samples[0], self.game.most_score(lineup.options)
         return Matchup(alone, field, samples, most_score, sequential=sequential)
 
+    def wins(self, lineup: Lineup) -> Sample | None:
+        """The share of the wins that its first seat's policy took in each deal, if it has begun."""
+        return self.tallies[lineup].samples[0].wins if lineup in self.tallies else None
+
     def _blocks(self) -> Iterator[Block]:
         for deals in deal_blocks(max(map(self.plan.deals, self.lineups))):
             if len(self.retired) == len(self.lineups):
@@ -103,7 +107,7 @@ class Contest:
                 if own and lineup not in self.retired:
                     yield Block(lineup, own)
 
-    def _results(self) -> Any:
+    def _results(self) -> Generator[tuple[Block, Outcome, Tally], None, None]:
         batches = _batched(self._blocks(), self.plan.batch_size)
         if self.plan.threads == 1:
             for batch in batches:

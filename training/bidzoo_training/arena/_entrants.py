@@ -24,6 +24,12 @@ class Entrant:
     turn: AbstractContextManager[Any]
     """Held while it acts."""
 
+    @property
+    def steps(self) -> int | None:
+        """The decisions that it was trained on, if it says."""
+        steps = getattr(self.policy, "steps", None)
+        return steps if isinstance(steps, int) else None
+
 
 def enter(
     game: Game, sources: Sequence[Source], names: Sequence[str | None] | None = None

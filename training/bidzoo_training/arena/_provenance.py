@@ -69,8 +69,8 @@ def _describe(entrant: Entrant) -> dict[str, Any]:
     if isinstance(path, str | os.PathLike) and os.path.isfile(path):
         with Path(path).open("rb") as file:
             about["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
-    if isinstance(steps := getattr(policy, "steps", None), int):
-        about["steps"] = steps
+    if entrant.steps is not None:
+        about["steps"] = entrant.steps
     return about
 
 

@@ -72,7 +72,7 @@ class Sample:
     @cached_property
     def mean(self) -> float:
         values, counts = self._table
-        return round(float((values * counts).sum() / self.size), 12) + 0.0
+        return _tidy((values * counts).sum() / self.size)
 
     @cached_property
     def variance(self) -> float:
@@ -90,14 +90,17 @@ class Sample:
         """For values that lie from `low` to `high`. A `sequential` one holds at any stop."""
         values, counts = self._table
         shares = np.clip((values - low) / (high - low), 0, 1)
-        if sequential:
-            needed = np.log(2 / error_rate)
-        else:
-            needed = self._student(error_rate) ** 2 / 2
-        return Interval(
-            low + (high - low) * _lower_bound(shares, counts, needed, sequential),
-            high - (high - low) * _lower_bound(1 - shares, counts, needed, sequential),
-        )
+        bets = _Bets(counts, error_rate, sequential)
+        below, above = bets.lower_bound(shares), bets.lower_bound(1 - shares)
+        return Interval(_tidy(low + (high - low) * below), _tidy(high - (high - low) * above))
+
+    def side_of(
+        self, share: float, *, error_rate: float = ERROR_RATE, sequential: bool = False
+    ) -> int:
+        """1 if the whole interval lies above `share`, -1 if below, and else 0."""
+        values, counts = self._table
+        bets = _Bets(counts, error_rate, sequential)
+        return (bets.surplus(share, values) > 0) - (bets.surplus(1 - share, 1 - values) > 0)
 
     def estimate(self, low: float = 0, high: float = 1) -> Estimate:
         return Estimate(self.mean, self.interval(low, high))
@@ -106,25 +109,41 @@ class Sample:
         """For values that could reach ±`limit` but never come near, where bets are too timid."""
         if len(self.counts) == 1:
             return self.estimate(-limit, limit)
-        reach = self._student(ERROR_RATE) * (self.variance / self.size) ** 0.5
+        reach = student(self.size) * (self.variance / self.size) ** 0.5
         return Estimate(
             self.mean, Interval(max(self.mean - reach, -limit), min(self.mean + reach, limit))
         )
 
-    def _student(self, error_rate: float) -> float:
-        return float(scipy().special.stdtrit(max(self.size - 1, 1), 1 - error_rate / 2))
+
+def student(size: int, error_rate: float = ERROR_RATE) -> float:
+    """How many standard errors an interval reaches either way, with a sample of this size."""
+    return float(scipy().special.stdtrit(max(size - 1, 1), 1 - error_rate / 2))
 
 
-def _lower_bound(shares: Any, counts: Any, needed: float, sequential: bool) -> float:
-    """The highest mean against which bets on these shares multiply the purse by exp(`needed`)."""
-    stakes = (_SPREAD_STAKES if sequential else _ANY_STAKE)[:, None]
+def _tidy(number: float) -> float:
+    """Drops the last digits, which are noise, and the sign of a zero."""
+    return round(float(number), 12) + 0.0
 
-    def surplus(mean: float) -> float:
-        purses = (np.log1p(stakes * (shares / mean - 1)) * counts).sum(axis=1)
-        purse = np.logaddexp.reduce(purses) - np.log(len(purses)) if sequential else purses.max()
-        return float(purse - needed)
 
-    least, most = 1e-12, float((shares * counts).sum() / counts.sum())
-    if most <= least or surplus(least) <= 0:
-        return 0.0
-    return round(float(scipy().optimize.brentq(surplus, least, most, xtol=1e-11)), 10)
+class _Bets:
+    """Bets that shares are higher than a mean. `counts` says how often each share came."""
+
+    def __init__(self, counts: Any, error_rate: float, sequential: bool) -> None:
+        self._counts, self._sequential = counts, sequential
+        self._stakes = (_SPREAD_STAKES if sequential else _ANY_STAKE)[:, None]
+        self._needed = (
+            np.log(2 / error_rate) if sequential else student(counts.sum(), error_rate) ** 2 / 2
+        )
+
+    def surplus(self, mean: float, shares: Any) -> float:
+        """The log of the final purse, less what it takes to rule this mean out."""
+        purses = (np.log1p(self._stakes * (shares / mean - 1)) * self._counts).sum(axis=1)
+        if self._sequential:
+            return float(np.logaddexp.reduce(purses) - np.log(len(purses)) - self._needed)
+        return float(purses.max() - self._needed)
+
+    def lower_bound(self, shares: Any) -> float:
+        least, most = 1e-12, float(np.average(shares, weights=self._counts))
+        if most <= least or self.surplus(least, shares) <= 0:
+            return 0.0
+        return float(scipy().optimize.brentq(self.surplus, least, most, args=(shares,)))

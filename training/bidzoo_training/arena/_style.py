@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.kit import Game
-from bidzoo.kit.analysis import Measure, Moves
+from bidzoo.kit.analysis import Analysis, Measure, Moves
 
 _MOVES_AT_ONCE = 1 << 14
 
@@ -16,18 +16,19 @@ Sums = NDArray[np.float64]
 """For each player, two rows along a measure's axis: the count of readings, and their sum."""
 
 
-def measures_of(game: Game) -> tuple[Measure, ...]:
-    return game.analysis.measures if game.analysis else ()
+def _analysis(game: Game) -> Analysis:
+    return game.analysis or Analysis(measures=())
 
 
 class Watcher:
     """Collects the moves of a block of games, and reads them many steps at a time."""
 
     def __init__(self, game: Game, seating: NDArray[np.int64]) -> None:
-        self._measures, self._seating = measures_of(game), seating
+        self._measures, self._note = _analysis(game).measures, _analysis(game).note
+        self._seating, self._last_notes = seating, np.zeros(len(seating), np.int64)
         size = max(_MOVES_AT_ONCE, len(seating))
         self._before, self._after = np.empty((2, size), game.rules.state)
-        self._games, self._actions = np.empty((2, size), np.int64)
+        self._games, self._actions, self._notes = np.zeros((3, size), np.int64)
         self._latest = slice(0, 0)
         self._sums = [np.zeros((seating.max() + 1, 2, len(each.span))) for each in self._measures]
 
@@ -38,6 +39,9 @@ class Watcher:
         self._games[latest], self._actions[latest] = games, actions
         # Indexing would copy a record field by field, and the default mode through a buffer.
         states.take(games, out=self._before[latest], mode="clip")
+        if self._note:
+            notes = self._note(self._before[latest], self._last_notes[games])
+            self._notes[latest] = self._last_notes[games] = notes
 
     def after(self, states: Any) -> None:
         states.take(self._games[self._latest], out=self._after[self._latest], mode="clip")
@@ -48,7 +52,9 @@ class Watcher:
 
     def _read(self) -> None:
         count, self._latest = self._latest.stop, slice(0, 0)
-        moves = Moves(self._before[:count], self._actions[:count], self._after[:count])
+        moves = Moves(
+            self._before[:count], self._actions[:count], self._after[:count], self._notes[:count]
+        )
         for measure, sums in zip(self._measures, self._sums, strict=True):
             readings, span = measure.read(moves), measure.span
             players = self._seating[self._games[readings.rows], readings.seats]
@@ -99,7 +105,7 @@ class Habit:
 def habits_from(game: Game, parts: Sequence[tuple[Sequence[str], Sequence[Sums]]]) -> list[Habit]:
     """Pools the sums of several lineups, each given with the names of its players."""
     habits = []
-    for index, measure in enumerate(measures_of(game)):
+    for index, measure in enumerate(_analysis(game).measures):
         pooled: dict[str, Any] = {}
         for names, sums in parts:
             for name, own in zip(names, sums[index], strict=True):

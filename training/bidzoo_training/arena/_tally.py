@@ -33,6 +33,10 @@ class Samples:
     turns: tuple[Sample, ...]
     """Its share of the wins from each place in the order of the first turn."""
 
+    @property
+    def wins(self) -> Sample:
+        return self.places[0]
+
     def __add__(self, other: "Samples") -> "Samples":
         return Samples(
             _added(self.places, other.places),
@@ -100,7 +104,7 @@ class Standing:
         self.fair_share = 1 / self.num_players
         self.deals = samples.margin.size
         self.games = self.deals * self.num_players
-        self.win_share = samples.places[0].mean
+        self.win_share = samples.wins.mean
         self._samples, self._most_score, self._sequential = samples, most_score, sequential
 
     def __repr__(self) -> str:
@@ -113,7 +117,7 @@ class Standing:
     @cached_property
     def interval(self) -> Interval:
         """Of the win share."""
-        return self._samples.places[0].interval(sequential=self._sequential)
+        return self._samples.wins.interval(sequential=self._sequential)
 
     @cached_property
     def placings(self) -> list[Estimate]:

@@ -1,0 +1,91 @@
+"""The arena in a terminal. Names are always `Text`, so that Rich reads no markup in them."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from bidzoo_training.arena import Report
+from bidzoo_training.arena._words import Table
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and elsewhere a line now and then, for a log."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _progress_lines(console)
+        return
+    columns = (
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,} of {task.total:,} games"),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("", total=0, visible=False)
+        yield lambda done, most: bar.update(task, completed=done, total=most, visible=True)
+
+
+def _progress_lines(console: Console) -> Callable[[int, int], None]:
+    last = time.monotonic()
+
+    def report(done: int, most: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            console.out(f"{done:,} of {most:,} games", highlight=False)
+
+    return report
+
+
+def show_report(report: Report, console: Console) -> None:
+    """Prints the tables, and ends with the verdict."""
+
+    def say(line: str, style: str = "") -> None:
+        # A character that the terminal's encoding lacks must not cost the user the result.
+        console.print(Text(_encodable(line, console), style), soft_wrap=True)
+
+    say(report._title(), "bold")
+    tables = [*report._tables(), *report._style_tables()]
+    for table, following in zip(tables, [*tables[1:], None], strict=True):
+        say(f"\n{table.title}", "bold")
+        console.print(_laid_out(table, console))
+        if following is None or following.note != table.note:
+            say(table.note, "dim")
+    say("")
+    if command := report.provenance["command"]:
+        say(f"To repeat: {command}", "dim")
+    for caution in report._cautions():
+        say(caution, "yellow")
+    headline, *details = report._conclusion()
+    for line in details:
+        say(line)
+    say(headline, "bold")
+
+
+def _laid_out(table: Table, console: Console) -> RichTable:
+    grid = RichTable(box=box.HORIZONTALS, pad_edge=False, show_edge=False, border_style="dim")
+    for index, name in enumerate(table.header):
+        heading = Text(_encodable(name, console))
+        grid.add_column(heading, justify="right" if index else "left", overflow="fold")
+    for rows in table.sections:
+        for row in rows:
+            grid.add_row(
+                *(
+                    Text.assemble(_encodable(text, console), (aside and f" {aside}", "dim"))
+                    for text, aside in row
+                )
+            )
+        grid.add_section()
+    return grid
+
+
+def _encodable(text: str, console: Console) -> str:
+    return text.encode(console.encoding, "replace").decode(console.encoding)

@@ -1,0 +1,140 @@
+"""`bidzoo arena`: a head to head, ratings, or a table seated by hand."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+
+from bidzoo import BidzooError, get_game
+from bidzoo_app._arena_display import progress_display, show_report
+from bidzoo_app._flags import add_game_options, game_options
+from bidzoo_training import arena
+from bidzoo_training.arena._contest import DEFAULT_GAMES
+from bidzoo_training.arena._folders import as_folder
+from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
+from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS
+from bidzoo_training.arena._saving import DEFAULT_RECORDS, check_writable, plot_format
+
+_STANDARD_OUTPUT = "-"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("game", metavar="GAME", help="a name from bidzoo list")
+    add("policies", metavar="POLICY", nargs="+",
+        help="a name, a checkpoint, an SB3 .zip, package.module:attribute, or a folder of "
+             "checkpoints; two go head to head, and more or a folder are rated")  # fmt: skip
+    add("--players", type=_player_count, metavar="N|all", help="the player count (default 4)")
+    add("--games", type=int, metavar="G",
+        help=f"games for each direction (default {DEFAULT_GAMES:,}; for ratings "
+             f"{DEFAULT_RATING_GAMES:,}; until decided, at most {MOST_GAMES_UNTIL_DECIDED:,})")  # fmt: skip
+    add("--seed", type=int, default=0, metavar="S", help="picks the deals (default 0)")
+    kind = parser.add_mutually_exclusive_group().add_argument
+    kind("--until-decided", action="store_true", help="stop a head to head once it has a verdict")
+    kind("--table", action="store_true", help="seat the policies clockwise at one table")
+    kind("--rate", action="store_true", help="give ratings, also for one or two policies")
+    add("--snapshots", type=int, metavar="N",
+        help=f"the most checkpoints to rate from a folder (default {DEFAULT_SNAPSHOTS})")  # fmt: skip
+
+    add = parser.add_argument_group("output").add_argument
+    add("--json", metavar="FILE", help="save all figures; - prints them in place of the tables")
+    add("--plot", metavar="FILE", help="save charts as .png, .svg or .pdf")
+    add("--html", metavar="FILE", help="save a self-contained report")
+    add("--records", metavar="DIR", help="save games for bidzoo replay")
+    add("--max-records", type=int, metavar="N",
+        help=f"how many games of each matchup to save (default {DEFAULT_RECORDS})")  # fmt: skip
+
+    add = parser.add_argument_group("speed, with no effect on the numbers").add_argument
+    add("--threads", type=int, metavar="T", help="batches to play at the same time (default 1)")
+    add("--batch-size", type=int, metavar="N",
+        help="games to advance together, rounded up to whole blocks (default: one block)")  # fmt: skip
+    add_game_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    _check_outputs(args)
+    with progress_display() as progress:
+        try:
+            report = _play(args, progress=progress, **game_options(args))
+        except KeyboardInterrupt:
+            print("bidzoo: interrupted before there were games to report.", file=sys.stderr)
+            raise
+    piped = args.json == _STANDARD_OUTPUT
+    try:
+        show_report(report, Console(stderr=piped))
+    finally:
+        # The files are written even if whoever read the tables has closed the pipe.
+        if piped:
+            sys.stdout.write(report._json_text())
+        elif args.json:
+            report.save_json(args.json)
+        if args.plot:
+            report.save_plot(args.plot)
+        if args.html:
+            report.save_html(args.html)
+    return 130 if report.interrupted else 0
+
+
+def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
+    game, policies = get_game(args.game), args.policies
+    for name in ("games", "seed", "threads", "batch_size", "records", "max_records"):
+        if getattr(args, name) is not None:
+            options[name] = getattr(args, name)
+    folders = [source for source in policies if as_folder(game, source)]
+    if args.snapshots is not None and not folders:
+        raise BidzooError("--snapshots is for a folder of checkpoints, and none was given.")
+    if args.max_records is not None and args.records is None:
+        raise BidzooError("--max-records needs --records DIR.")
+    if folders and (args.table or args.until_decided):
+        raise BidzooError(f"{folders[0]} is a folder, which can only be rated. Name a file in it.")
+    if args.table:
+        if args.players not in (None, len(policies)):
+            raise BidzooError(
+                f"--table takes a policy for each seat, so with {len(policies)} of them "
+                f"--players cannot be {args.players}."
+            )
+        return arena.mixed_table(game, policies, **options)
+    options["num_players"] = args.players
+    if args.rate or folders or len(policies) > 2:
+        if args.until_decided:
+            raise BidzooError(f"--until-decided is for two policies, not {len(policies)}.")
+        if args.snapshots is not None:
+            options["snapshots"] = args.snapshots
+        return arena.rate(game, policies, **options)
+    if len(policies) == 1:
+        raise BidzooError(
+            "The arena needs a second policy, such as heuristic, or a folder of checkpoints."
+        )
+    first, second = policies
+    return arena.head_to_head(game, first, second, until_decided=args.until_decided, **options)
+
+
+def _player_count(text: str) -> int | str:
+    if text.strip().lower() == "all":
+        return "all"
+    try:
+        return int(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'give a number or "all", not {text!r}') from None
+
+
+def _check_outputs(args: argparse.Namespace) -> None:
+    """Finds out now what would otherwise fail, or destroy a file, after all the games."""
+    taken = {Path(source).resolve(): "a policy" for source in args.policies}
+    for name in ("json", "plot", "html", "records"):
+        path = getattr(args, name)
+        if path is None or (name, path) == ("json", _STANDARD_OUTPUT):
+            continue
+        if not path:
+            raise BidzooError(f"--{name} needs a name, and got an empty one.")
+        check_writable(path, folder=name == "records")
+        target = Path(path).resolve()
+        if name != "records" and target.suffix.lower() == ".safetensors":
+            raise BidzooError(f"--{name} would put a report in {path}, a checkpoint's name.")
+        if target in taken and (name != "records" or not target.is_dir()):
+            raise BidzooError(f"{path} is both {taken[target]} and --{name}. Choose another name.")
+        taken[target] = f"--{name}"
+    if args.plot:
+        plot_format(args.plot)

@@ -1,0 +1,139 @@
+"""The charts of each kind of result. Each draws on the Matplotlib `Axes` that it is given last."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import TwoSlopeNorm
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from bidzoo_training.arena._figures import FAINT, INK, legend, look, short
+from bidzoo_training.arena._statistics import Estimate
+from bidzoo_training.arena._tally import Standing
+from bidzoo_training.arena._words import ordinal
+
+if TYPE_CHECKING:
+    from bidzoo_training.arena._ratings import Rating, Ratings
+
+Named = Sequence[tuple[str, Standing]]
+
+_MOST_LABELLED_CELLS = 14
+
+
+def placings(named: Named, axes: Any) -> None:
+    _shares_by_ordinal(axes, named, lambda standing: standing.placings)
+    axes.set(title="Placings", xlabel="Place at the end")
+
+
+def seat_effects(named: Named, axes: Any) -> None:
+    _shares_by_ordinal(axes, named, lambda standing: standing.seat_effects)
+    axes.set(title="Win share by seat", xlabel="Place in the order of the first turn")
+
+
+def win_shares(named: Named, axes: Any) -> None:
+    counts = _by_players(axes, named, lambda standing: standing.placings[0])
+    _fair_shares(axes, [1 / count for count in counts])
+    axes.set_title("Win share, alone among the other")
+
+
+def margins(named: Named, axes: Any) -> None:
+    _by_players(axes, named, lambda standing: standing.score_margin)
+    axes.axhline(0, color=INK, linewidth=0.8)
+    axes.set_title("Score margin, alone among the other")
+
+
+def _shares_by_ordinal(axes: Any, named: Named, of: Callable[[Standing], list[Estimate]]) -> None:
+    size = named[0][1].num_players
+    _bars(axes, [ordinal(index) for index in range(size)], {name: of(each) for name, each in named})
+    _fair_shares(axes, [1 / size] * size)
+
+
+def _by_players(axes: Any, named: Named, of: Callable[[Standing], Estimate]) -> list[int]:
+    counts = sorted({each.num_players for _, each in named})
+    series: dict[str, list[Estimate]] = {}
+    for name, each in named:
+        series.setdefault(name, []).append(of(each))
+    _bars(axes, [str(count) for count in counts], series)
+    axes.set_xlabel("Players")
+    return counts
+
+
+def _bars(axes: Any, groups: Sequence[str], series: Mapping[str, Sequence[Estimate]]) -> None:
+    width, bars = 0.76 / len(series), []
+    for index, estimates in enumerate(series.values()):
+        places = np.arange(len(estimates)) + (index - (len(series) - 1) / 2) * width
+        means, colour = [each.mean for each in estimates], look(index, len(series))["color"]
+        bars.append(axes.bar(places, means, 0.92 * width, color=colour))
+        axes.vlines(places, *zip(*(each.interval for each in estimates), strict=True), color=INK)
+    axes.set_xticks(range(len(groups)), groups)
+    axes.margins(y=0.2 + 0.1 * (len(series) > 3))
+    legend(
+        axes, bars, list(series), loc="upper right", ncols=min(len(series), 2 + len(series) // 3)
+    )
+
+
+def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
+    places = np.arange(len(shares))
+    axes.hlines(shares, places - 0.5, places + 0.5, color=INK, linestyle="--", linewidth=1)
+    axes.set_ylabel("Share of games (dashes: fair)")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= min(axes.get_ylim()[1], 1)])
+
+
+def ratings(result: "Ratings", axes: Any) -> None:
+    rated, places = result.ratings, np.arange(len(result.ratings))
+    colour = look(0, 1)["color"]
+    axes.hlines(places, *zip(*(each.interval for each in rated), strict=True), color=colour, lw=2)
+    axes.plot([each.rating for each in rated], places, "o", color=colour, markersize=4.5)
+    axes.set_yticks(places, [f"{rank}. {short(each.policy)}" for rank, each in enumerate(rated, 1)])
+    axes.set(title="Ratings, with 95% intervals", xlabel="Elo's scale, with random at 0")
+    axes.set_ylim(len(rated) - 0.5, -0.5)
+
+
+def cross_play(result: "Ratings", axes: Any) -> None:
+    shares, fair = np.array(result.cross_play, float), result.matchups[0].fair_share
+    places, ranks = np.arange(len(shares)), [str(rank + 1) for rank in range(len(shares))]
+    scale = TwoSlopeNorm(fair, 0, max(np.nanmax(shares), min(2 * fair, 1)))
+    colours = colormaps["RdBu"].with_extremes(bad="#e6e9ed")
+    image = axes.pcolormesh(
+        places, places, shares, cmap=colours, norm=scale, edgecolors="white", linewidth=0.5
+    )
+    if len(shares) <= _MOST_LABELLED_CELLS:
+        for (row, column), share in np.ndenumerate(shares):
+            if not np.isnan(share):
+                ink = "white" if abs(scale(share) - 0.5) > 0.3 else INK
+                text = f"{100 * share:.0f}"
+                axes.text(column, row, text, ha="center", va="center", color=ink, size=9)
+    else:
+        axes.tick_params(labelsize=6)
+    axes.set_xticks(places, ranks)
+    axes.set_yticks(places, ranks)
+    axes.set(title="Cross-play: win share in %", xlabel="Among copies of", ylabel="Alone")
+    axes.set_ylim(len(shares) - 0.5, -0.5)
+    axes.grid(False)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    bar = axes.figure.colorbar(image, ax=axes, ticks=[0, fair, scale.vmax], pad=0.02)
+    bar.set_ticklabels(["0", f"{100 * fair:.0f} (fair)", f"{100 * scale.vmax:.0f}"])
+    bar.outline.set_visible(False)
+
+
+def rating_curve(result: "Ratings", axes: Any) -> None:
+    runs: dict[str, list[Rating]] = {}
+    for each in sorted(result.ratings, key=lambda each: each.steps or 0):
+        if each.run and each.steps is not None:
+            runs.setdefault(each.run, []).append(each)
+        else:
+            axes.axhline(each.rating, color=FAINT, linestyle="--", linewidth=1)
+            where = axes.get_yaxis_transform()
+            axes.text(1.005, each.rating, short(each.policy), transform=where, va="center", size=9)
+    lines = []
+    for index, rated in enumerate(runs.values()):
+        steps, style = [each.steps for each in rated], look(index, len(runs))
+        lines += axes.plot(steps, [each.rating for each in rated], markersize=4.5, **style)
+        lows, highs = zip(*(each.interval for each in rated), strict=True)
+        axes.fill_between(steps, lows, highs, color=style["color"], alpha=0.18, linewidth=0)
+    axes.set(title="Rating against training steps", xlabel="Decisions trained on")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    legend(axes, lines, list(runs))

@@ -1,0 +1,75 @@
+"""Strengths from finishing orders.
+
+In the Plackett-Luce model each place, from the first, goes to one of the players still unplaced,
+with chances in proportion to their strengths.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo_training.arena._statistics import student
+
+POINTS = 400 / np.log(10)
+"""Ratings are on Elo's scale: 400 points are ten times the strength."""
+
+RESAMPLES = 1_000
+
+
+class Orders:
+    """Finishing orders, as rows of policy numbers from the winner on. A policy may sit twice."""
+
+    def __init__(self, orders: Any, num_policies: int) -> None:
+        seated = np.eye(num_policies)[np.asarray(orders)]
+        self._wins = seated[:, :-1].sum(axis=1)
+        unplaced = seated[:, ::-1].cumsum(axis=1)[:, 1:].reshape(-1, num_policies)
+        # Many orders leave the same players unplaced, and each such field is worked out once.
+        self._fields, which = np.unique(unplaced, axis=0, return_inverse=True)
+        self._field_of = which.reshape(len(seated), -1)
+        self._pairs = np.einsum("fi,fj->fij", self._fields, self._fields).reshape(
+            len(self._fields), -1
+        )
+
+    def fit(self, counts: Any, start: Any = 0.0) -> NDArray[np.float64]:
+        """The likeliest log strengths, with policy 0 at 0, for each row of counts of the orders."""
+        wins = counts @ self._wins
+        contests = np.zeros((len(self._fields), len(counts)))
+        for fields in self._field_of.T:
+            np.add.at(contests, fields, counts.T)
+        logs, eye = np.zeros_like(wins) + start, np.eye(wins.shape[1])
+        for _ in range(200):
+            strengths = np.exp(logs)
+            totals = strengths @ self._fields.T
+            expected = strengths * (contests.T / totals @ self._fields)
+            shared = (contests.T / totals**2 @ self._pairs).reshape(-1, *eye.shape)
+            shared *= strengths[:, :, None] * strengths[:, None, :]
+            curvature = (expected[:, :, None] + 1e-9) * eye - shared
+            step = np.linalg.solve(curvature[:, 1:, 1:], (wins - expected)[:, 1:, None])[..., 0]
+            # Newton's method, in steps short enough not to overshoot.
+            logs[:, 1:] += step / np.maximum(np.abs(step).max(axis=1, keepdims=True), 1)
+            if np.abs(step).max() < 1e-7:
+                break
+        return logs
+
+
+def bootstrap_ratings(
+    orders: Any, grouped_counts: Any, num_policies: int, rng: np.random.Generator
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The ratings, and a row of ratings for each resample of the groups of deals.
+
+    `grouped_counts[group, order]` is how often a group's games ended in that order. Each order
+    also gets a small imagined count, redrawn in each resample, so that a clean sweep has a finite
+    rating and an interval that is not a point.
+    """
+    model, groups = Orders(orders, num_policies), len(grouped_counts)
+    imagined = 1 / np.shape(orders)[1]
+    best = model.fit(grouped_counts.sum(axis=0, keepdims=True) + imagined)
+    resampled = []
+    for _ in range(4):  # In parts, to bound the memory.
+        draws = rng.multinomial(groups, np.full(groups, 1 / groups), RESAMPLES // 4)
+        counts = draws @ grouped_counts + rng.gamma(imagined, size=(len(draws), len(orders)))
+        resampled.append(model.fit(counts, start=best))
+    # Resampling few deals understates their spread, as a normal interval does beside Student's.
+    widening = student(groups) / student(10**9) * (groups / max(groups - 1, 1)) ** 0.5
+    return POINTS * best[0], POINTS * (best + widening * (np.concatenate(resampled) - best))

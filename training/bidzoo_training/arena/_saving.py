@@ -1,0 +1,64 @@
+"""Checks where results will go before any game is played, and saves games as records."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from bidzoo._files import PathLike
+from bidzoo._records import make_record, save_record
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
+from bidzoo.kit._chance import deal_keys
+from bidzoo.kit._checks import listed
+from bidzoo_training.arena._play import Block, Outcome
+
+DEFAULT_RECORDS = 24
+MAX_RECORDS = 100_000
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+def check_writable(path: PathLike, *, folder: bool = False) -> None:
+    """Refuses a file or folder that could not be written. It makes nothing."""
+    target = Path(path)
+    try:
+        if target.exists() and target.is_dir() != folder:
+            kind, wanted = ("file", "folder") if folder else ("folder", "file")
+            raise BidzooError(f"Cannot write {target}: it is a {kind}. Name a {wanted}.")
+        if target.exists() and not (folder or target.is_file()):
+            return  # A pipe or a device.
+        target = target.resolve()
+        above = (target, *target.parents) if folder else target.parents
+        tempfile.TemporaryFile(dir=next(each for each in above if each.exists())).close()
+    except OSError as error:
+        raise BidzooError(
+            f"Cannot write {path}: {error.strerror or error}. Choose another place."
+        ) from error
+
+
+def plot_format(path: PathLike) -> str:
+    """The image format that a file's name asks for. With no suffix it is PNG."""
+    suffix = Path(path).suffix.lower().removeprefix(".") or "png"
+    if suffix not in _PLOT_FORMATS:
+        suffixes = listed(f".{known}" for known in _PLOT_FORMATS)
+        raise BidzooError(f"Cannot draw a plot as {path}. End its name with {suffixes}.")
+    return suffix
+
+
+def save_records(folder: Path, game: Game, seed: int, block: Block, outcome: Outcome) -> None:
+    """Saves each game whose moves were kept. Its name says where the first policy sat."""
+    lineup = block.lineup
+    size = len(lineup.seats)
+    who = "_".join(_slug(entrant.name) for entrant in lineup.entrants)
+    for index, actions in enumerate(outcome.actions):
+        deal, rotation = block.deals[index // size], index % size
+        players = [lineup.entrants[seated].name for seated in lineup.rotations[rotation]]
+        key = int(deal_keys(seed, deal)[0])
+        record = make_record(game, lineup.options, key, actions, players=players)
+        name = f"{size}p_table{lineup.stream}_{who}_seed{seed}_deal{deal:03}_seat{rotation}.json"
+        save_record(record, folder / name)
+
+
+def _slug(name: str) -> str:
+    words = re.findall("[a-z0-9]+", name.lower().removesuffix(".safetensors"))
+    return "-".join(words)[-24:].strip("-") or "policy"
