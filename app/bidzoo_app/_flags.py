@@ -1,4 +1,4 @@
-"""The games' own options as command-line flags, such as `--rules gryphon`."""
+"""Flags that several commands share, such as the games' own options (`--rules gryphon`)."""
 
 import argparse
 import dataclasses
@@ -36,3 +36,13 @@ def game_options(args: argparse.Namespace) -> dict[str, Any]:
         for name, value in vars(args).items()
         if name.startswith(_PREFIX) and value is not None
     }
+
+
+def add_budget(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that say how long, and on what, a network trains."""
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument("--minutes", type=float, metavar="M", help="train for this long")
+    length.add_argument("--steps", type=int, metavar="N", help="or on this many decisions")
+    parser.add_argument("--seed", type=int, metavar="S", help="default: 0")
+    parser.add_argument("--threads", type=int, metavar="T", help="PyTorch's threads (default: 1)")
+    parser.add_argument("--device", metavar="cpu|cuda|mps", help="default: cpu")

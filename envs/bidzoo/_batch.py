@@ -13,7 +13,7 @@ from bidzoo._actions import IllegalActions, many_actions
 from bidzoo._payoffs import REWARDS
 from bidzoo._registry import get_game
 from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import NO_LOG, Tables, read_deal, template_for
+from bidzoo._tables import NO_LOG, Tables, deal_among, read_deal, template_for
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, whole_number
 from bidzoo.kit._chance import deal_keys
@@ -71,7 +71,7 @@ class Batch:
         `options={"deal": ...}` scripts these games, but not the ones that follow them.
         """
         settings, tables = self._settings, self._tables
-        script = read_deal(settings.game, settings.options, (options or {}).get("deal"))
+        script = read_deal(settings.game, settings.options, deal_among(options))
         episodes = tables.states["episode"] + 1 if self._started and seed is None else 0
         if seed is not None or self._seed is None:
             self._seed = checked_seed(seed)

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import tempfile
 import uuid
 from pathlib import Path
 
@@ -31,6 +32,24 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_writable(path: PathLike, *, folder: bool = False) -> None:
+    """Refuses a file or folder that could not be written. It makes nothing."""
+    target = Path(path)
+    try:
+        if target.exists() and target.is_dir() != folder:
+            kind, wanted = ("file", "folder") if folder else ("folder", "file")
+            raise BidzooError(f"Cannot write {target}: it is a {kind}. Name a {wanted}.")
+        if target.exists() and not (folder or target.is_file()):
+            return  # A pipe or a device.
+        target = target.resolve()
+        above = (target, *target.parents) if folder else target.parents
+        tempfile.TemporaryFile(dir=next(each for each in above if each.exists())).close()
+    except OSError as error:
+        raise BidzooError(
+            f"Cannot write {path}: {error.strerror or error}. Choose another place."
+        ) from error
 
 
 def read_text(path: PathLike, *, limit: int) -> str:

@@ -58,6 +58,13 @@ def read_deal(game: Game, options: Any, deal: object) -> Script:
     return script_from(game.deals.read(deal, options))
 
 
+def deal_among(reset_options: object) -> object:
+    """The deal among the `options` of a `reset`, if there is one. Other keys are ignored."""
+    if not isinstance(reset_options, Mapping | None):
+        raise BidzooError(f"options must be a dict, not {shown(reset_options)}.")
+    return (reset_options or {}).get("deal")
+
+
 def integers(values: Any) -> NDArray[np.int64]:
     return np.ascontiguousarray(values, np.int64)
 

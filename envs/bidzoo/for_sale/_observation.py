@@ -11,7 +11,6 @@ from bidzoo.for_sale._rules import (
     SELLING,
     everyone,
     score,
-    sum_of,
     value_of,
 )
 from bidzoo.kit import (
@@ -25,7 +24,6 @@ from bidzoo.kit import (
     Record,
     each_seat,
     has,
-    highest,
     lowest,
     only,
     rule,
@@ -137,8 +135,8 @@ def recall(game: Record, seat: int, sight: Record) -> None:
             spread(sight.rival_properties[place - 1], game.hand[other] >> 1, DECK_SIZE)
         sight.known_cash[place] = game.cash[other]
         sight.check_totals[place] = game.earned[other]
-        sight.best_property[place] = highest(game.bought[other])
-        sight.property_sum[place] = sum_of(game.bought[other])
+        sight.best_property[place] = game.best_bought[other]
+        sight.property_sum[place] = game.bought_sum[other]
 
 
 @rule
@@ -155,9 +153,10 @@ def imagine(game: Record, sight: Record) -> None:
         for copy in range(sight.seen_checks[value]):
             game.check_deck ^= only(2 * value + copy)
     for seat in range(game.num_players):
-        game.hand[seat] = cards_in(sight.rival_properties[seat - 1] if seat else sight.properties)
-        # No two seats share a best property, so the other cards that were sold cannot matter.
-        game.bought[seat] = game.hand[seat] | only(sight.best_property[seat]) & PROPERTIES
+        rival = sight.rival_properties[max(seat - 1, 0)]
+        game.hand[seat] = cards_in(rival) if seat else cards_in(sight.properties)
+        game.best_bought[seat] = sight.best_property[seat]
+        game.bought_sum[seat] = sight.property_sum[seat]
         game.cash[seat] = sight.known_cash[seat]
         game.earned[seat] = sight.check_totals[seat]
         game.bid[seat] = sight.bids[seat]

@@ -52,7 +52,8 @@ STATE = state_dtype(
     check_deck=np.uint32,
     market=np.uint32,
     hand=(np.uint32, MAX_PLAYERS),
-    bought=(np.uint32, MAX_PLAYERS),
+    bought_sum=(np.int16, MAX_PLAYERS),
+    best_bought=(np.int8, MAX_PLAYERS),
     cash=(np.int8, MAX_PLAYERS),
     bid=(np.int8, MAX_PLAYERS),
     pick=(np.int8, MAX_PLAYERS),
@@ -106,8 +107,8 @@ def standing(game: Record, seat: int) -> int:
     """The score, then cash, and in the base rules the best property and the sum of them all."""
     standing = score(game, seat) * 256 + game.cash[seat]
     if game.properties_break_ties:
-        standing = standing * 256 + highest(game.bought[seat])
-        standing = standing * 256 + sum_of(game.bought[seat])
+        standing = standing * 256 + game.best_bought[seat]
+        standing = standing * 256 + game.bought_sum[seat]
     return standing
 
 
@@ -155,8 +156,10 @@ def close_auction(game: Record, deal: Deal) -> None:
 
 @rule
 def take_property(game: Record, seat: int, price: int) -> None:
-    game.hand[seat] |= only(take_lowest(game))
-    game.bought[seat] = game.hand[seat]
+    card = take_lowest(game)
+    game.hand[seat] |= only(card)
+    game.best_bought[seat] = highest(game.hand[seat])
+    game.bought_sum[seat] += card
     game.cash[seat] -= price
     game.bidders = without(game.bidders, seat)
 

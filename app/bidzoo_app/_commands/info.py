@@ -1,0 +1,38 @@
+"""`bidzoo info`."""
+
+import argparse
+import json
+from pathlib import Path
+
+import bidzoo
+import bidzoo_training
+from bidzoo_training import _shipped
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "checkpoint", metavar="CHECKPOINT", help="a file, or a shipped player's name"
+    )
+    parser.add_argument("--json", action="store_true", help="print one line of JSON a checkpoint")
+
+
+def run(args: argparse.Namespace) -> None:
+    shipped = [
+        _shipped.checkpoints(game).get(args.checkpoint.lower()) for game in bidzoo.list_games()
+    ]
+    for path in [path for path in shipped if path] or [Path(args.checkpoint)]:
+        info = bidzoo_training.checkpoint_info(path).model_dump()
+        if args.json:
+            print(json.dumps(info))
+            continue
+        print(path)
+        for key, value in info.items():
+            print(f"  {key}:{_spelled_out(value)}")
+
+
+def _spelled_out(value: object) -> str:
+    if isinstance(value, dict):
+        return "".join(f"\n    {key} = {json.dumps(entry)}" for key, entry in value.items())
+    if isinstance(value, list):
+        return "".join(f"\n    {json.dumps(entry)}" for entry in value)
+    return " " + json.dumps(value).strip('"')

@@ -1,0 +1,148 @@
+"""The batch beside pgx and beside filling its arrays, and the AEC loop beside tic-tac-toe.
+
+Both engines replay random legal actions that were chosen beforehand, so only stepping is timed,
+and both start a finished game anew at once. Each gets its best batch size.
+"""
+
+import harness  # isort: skip
+
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+import pgx
+from pettingzoo.classic import tictactoe_v3
+from pgx.experimental import auto_reset
+
+import bidzoo
+
+SIZES = (1024, 4096, 16384)
+STEPS = 2_000_000
+Job = Callable[[], int]
+
+
+def batch_jobs(game: str, size: int) -> tuple[Job, Job]:
+    """Stepping the batch, and merely filling the arrays that a step writes."""
+    games, rng = bidzoo.make_batch(game, size, seed=0, on_illegal="raise"), np.random.default_rng(0)
+    policy, step, plan = bidzoo.load_policy("random", game), games.reset(), []
+    for _ in range(STEPS // size):
+        plan.append(policy.act(step.observation, step.action_mask, rng))
+        games.step(plan[-1])
+
+    def play() -> int:
+        games.reset(seed=0)
+        for actions in plan:
+            games.step(actions)
+        return len(plan) * size
+
+    def fill() -> int:
+        for _ in plan:
+            for array in step:
+                array.fill(0)
+        return len(plan) * size
+
+    return play, fill
+
+
+def pgx_job(size: int, *, restart: bool) -> Job:
+    """Leduc hold'em. Without `restart`, pgx skips dealing new games, which flatters it."""
+    env, rng = pgx.make("leduc_holdem"), np.random.default_rng(0)
+    step = jax.jit(jax.vmap(auto_reset(env.step, env.init) if restart else env.step))
+    keys = jax.random.split(jax.random.key(0), (1 + STEPS // size // (4 if restart else 1), size))
+    first = state = jax.jit(jax.vmap(env.init))(keys[0])
+    plan = []
+    for key in keys[1:]:
+        legal = np.asarray(state.legal_action_mask)
+        plan.append((jax.numpy.asarray((rng.random(legal.shape) * legal).argmax(axis=1)), key))
+        state = step(state, *plan[-1])
+
+    def play() -> int:
+        state = first
+        for actions, key in plan:
+            state = step(state, actions, key)
+        jax.block_until_ready(state)
+        return len(plan) * size
+
+    return play
+
+
+def aec_job(env: Any, games: int) -> Job:
+    def episode(seed: int, choose: Callable[[Any], int]) -> list[Any]:
+        env.reset(seed=seed)
+        actions = []
+        for _agent in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            actions.append(None if terminated or truncated else choose(observation))
+            env.step(actions[-1])
+        return actions
+
+    rng = np.random.default_rng(0)
+    plans = [
+        episode(seed, lambda seen: int(rng.choice(np.flatnonzero(seen["action_mask"]))))
+        for seed in range(games)
+    ]
+
+    def play() -> int:
+        for seed, plan in enumerate(plans):
+            env.reset(seed=seed)
+            for _agent, action in zip(env.agent_iter(), plan, strict=True):
+                env.last()
+                env.step(action)
+        return sum(map(len, plans))
+
+    return play
+
+
+def memory(game: str, size: int = 4096) -> None:
+    tracemalloc.start()
+    games = bidzoo.make_batch(game, size, seed=0)
+    step, held = games.reset(), []
+    for _ in range(2):
+        for _ in range(500):
+            games.step(step.action_mask.argmax(axis=1))
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    harness.report(f"{game}: memory", held[1] / size, "bytes a game", at_most=2048)
+    harness.report(
+        f"{game}: growth over 500 more steps", (held[1] - held[0]) / size, "bytes a game"
+    )
+
+
+def main() -> None:
+    harness.heading("Batch steps")
+    jobs = {}
+    for size in SIZES:
+        jobs[f"pgx {size}"] = pgx_job(size, restart=True)
+        jobs[f"pgx-bare {size}"] = pgx_job(size, restart=False)
+        for game in bidzoo.list_games():
+            jobs[f"{game} {size}"], jobs[f"{game}-fill {size}"] = batch_jobs(game, size)
+    rates = harness.best_rates(jobs, repeats=7)
+    for name, rate in sorted(rates.items()):
+        harness.report(f"{name} games", rate / 1e6, "million steps a second")
+
+    def best(name: str) -> float:
+        return max(rates[f"{name} {size}"] for size in SIZES)
+
+    for game in bidzoo.list_games():
+        harness.report(f"{game}: beside pgx", best(game) / best("pgx"), at_least=1)
+        harness.report(f"{game}: beside pgx with no restarts", best(game) / best("pgx-bare"))
+        for size in SIZES:
+            slower = rates[f"{game}-fill {size}"] / rates[f"{game} {size}"]
+            harness.report(f"{game}: time beside filling, {size} games", slower, at_most=6)
+        memory(game)
+
+    harness.heading("The AEC loop")
+    jobs = {game: aec_job(bidzoo.make_env(game), 500) for game in bidzoo.list_games()}
+    rates = harness.best_rates(jobs | {"tictactoe_v3": aec_job(tictactoe_v3.env(), 300)})
+    for name, rate in rates.items():
+        harness.report(name, rate, "steps a second")
+    for game in jobs:
+        harness.report(
+            f"{game}: beside tictactoe_v3", rates[game] / rates["tictactoe_v3"], at_least=10
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""The scripted players that a run is measured against. The held-out styles are not among them."""
+
+from collections.abc import Iterator
+from statistics import median_low
+
+from bidzoo import Policy, get_game
+from bidzoo_training._recipe import Recipe
+from bidzoo_training.arena import Matchup, play_matchup
+
+
+class Baselines:
+    def __init__(self, recipe: Recipe) -> None:
+        game = get_game(recipe.game)
+        self._recipe = recipe
+        self._styles = [*(style.name for style in game.styles if not style.held_out), "random"]
+        self.name = self._styles[0]
+        self.num_players = median_low(recipe.players)
+
+    def check(self, policy: Policy) -> Matchup:
+        """The policy alone among the main baseline: one point of the learning curve."""
+        return self._play(policy, self.name, self.num_players, self._recipe.evaluation_games)
+
+    def final(self, policy: Policy) -> Iterator[Matchup]:
+        """The main baseline in both directions at each player count, and then the others."""
+        games = self._recipe.evaluation_games
+        for count in sorted(set(self._recipe.players)):
+            yield self._play(policy, self.name, count, 5 * games)
+            yield self._play(self.name, policy, count, 5 * games)
+        for style in self._styles[1:]:
+            yield self._play(policy, style, self.num_players, games)
+
+    def _play(self, alone: Policy | str, field: Policy | str, count: int, games: int) -> Matchup:
+        recipe = self._recipe
+        return play_matchup(
+            recipe.game, alone, field, num_players=count, games=games, seed=recipe.seed,
+            **recipe.options[0],
+        )  # fmt: skip

@@ -1,0 +1,117 @@
+"""Where the arithmetic happens: the device, the precision, and the processes of `torchrun`."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from numpy.typing import NDArray
+from torch import Tensor
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit._checks import shown
+from bidzoo_training._network import Network
+from bidzoo_training._recipe import Recipe
+
+Result = TypeVar("Result")
+
+
+class Compute:
+    """Without `torchrun` there is one process, and all that combines processes does nothing."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
+        self.device = _checked_device(recipe.device)
+        self._threads = recipe.threads
+        automatic = recipe.precision == "auto" and self.device.type == "cpu" and _has_bfloat16()
+        self._bfloat16 = automatic or recipe.precision == "bfloat16"
+
+    @staticmethod
+    @contextmanager
+    def joined() -> Iterator[None]:
+        """Joins the other processes, if `torchrun` started any."""
+        joins = dist.is_available() and dist.is_torchelastic_launched() and not _is_group()
+        if joins:
+            dist.init_process_group("gloo")
+        try:
+            yield
+        finally:
+            if joins:
+                dist.destroy_process_group()
+
+    @staticmethod
+    def on_first(job: Callable[[], Result]) -> Result:
+        """Has the first process do a job for all, so that the others need not see its disk."""
+        if not _is_group():
+            return job()
+        box: list[Any] = [None]
+        if dist.get_rank() == 0:
+            try:
+                box[0] = job()
+            except BidzooError as error:
+                box[0] = error
+        dist.broadcast_object_list(box)
+        if isinstance(box[0], BidzooError):
+            raise box[0]
+        return box[0]
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        before = torch.get_num_threads()
+        torch.set_num_threads(self._threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
+
+    def precision(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext()
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        """The array on the device. On the CPU it shares the array's memory."""
+        return torch.from_numpy(array).to(self.device)
+
+    def infer(self, network: Network, rows: NDArray[np.float32]) -> tuple[Any, Any]:
+        with torch.inference_mode(), self.precision():
+            logits, values = network(self.tensor(rows))
+        return logits.cpu().numpy(), values.cpu().numpy()
+
+    def total(self, *numbers: float) -> list[float]:
+        """Each number summed over the processes."""
+        sums = torch.tensor(numbers, dtype=torch.float64)
+        if self.size > 1:
+            dist.all_reduce(sums)
+        return sums.tolist()
+
+    def average(self, tensors: Sequence[Tensor]) -> None:
+        """Replaces each tensor by its mean over the processes, in one exchange."""
+        if self.size > 1:
+            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
+            dist.all_reduce(flat)
+            for tensor, mean in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+                tensor.copy_(mean.view_as(tensor))
+
+
+def _is_group() -> bool:
+    return dist.is_available() and dist.is_initialized()
+
+
+def _has_bfloat16() -> bool:
+    checks = ("_is_amx_tile_supported", "_is_avx512_bf16_supported")
+    return any(getattr(torch.cpu, check, bool)() for check in checks)
+
+
+def _checked_device(name: str) -> torch.device:
+    kind, _, index = name.partition(":")
+    if kind not in ("cpu", "cuda", "mps") or (index and not index.isdecimal()):
+        raise BidzooError(f'device must be "cpu", "cuda", "cuda:N" or "mps", not {shown(name)}.')
+    if kind == "cpu":
+        return torch.device("cpu")
+    number = int(index or os.environ.get("LOCAL_RANK", 0))
+    present = torch.cuda.device_count() if kind == "cuda" else torch.backends.mps.is_available()
+    if number >= present:
+        raise BidzooError(f'PyTorch finds no device "{name}" here. Use the device "cpu".')
+    return torch.device(kind, number)

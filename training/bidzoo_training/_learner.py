@@ -1,0 +1,165 @@
+"""Self-play itself: play a round of games, learn from it, and be able to stop and go on."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidzoo import Policy, get_game, load_policy
+from bidzoo.errors import BidzooError
+from bidzoo_training._checkpoints import new_network, save_checkpoint
+from bidzoo_training._compute import Compute
+from bidzoo_training._league import League
+from bidzoo_training._network import Architecture, Network
+from bidzoo_training._policy import NetworkPolicy
+from bidzoo_training._ppo import PPO
+from bidzoo_training._recipe import Recipe
+from bidzoo_training._rollout import Collector
+from bidzoo_training._stopwatch import Stopwatch
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How a run stands."""
+
+    fraction: float
+    steps: int
+    decisions_per_second: float
+    time_shares: dict[str, float]
+    """How the time divides into `engine`, `opponents`, `inference`, `update` and `other`."""
+    baseline: str | None = None
+    win_share: float | None = None
+    """The latest win share alone among the baseline, where a run measures one."""
+
+
+class Learner:
+    """A run's whole state. Each round draws from a generator of its own, so none needs saving."""
+
+    def __init__(
+        self, recipe: Recipe, network: Network, compute: Compute, opponents: Sequence[Policy]
+    ) -> None:
+        self.recipe, self.network = recipe, network.to(compute.device)
+        self.iteration, self.steps, self.seconds = 0, 0, 0.0
+        self.watch = Stopwatch()
+        self._compute = compute
+        self._league = League(network.encoder.game, recipe, opponents)
+        self._collector = Collector(recipe, network, self._league, compute, self.watch)
+        self._ppo = PPO(recipe, network, compute)
+        self.averaged = copy.deepcopy(network)
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, by steps or by the clock."""
+        recipe = self.recipe
+        done = (
+            self.steps / recipe.steps if recipe.steps else self.seconds / 60 / (recipe.minutes or 1)
+        )
+        return min(done, 1.0)
+
+    def warm_up(self) -> None:
+        """Compiles all that a round needs before the clock starts. It changes nothing."""
+        self._league.remember(self.network, 0)
+        self._league.warm_up(self.recipe._tables()[0])
+        self._collector.collect(0, 0, np.random.default_rng(0))
+
+    def rounds(self, stop: Event) -> Iterator[dict[str, float]]:
+        """Learns round after round, until the run is done or any process is asked to stop."""
+        self.watch.restart()
+        earlier, stopped = self.seconds, False
+        while self.progress < 1 and not stopped:
+            measured = self.learn()
+            # All processes go by one clock, so that they agree on the schedules and on the end.
+            own = self.watch.total if self._compute.rank == 0 else 0
+            elapsed, stops = self._compute.total(own, stop.is_set())
+            self.seconds, stopped = earlier + elapsed, stops > 0
+            yield measured
+            self.watch.lap("other")
+
+    def report(self, baseline: str | None = None, win_share: float | None = None) -> Progress:
+        rate = self.steps / self.seconds if self.seconds else 0
+        return Progress(self.progress, self.steps, rate, self.watch.shares(), baseline, win_share)
+
+    def learn(self) -> dict[str, float]:
+        """Plays one round and learns from it. Returns what the update measured."""
+        recipe, progress = self.recipe, self.progress
+        rng = np.random.default_rng([recipe.seed, self.iteration, self._compute.rank])
+        self._league.remember(self.network, progress)
+        margin_bonus = recipe.margin_bonus * max(0, 1 - 2 * progress)
+        made = self._collector.collect(self.iteration, margin_bonus, rng)
+        steps, idle = self._compute.total(len(made), len(made) == 0)
+        if idle:
+            raise BidzooError("These games gave the learner no choice to learn from.")
+        measured = self._ppo.update(made, progress, rng)
+        with torch.no_grad():
+            for a, b in zip(self.averaged.parameters(), self.network.parameters()):
+                a.lerp_(b, 1 - min(recipe.average, self.iteration / (self.iteration + 10)))
+        self.iteration += 1
+        self.steps += int(steps)
+        self.watch.lap("update")
+        return measured
+
+    def policy(self, name: str) -> NetworkPolicy:
+        """The network as it is now, as a player that training no longer changes."""
+        observation = "recall" if self.recipe.observation == "recall" else "table"
+        return NetworkPolicy(copy.deepcopy(self.averaged).cpu(), observation, name)
+
+    def save(self, path: Path) -> None:
+        recipe = self.recipe
+        save_checkpoint(
+            path, self.averaged, rules=recipe._rules(), recipe=recipe.model_dump(exclude_none=True),
+            steps=self.steps, seconds=self.seconds,
+        )  # fmt: skip
+
+    def state(self) -> dict[str, Tensor]:
+        parts = {"network": self.network.state_dict(), "optimiser": self._ppo.state()}
+        for number, snapshot in enumerate(self._league.snapshots):
+            parts[f"league{number}"] = snapshot.state_dict()
+        return {f"{part}/{name}": t for part, group in parts.items() for name, t in group.items()}
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        parts: dict[str, dict[str, Tensor]] = {"optimiser": {}}
+        for key, tensor in tensors.items():
+            part, name = key.split("/")
+            parts.setdefault(part, {})[name] = tensor
+        self.network.load_state_dict(parts.pop("network"))
+        self._ppo.restore(parts.pop("optimiser"))
+        for number in range(len(parts)):
+            snapshot = copy.deepcopy(self.network).cpu()
+            snapshot.load_state_dict(parts[f"league{number}"])
+            self._league.snapshots.append(snapshot)
+
+
+def first_network(recipe: Recipe) -> Network:
+    """Fresh weights from the seed, or those of `recipe.init`."""
+    game = get_game(recipe.game)
+    if recipe.init is None:
+        architecture = Architecture(
+            encoding=game.encodings[-1].version if game.encodings and recipe.encoded else 0,
+            observation=recipe.observation,
+            width=recipe.width,
+            depth=recipe.depth,
+            critic_width=recipe.critic_width,
+        )
+        network = new_network(game, architecture)
+        network.initialise(recipe.seed)
+        return network
+    source = load_policy(recipe.init, game)
+    if not isinstance(source, NetworkPolicy):
+        raise BidzooError(f'init must be a checkpoint or a trained player, not "{recipe.init}".')
+    return with_observation(source._network, recipe.observation)
+
+
+@torch.no_grad()
+def with_observation(source: Network, observation: str) -> Network:
+    """A copy for another observation. Features that are new to it start with no weight."""
+    architecture = source.architecture.model_copy(update={"observation": observation})
+    network = new_network(source.encoder.game, architecture)
+    weights, first = source.state_dict(), "trunk.0.weight"
+    added = network.encoder.actor_width - source.encoder.actor_width
+    network.load_state_dict(weights | {first: torch.nn.functional.pad(weights[first], (0, added))})
+    return network

@@ -1,0 +1,147 @@
+"""Search at play time: try each move in many imagined games, and lean towards the better ones."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from bidzoo._scripted import checked_inputs
+from bidzoo._tables import Tables
+from bidzoo.errors import BidzooError
+from bidzoo.kit import whole_number
+from bidzoo.kit._chance import mix
+from bidzoo.kit._checks import shown
+from bidzoo_training._encoder import sampled_actions
+from bidzoo_training._policy import NetworkPolicy
+from bidzoo_training._rollout import turns
+
+DEFAULT_ROLLOUTS = 64
+MAX_ROLLOUTS = 100_000
+# Imagined games that are played side by side. It bounds the memory, whatever the budget.
+_TABLES = 8192
+# `act` does not try a move that the network all but rules out.
+_LEAST_PRIOR = 0.002
+_SEARCHER, _RIVAL = 0, 1
+
+
+class SearchPolicy:
+    """Improves on a network's choice, from the player's own recall observation alone.
+
+    Each move is tried in the same `rollouts` imagined games, with all that is hidden drawn at
+    random. The network plays every seat on, until the game ends or the player has made `horizon`
+    more choices, and then its critic judges the position. `game_options` supplies the rules that
+    an observation does not show, such as Flea Market's `bonus_track`.
+    """
+
+    observation = "recall"
+    thread_safe = True
+
+    def __init__(
+        self,
+        policy: NetworkPolicy,
+        rollouts: int = DEFAULT_ROLLOUTS,
+        *,
+        horizon: int = 2,
+        temperature: float = 0.01,
+        name: str | None = None,
+        **game_options: Any,
+    ) -> None:
+        if not isinstance(policy, NetworkPolicy):
+            raise BidzooError(f"Search needs a trained network's policy, not {shown(policy)}.")
+        self._network, self._game = policy._network, policy._game
+        if self._game.rules.imagine is None:
+            raise BidzooError(f"{self._game.title} has no `imagine` rule, which search needs.")
+        if not isinstance(temperature, int | float) or not temperature > 0:
+            raise BidzooError(f"temperature must be a number above 0, not {shown(temperature)}.")
+        self.rollouts = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
+        self.horizon = whole_number("horizon", horizon, 0, 10**6)
+        self.temperature = temperature
+        """The edge in the chance of winning that makes a move e times as likely."""
+        self.name, self.path = name or f"{policy.name}-search", policy.path
+        self._policy = policy
+        self._options = self._game.make_options(**game_options)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} policy for {self._game.name}>"
+
+    def rules_warning(self, options: Any) -> str | None:
+        return self._policy.rules_warning(options)
+
+    def act(
+        self, observations: Any, action_masks: Any, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        """Samples from the network's policy, tilted by the search. The best move outright would be
+        predictable, and would chase the rollouts' noise."""
+        seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
+        prior = self._policy.probabilities(seen, masks)
+        tried = prior >= _LEAST_PRIOR
+        chances = self._chances(seen, tried & (tried.sum(axis=1, keepdims=True) > 1), rng)
+        scores = np.log(prior, where=tried, out=np.full_like(prior, -np.inf))
+        scores += np.nan_to_num(chances) / self.temperature
+        return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+
+    def win_chances(
+        self, observations: Any, action_masks: Any, rng: np.random.Generator
+    ) -> NDArray[np.float64]:
+        """The estimated share of the win after each legal action, and NaN for the others."""
+        seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
+        playable = masks != 0
+        playable[:, self._game.wait] = False
+        return self._chances(seen, playable, rng)
+
+    def _chances(self, seen: Any, tried: Any, rng: np.random.Generator) -> NDArray[np.float64]:
+        positions, actions = np.nonzero(tried)
+        # The moves of a position meet the same luck, so that their differences are less noisy.
+        first_keys = rng.bit_generator.random_raw(len(seen))
+        totals = np.zeros(len(positions))
+        for first in range(0, len(positions) * self.rollouts, _TABLES):
+            jobs = np.arange(first, min(first + _TABLES, len(positions) * self.rollouts))
+            move, rollout = np.divmod(jobs, self.rollouts)
+            keys = mix(first_keys[positions[move]], rollout)
+            shares = self._roll_out(seen[positions[move]], actions[move], keys)
+            totals += np.bincount(move, shares, len(totals))
+        chances = np.full(tried.shape, np.nan)
+        chances[positions, actions] = totals / self.rollouts
+        return chances
+
+    @torch.inference_mode()
+    def _roll_out(self, seen: Any, first_actions: Any, keys: Any) -> NDArray[np.float64]:
+        """The searcher's share of the win in each imagined game. The searcher has seat 0."""
+        count, encoder = len(keys), self._network.encoder
+        tables, everyone = Tables(self._game, count), np.arange(count)
+        tables.imagine(everyone, self._options, keys, seen)
+        if not ((tables.legal >> first_actions) & 1).all():
+            raise BidzooError("A mask allows an action that the rules forbid in its observation.")
+        tables.play(everyone, first_actions)
+
+        players = np.full((count, self._game.players[-1]), _RIVAL, np.int8)
+        players[:, 0] = _SEARCHER
+        rivals_recall = self._network.architecture.observation == "recall"
+        recalls = np.where(
+            players == _SEARCHER, self._policy.observation == "recall", rivals_recall
+        )
+        made, judged = np.zeros(players.shape, np.int64), np.full(count, np.nan)
+        for player, games in turns(tables, players):
+            rows = np.empty((len(games), encoder.width), np.float32)
+            moves = np.empty((len(games), encoder.num_moves), np.int8)
+            encoder.read_tables(tables, games, recalls, rows, moves)
+            if player == _SEARCHER:
+                last = made[games, 0] == self.horizon
+                judged[games[last]] = self._network(torch.from_numpy(rows[last]))[1].numpy()
+                tables.legal[games[last]] = 0  # With no legal action, a game gets no more turns.
+                games, rows, moves = games[~last], rows[~last], moves[~last]
+            movers = tables.movers[games].astype(np.int64)
+            luck = _luck(keys[games], made[games, movers] * players.shape[1] + movers)
+            made[games, movers] += 1
+            logits = self._network.logits(torch.from_numpy(rows)).numpy()
+            tables.play(games, sampled_actions(logits, moves, luck, np.zeros_like(games)))
+
+        n = tables.states["num_players"]
+        from_critic = np.clip((judged * (n - 1) + 1) / n, 0, 1)  # The win reward, turned round.
+        return np.where(tables.over, tables.results(everyone).win_shares[:, 0], from_critic)
+
+
+def _luck(keys: Any, counters: Any) -> NDArray[np.float64]:
+    """A number in [0, 1) for each choice, independent of the deal's own luck."""
+    return (mix(~keys, counters) >> np.uint64(11)) * 2.0**-53
