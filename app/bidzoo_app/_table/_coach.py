@@ -1,22 +1,23 @@
 """The coach: advice on a move, and a review of a finished game, from one seat's knowledge only."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bidzoo._match import Match
-from bidzoo.kit import size
 from bidzoo_app._table._frames import Viewer, rewound
 from bidzoo_app._table._roster import Roster, rules_warning
 from bidzoo_app._table._sitting import NotNowError, Sitting
 
-HINT_ROLLOUTS = 256
-SKIM_ROLLOUTS = 96
-"""The budget of a review's first look at each decision."""
-SUSPECTS, SECOND_LOOKS, COSTLIEST = 6, 4, 3
+ROLLOUTS = 16
+"""The imagined games in one sample. The spread between samples gives an estimate its margin."""
+HINT_SAMPLES, SKIM_SAMPLES, CLOSE_SAMPLES = 16, 4, 64
+SUSPECTS, COSTLIEST = 6, 3
+LEAST_COST = 0.0005
+"""A smaller cost would be shown as 0.0 points."""
 MAX_DECISIONS = 300
 """A review of a longer game covers its last decisions."""
 
@@ -87,65 +88,66 @@ class Coach:
         if reason := why_no_coach(roster):
             raise NotNowError(reason)
         self._champion: Any = roster.load("champion")
-        self._roster, self._options = roster, options
+        self._search = roster.search(options, ROLLOUTS)
 
     def hint(self, match: Match, viewer: Viewer) -> Hint:
         """Advice for the viewer, who is to move."""
         observation, mask = match.observe(match.mover, self._champion.observation)
         likes = self._champion.probabilities(observation[None], mask[None])[0]
-        chances = self._chances(match, HINT_ROLLOUTS)
+        labels = viewer.labels(match)
+        samples = self._sample(match, list(labels), HINT_SAMPLES)
         moves = [
-            Advice(action, label, float(likes[action]), float(chances[action]))
-            for action, label in viewer.labels(match).items()
+            Advice(action, label, float(likes[action]), float(chance))
+            for (action, label), chance in zip(labels.items(), samples.mean(axis=0), strict=True)
         ]
-        margin = _margin([max(move.chance for move in moves)], HINT_ROLLOUTS)
-        return Hint(moves, margin, rules_warning(self._champion, self._options))
+        margin = max(map(_margin, samples.T))
+        return Hint(moves, margin, rules_warning(self._champion, match.options))
 
     def review(self, sitting: Sitting, seat: int) -> Iterator[Review]:
         """Yields the review after each step of the work, so that a caller can show progress.
 
-        The largest of many noisy gaps is mostly noise. So the first look only picks suspects,
-        and their costs are measured afresh, on samples that had no part in picking them.
+        The largest of many noisy gaps is mostly noise. So a first look only picks suspects, and
+        their costs are measured afresh, on samples that had no part in picking them.
         """
         viewer, actions = sitting.viewer(seat), sitting.match.actions
         moments = _decisions(sitting.match, seat)
         result = float(sitting.match.results().win_shares[seat])
-        review = Review(len(moments) + SUSPECTS * SECOND_LOOKS + 1, result)
-        suspects = []
+        review, suspects = Review(len(moments) + SUSPECTS + 1, result), []
         for match in moments:
-            turn, chances = len(match.actions), self._chances(match, SKIM_ROLLOUTS)
-            played = actions[turn]
-            label = viewer.labels(match)[played]
-            review.points.append(Point(turn, viewer.moment(match), label, float(chances[played])))
-            if size(match.legal) > 1:
-                others = np.where(np.arange(len(chances)) == played, np.nan, chances)
-                rival = int(np.nanargmax(others))
-                suspects.append((chances[rival] - chances[played], match, review.points[-1], rival))
+            turn, labels = len(match.actions), viewer.labels(match)
+            means = self._sample(match, list(labels), SKIM_SAMPLES).mean(axis=0)
+            chances = dict(zip(labels, means.tolist(), strict=True))
+            had = chances.pop(actions[turn])
+            review.points.append(Point(turn, viewer.moment(match), labels[actions[turn]], had))
+            if chances:
+                other = max(chances, key=chances.__getitem__)
+                suspects.append((chances[other] - had, turn, other, match))
             review.done += 1
             yield review
         mistakes = []
-        for _, match, point, better in sorted(suspects, key=lambda row: -row[0])[:SUSPECTS]:
-            looks = []
-            for look in range(1, SECOND_LOOKS + 1):
-                looks.append(self._chances(match, HINT_ROLLOUTS, look))
-                review.done += 1
-                yield review
-            had, could = np.mean(looks, axis=0)[[actions[point.turn], better]].tolist()
-            margin = _margin([had, could], SECOND_LOOKS * HINT_ROLLOUTS)
-            instead = viewer.labels(match)[better]
-            mistakes.append(
-                Mistake(point.turn, point.moment, point.played, instead, could - had, margin)
-            )
-        costly = sorted((m for m in mistakes if m.cost > 0), key=lambda m: -m.cost)
+        for _, turn, other, match in sorted(suspects, reverse=True)[:SUSPECTS]:
+            mistakes.append(self._compare(match, viewer, actions[turn], other))
+            review.done += 1
+            yield review
+        costly = sorted((m for m in mistakes if m.cost >= LEAST_COST), key=lambda m: -m.cost)
         review.mistakes, review.done = costly[:COSTLIEST], review.steps
         yield review
 
-    def _chances(self, match: Match, rollouts: int, look: int = 0) -> Any:
+    def _compare(self, match: Match, viewer: Viewer, played: int, other: int) -> Mistake:
+        had, could = self._sample(match, [played, other], CLOSE_SAMPLES).T
+        turn, labels, gaps = len(match.actions), viewer.labels(match), could - had
+        cost, moment = float(gaps.mean()), viewer.moment(match)
+        return Mistake(turn, moment, labels[played], labels[other], cost, _margin(gaps))
+
+    def _sample(self, match: Match, actions: list[int], count: int) -> NDArray[np.float64]:
+        """The mover's chance of winning: a row for each sample, and a column for each action."""
         observation, mask = match.observe(match.mover, "recall")
-        # Not seeded from the deal, which is a secret. Asking twice gives the same answer.
-        rng = np.random.default_rng([len(match.actions), look])
-        search = self._roster.search(self._options, rollouts)
-        return search.win_chances(observation[None], mask[None], rng)[0]
+        masks = np.zeros((count, len(mask)), np.int8)
+        masks[:, actions] = 1
+        # Not seeded from the deal, which is a secret. Asking twice gives the same answer, and
+        # looks of different sizes are independent.
+        rng = np.random.default_rng([len(match.actions), count])
+        return self._search.win_chances(np.tile(observation, (count, 1)), masks, rng)[:, actions]
 
 
 def _decisions(finished: Match, seat: int) -> list[Match]:
@@ -159,7 +161,8 @@ def _decisions(finished: Match, seat: int) -> list[Match]:
     return [rewound(finished, turn) for turn in turns[-MAX_DECISIONS:]]
 
 
-def _margin(chances: list[float], rollouts: int) -> float:
-    """The 95% margin of one chance, or of the gap between two, were the rollouts independent."""
-    shrunk = [(chance * rollouts + 2) / (rollouts + 4) for chance in chances]  # Never 0 or 1.
-    return 1.96 * math.sqrt(sum(p * (1 - p) for p in shrunk) / rollouts)
+def _margin(samples: NDArray[np.float64]) -> float:
+    """Half the width of the 95% interval round the samples' mean."""
+    from scipy.special import stdtrit  # It comes with the champion's extra, which a table can lack.
+
+    return float(stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / len(samples) ** 0.5)

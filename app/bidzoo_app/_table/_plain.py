@@ -19,11 +19,11 @@ from bidzoo.kit.scene import (
 )
 
 
-@cache
 def scene_of(game: Game) -> Scene:
     return game.scene or _plain_scene(game)
 
 
+@cache
 def _plain_scene(game: Game) -> Scene:
     def ask(_outlook: Outlook, legal: Sequence[int]) -> Question:
         return Question("Your move", [Move(n, game.actions[n], str(n)) for n in legal])

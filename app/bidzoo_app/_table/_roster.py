@@ -59,11 +59,10 @@ class Roster:
 
     def search(self, options: Any, rollouts: int) -> Any:
         """The champion's search, with this budget."""
-        network = "champion-recall" if "champion-recall" in self.installed else "champion"
-        policy = self.load(network)
+        policy = self.load("champion-recall")
         from bidzoo_training import SearchPolicy
 
-        return SearchPolicy(policy, rollouts=rollouts, **dataclasses.asdict(options))
+        return SearchPolicy(policy, rollouts, name=SEARCHER, **dataclasses.asdict(options))
 
     def _admit(self, source: PathLike | Policy) -> str:
         """Loads what the user named, and finds it a name that no other rival has."""

@@ -178,7 +178,7 @@ def _grid(
 
 def _hint_table(hint: Hint) -> Table:
     rows = [[move.label, f"{move.probability:.0%}", f"{move.chance:.0%}"] for move in hint.moves]
-    caption = f"Chances are within about {100 * hint.margin:.0f} points. {hint.warning or ''}"
+    caption = f"Chances are sampled, to ±{100 * hint.margin:.1f} points. {hint.warning or ''}"
     return _grid(["Move", "Champion plays it", "Chance of winning"], rows, caption.strip())
 
 

@@ -62,13 +62,17 @@ def on_board(view: View) -> set[int]:
     return set(TOKENS).difference([view.item], *view.tokens)
 
 
+def source(outlook: Outlook) -> str:
+    owner = outlook.view.owner
+    return f"from {'the bank' if owner is None else outlook.names[owner].replace('You', 'you')}"
+
+
 def centre(outlook: Outlook) -> Centre:
     view, left = outlook.view, on_board(outlook.view)
     board = Zone("On the board", [token(n, faint=n not in left) for n in TOKENS], small=True)
     if view.phase == "over":
         return Centre("The market is closed", "", [board])
-    seller = "the bank" if view.owner is None else outlook.names[view.owner]
-    item = Zone("Item", [token(view.item, f"from {seller}")])
+    item = Zone("Item", [token(view.item, source(outlook))])
     bonus = Zone("Bonus", [Piece("note", f"${view.bonus}", f"a bonus of ${view.bonus}")])
     return Centre(title(view), f"The first to ${view.target_cash} wins.", [item, bonus, board])
 
@@ -106,13 +110,12 @@ def place(outlook: Outlook, at: int) -> Place:
 def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
     view = outlook.view
     (low, high), price = view.dice, sum(view.dice)
-    seller = "the bank" if view.owner is None else outlook.names[view.owner]
     moves = [
         Move(KEEP, "Keep both", "k", detail=f"your price is ${price}"),
         Move(REROLL_LOWER, "Roll the lower die", "l", detail=f"and keep the {high}"),
         Move(REROLL_HIGHER, "Roll the higher die", "h", detail=f"and keep the {low}"),
         Move(PASS, "Pass", "p", detail="keep your money"),
-        Move(BUY, f"Buy for ${price}", "b", detail=f"from {seller}"),
+        Move(BUY, f"Buy for ${price}", "b", detail=source(outlook)),
     ]
     if view.phase == "offers":
         prompt = "Keep your dice, or roll one again"
@@ -133,7 +136,7 @@ def opening(outlook: Outlook) -> list[Event]:
     view = outlook.view
     heading = Event(f"Token {view.item}", heading=True)
     if view.owner is None:
-        return [heading, Event(f"It came off the board. Agent: {outlook.names[view.agent]}.")]
+        return [heading, Event("It came off the board.")]
     paid = f"{outlook.names[view.owner]} owned it, and got a bonus of ${view.bonus}."
     return [heading, Event(paid, view.owner)]
 
@@ -154,8 +157,8 @@ def tell_of_sale(turn: Turn, after: Outlook) -> Story:
     view, names, at = turn.before.view, turn.before.names, turn.place
     price, cash = view.offers[at], list(view.seat_cash)
     if turn.action == BUY:
-        seller = "the bank" if view.owner is None else names[view.owner]
-        events = [Event(f"{names[at]} bought {view.item} from {seller} for ${price}.", at)]
+        bought = f"{names[at]} bought {view.item} {source(turn.before)} for ${price}."
+        events = [Event(bought, at)]
         cash[at] -= price
         if view.owner is not None:
             cash[view.owner] += price

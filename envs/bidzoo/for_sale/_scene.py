@@ -170,8 +170,8 @@ def tell_of_pass(turn: Turn, after: View) -> Story:
 def tell_of_pick(turn: Turn, after: View) -> Story:
     before, names = turn.before.view, turn.before.names
     if after.round == before.round:
-        card = "a property" if turn.action is None else turn.action - SELL
-        return Story([Event(f"{names[turn.place]} picked {card}.", turn.place)])
+        own = [] if turn.action is None else [Event(f"{names[0]} picked {turn.action - SELL}.", 0)]
+        return Story(own)
     sales = sorted(
         (card, after.check_totals[at] - before.check_totals[at], at)
         for at, card in enumerate(after.last_picks)

@@ -37,7 +37,8 @@ export class Board {
 
   #seat(state, frame, seat, playable) {
     const { money, progress, badges, zones, out } = frame.seats[seat];
-    const [name, player] = [state.names[seat], state.players[seat]];
+    const name = state.names[seat];
+    const player = name === "You" ? "" : state.players[seat];
     const who = el("div.who", {}, el("h3", {}, name), el("small", { title: player }, player));
     return el(
       `article.place.${frame.mover === seat ? "moving" : ""}.${out ? "out" : ""}`,
@@ -84,6 +85,10 @@ function standings(state) {
 export class Log {
   #list = el("div.lines", { role: "log", tabindex: 0, "aria-label": "The moves so far" });
   node = panel("log", "What happened", this.#list);
+
+  constructor() {
+    new ResizeObserver(() => this.add()).observe(this.#list);
+  }
 
   /** Starts again from these frames. */
   reset(frames) {

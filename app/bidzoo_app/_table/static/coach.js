@@ -17,7 +17,7 @@ export function hintTable({ moves, margin, warning }) {
   const head = el("thead", {}, el("tr", {}, titles.map((text) => el("th", { scope: "col" }, text))));
   return [
     el("div.scroll", { tabindex: 0 }, el("table.hint", {}, head, el("tbody", {}, moves.map(row)))),
-    el("p.note", {}, `From what you know, against champions, to about ±${Math.round(100 * margin)} points.`),
+    el("p.note", {}, `From what you know, against champions, to ±${points(margin)} points.`),
     warning && el("p.note", {}, warning),
   ];
 }

@@ -71,7 +71,8 @@ class Table {
     for (const frame of frames) {
       if (shown.mover !== state.seat) {
         this.#board.draw(state, shown, state.seat);
-        this.#prompt(`${state.names[shown.mover]} is choosing…`);
+        const news = shown.lines.at(-1)?.text ?? "";
+        this.#prompt(`${news} ${state.names[shown.mover]} is choosing…`);
         await linger(shown.secret ? SECRET_CHOICE : 1);
       }
       this.#log.add(frame);
@@ -165,6 +166,7 @@ class Table {
       throw error;
     });
     if (!this.#asked || turn !== this.#state.turn) return;
+    if (this.#state.warnings.includes(hint.warning)) hint.warning = null;
     show(this.#advice, hintTable(hint));
     this.#advice.scrollIntoView({ block: "nearest" });
   }

@@ -53,7 +53,7 @@ function setup(form, menu, game) {
     choice.seat = Math.min(choice.seat, choice.num_players - 1);
     const colours = menu.colours.slice(0, choice.num_players);
     show(seats, colours.map((colour, seat) => seatRow(game, choice, colour, seat)));
-    return colours.map((colour, seat) => [seat, `${colour} (seat ${seat})`]);
+    return colours.map((colour, seat) => [seat, `${seat}: ${colour}`]);
   };
   const sitAt = (seat) => {
     choice.seat = Number(seat);

@@ -1,0 +1,70 @@
+"""How long a person at the table waits: for a rival's move, for a hint, and for a review."""
+
+import harness  # isort: skip
+
+import time
+
+import numpy as np
+
+import bidzoo
+from bidzoo_app._table._frames import rewound
+from bidzoo_app._table._lobby import Lobby
+from bidzoo_app._table._sitting import decide
+
+GAMES_A_TABLE = 2
+
+
+def timed(job, *arguments):
+    start = time.perf_counter()
+    job(*arguments)
+    return 1000 * (time.perf_counter() - start)
+
+
+def champions_game(lobby, options, rng):
+    """A finished table at which the champion also made the person's moves."""
+    table = lobby.deal(lobby.game, options, 0, ["champion"] * (options.num_players - 1))
+    sitting, champion = lobby.sitting(table), lobby.rosters[lobby.game].load("champion")
+    while sitting.live:
+        sitting.move(sitting.turn, decide(champion, sitting.match, rng))
+    return table
+
+
+def measure(game):
+    """Times every rival and the coach at each of the person's turns, under all usual rules."""
+    lobby, rng = Lobby(game, seed=0), np.random.default_rng(0)
+    lobby.warm_up()
+    roster, hints, reviews = lobby.rosters[game], [], []
+    moves = {name: [] for name in roster.names}
+    rules = [
+        game.make_options(**preset, num_players=n) for preset in game.presets for n in game.players
+    ]
+    for options in rules * GAMES_A_TABLE:
+        table = champions_game(lobby, options, rng)
+        sitting = lobby.sitting(table)
+        moments = [rewound(sitting.match, turn) for turn in range(sitting.turn)]
+        moments = [match for match in moments if match.mover == sitting.seat]
+        for name, times in moves.items():
+            rival = roster.rival(name, options)
+            decide(rival, moments[0], rng)
+            times += [timed(decide, rival, match, rng) for match in moments]
+        coach = lobby.coach(sitting.match)
+        hints += [timed(coach.hint, match, sitting.viewer()) for match in moments]
+        reviews.append(timed(lobby.review, table, sitting.seat, float("inf")))
+    return moves, hints, reviews
+
+
+def main():
+    for game in map(bidzoo.get_game, bidzoo.list_games()):
+        harness.heading(f"{game.title}: waiting at the table")
+        moves, hints, reviews = measure(game)
+        for name, times in moves.items():
+            harness.report(
+                f"{name}: the slowest of {len(times)} moves", max(times), "ms", at_most=100
+            )
+        harness.report("a hint: the median", np.median(hints), "ms")
+        harness.report(f"a hint: the slowest of {len(hints)}", max(hints), "ms", at_most=1000)
+        harness.report(f"a review: the slowest of {len(reviews)}", max(reviews) / 1000, "s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,222 @@
+"""The page in a real Chromium, served by the real command."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import bidzoo
+
+WIDE, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+PATIENCE = 120_000
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+MOVES = "[data-action]:enabled"
+
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    names = [os.environ.get("BIDZOO_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, filter(None, names))), None)
+    if path is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("No Chromium on PATH. Install it, or set BIDZOO_CHROMIUM to its path.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def opening_address(browser, tmp_path_factory):
+    """Where `bidzoo play --replay` sends its user, for an unfinished game with an odd name."""
+    env = bidzoo.make_env("for_sale", num_players=3)
+    env.reset(seed=0, options={"deal": {"first_player": 0, "properties": [3, 17, 29]}})
+    env.step(3)
+    record = tmp_path_factory.mktemp("table") / "record.json"
+    bidzoo.save_record(env.unwrapped.record() | {"players": ["<b>a</b>", "b", "c"]}, record)
+    flags = ["--replay", record, "--no-browser", "--port", "0", "--seed", "3"]
+    command = [sys.executable, "-m", "bidzoo_app", "play", *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(found[0] for line in server.stdout if (found := re.search(r"http\S+", line)))
+            server.send_signal(signal.SIGINT)
+            assert server.wait(60) == 0
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def tabs(browser, opening_address):
+    """Opens tabs. At the end, none may have logged an error but for the expected refusals."""
+    home, contexts, errors, expected = opening_address.partition("#")[0], [], [], []
+
+    def open_tab(address=home, *, refusals=(), **device):
+        context = browser.new_context(**{"viewport": WIDE, "reduced_motion": "reduce"} | device)
+        context.set_default_timeout(PATIENCE)
+        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        context.on("request", lambda sent: sent.url.startswith(home) or errors.append(sent.url))
+        contexts.append(context)
+        expected.extend(f"status of {status}" for status in refusals)
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    assert [re.sub(r".*(status of \d+).*", r"\1", error) for error in errors] == expected
+
+
+def deal(page, title, pace="instant", **house_rules):
+    page.get_by_role("radio", name=title).check()
+    page.get_by_text("House rules").click()
+    for label, value in house_rules.items():
+        page.get_by_label(re.compile(f"^{label.replace('_', ' ')}", re.I)).fill(value)
+    page.get_by_role("button", name="Deal").click()
+    page.get_by_label("Pace").select_option(pace)
+    page.wait_for_selector(MOVES)
+
+
+def play(page, turns=10_000, choice=0, tap=False):
+    """Makes that one of the offered moves, until the turns are used up or the game is over."""
+    for _ in range(turns):
+        page.wait_for_selector(f"{MOVES}, .standings")
+        if not page.locator(MOVES).count():
+            return
+        move = page.locator(MOVES).nth(choice)
+        move.tap() if tap else move.click()
+    page.wait_for_selector(MOVES)
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
+    page = tabs()
+    deal(page, "For Sale")
+    page.get_by_role("button", name="Ask for a hint").click()
+    expect(page.locator(".hint tbody tr")).to_have_count(page.locator(MOVES).count())
+    play(page, turns=3, choice=-1)
+
+    before = page.locator("main").inner_text()
+    page.reload()
+    page.wait_for_selector(MOVES)
+    assert page.locator("main").inner_text() == before
+
+    play(page)
+    scores = page.locator(".standings strong").all_inner_texts()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the record").click()
+    infos = bidzoo.replay(download.value.path()).infos.values()
+    assert scores == [f"${score}k" for score in sorted((i["score"] for i in infos), reverse=True)]
+
+    page.get_by_role("button", name="Review the game").click()
+    expect(page.get_by_role("img", name="Chance of winning, move by move")).to_be_visible()
+    page.locator(".mistakes button").first.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("For Sale: replay")
+    expect(page.locator(".place.moving h3")).to_have_text("You")
+
+    page.get_by_role("button", name="Play this deal again").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("For Sale")
+    page.wait_for_selector(MOVES)
+    assert page.get_by_text("Properties on offer").first.inner_text() in before
+
+
+def test_flea_market_by_touch_on_a_phone_and_then_its_record(tabs):
+    page = tabs(viewport=PHONE, has_touch=True)
+    page.get_by_role("radio", name="Flea Market").check()
+    page.get_by_label("Players").select_option("5")
+    page.get_by_label("Your seat").select_option("2")
+    page.get_by_label("Rival in the Red seat").select_option("random")
+    assert fits(page)
+    deal(page, "Flea Market", target_cash="32")
+    expect(page.get_by_role("article", name="Red")).to_contain_text("random")
+    page.get_by_role("button", name="Ask for a hint").tap()
+    expect(page.locator(".hint tbody tr")).to_have_count(3)
+    assert fits(page)
+    play(page, tap=True)
+    expect(page.locator(".standings li")).to_have_count(5)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download the record").tap()
+    turns = len(json.loads(download.value.path().read_text())["actions"])
+
+    viewer = tabs(viewport=PHONE)
+    viewer.get_by_label("Open a record").set_input_files(download.value.path())
+    expect(viewer.locator("output")).to_have_text(f"Turn 0 of {turns}")
+    hidden_dice = viewer.get_by_role("img", name="a hidden die")
+    expect(hidden_dice).to_have_count(8)
+    viewer.get_by_label("Show everything").check()
+    expect(hidden_dice).to_have_count(0)
+    assert fits(viewer)
+    viewer.get_by_role("button", name="To the end").click()
+    assert viewer.locator(".standings").inner_text() == page.locator(".standings").inner_text()
+
+
+def test_a_record_from_the_command_line_plays_back_and_its_names_stay_text(tabs, opening_address):
+    page = tabs(opening_address)
+    expect(page.get_by_role("article", name="Red")).to_contain_text("<b>a</b>")
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("log")).to_contain_text("Red bid $3k.")
+    page.get_by_label("View of").select_option("Gold")
+    expect(page.locator(".own h3")).to_have_text("Gold")
+    page.get_by_role("button", name="Back").click()
+    expect(page.locator("output")).to_have_text("Turn 0 of 1")
+
+
+def test_the_keyboard_is_enough(tabs):
+    page = tabs()
+    deal(page, "For Sale", pace="fast", rounds="1")
+    page.evaluate("document.activeElement.blur()")
+    page.keyboard.press("h")
+    expect(page.locator(".hint")).to_be_visible()
+    while page.wait_for_selector(f"{MOVES}, .standings").get_attribute("data-action"):
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Enter")
+    expect(page.locator(".standings li")).to_have_count(4)
+    page.get_by_role("button", name="How to play").press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("The aim")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_neither_a_double_click_nor_a_stale_tab_plays_twice(tabs):
+    page = tabs()
+    deal(page, "For Sale")
+    stale = tabs(page.url, refusals=[409])
+    stale.wait_for_selector(MOVES)
+    passes = re.compile("^You passed")
+    # The second click comes late enough to land on the next turn's button.
+    page.locator(MOVES).first.click()
+    page.wait_for_selector(MOVES)
+    page.locator(MOVES).first.dispatch_event("click", {"detail": 2})
+    stale.locator(MOVES).first.click()
+    expect(stale.get_by_role("alert")).to_contain_text("has moved on")
+    expect(stale.get_by_role("log").get_by_text(passes)).to_have_count(1)
+    page.wait_for_selector(MOVES)
+    assert stale.get_by_role("log").inner_text() == page.get_by_role("log").inner_text()
+
+
+def test_bad_input_gets_a_message_and_the_form_keeps_its_entries(tabs):
+    page = tabs(refusals=[400, 400, 404])
+    page.get_by_text("House rules").click()
+    page.get_by_label(re.compile("^Rounds")).fill("12")
+    page.get_by_role("button", name="Deal").click()
+    expect(page.locator(".setup").get_by_role("alert")).to_contain_text("from 1 to 7, not 12")
+    expect(page.get_by_label(re.compile("^Rounds"))).to_have_value("12")
+    file = {"name": "cut.json", "mimeType": "application/json", "buffer": b'{"format_version": 1'}
+    page.get_by_label("Open a record").set_input_files(file)
+    expect(page.locator(".watch").get_by_role("alert")).to_contain_text("cut.json is cut off")
+    page.goto(f"{page.url}#table/gone")
+    expect(page.locator(".lost")).to_contain_text("That table is gone")

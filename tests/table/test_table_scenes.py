@@ -1,0 +1,154 @@
+"""What the scenes show and tell agrees with the engine."""
+
+import re
+
+import numpy as np
+import pytest
+
+import bidzoo
+from bidzoo._match import Match
+from bidzoo._tables import read_deal
+from bidzoo.kit import members_of
+from bidzoo_app._table._frames import Viewer, rewound
+from bidzoo_app._table._sitting import Sitting
+
+NAMES = ("You", "Blue", "Gold", "Violet", "Teal", "Orange")
+TABLES = [
+    ("for_sale", {"num_players": 3, "rules": "iello"}),
+    ("for_sale", {"num_players": 4}),
+    ("for_sale", {"num_players": 6, "rules": "gryphon"}),
+    ("flea_market", {"num_players": 3}),
+    ("flea_market", {"num_players": 5}),
+]
+
+
+def scripted(name, actions, deal, **given):
+    game = bidzoo.get_game(name)
+    options = game.make_options(**{"num_players": 3} | given)
+    match = Match(game, options, 0, read_deal(game, options, {"first_player": 0} | deal))
+    match.play_all(game.actions.index(action) for action in actions)
+    return match
+
+
+def random_game(name, options, seed):
+    game, rng = bidzoo.get_game(name), np.random.default_rng(seed)
+    match = Match(game, game.make_options(**options), seed)
+    while not match.over:
+        match.play(int(rng.choice(members_of(match.legal)[:4])))
+    return match
+
+
+def frames_of(match, seat=0, reveal=False):
+    viewer = Viewer(NAMES[: match.options.num_players], seat, reveal=reveal)
+    return viewer.frames(match, 0, len(match.actions))
+
+
+def told(match, **view):
+    return [line.text for frame in frames_of(match, **view) for line in frame.lines]
+
+
+def test_an_auction_and_a_sale_are_told_in_full():
+    actions = ["bid 3", "bid 4", "pass", "pass", "sell 17", "sell 29", "sell 3"]
+    match = scripted(
+        "for_sale", actions, {"properties": [3, 17, 29], "checks": [8, 0, 15]}, rounds=1
+    )
+    assert told(match) == [
+        "Buying, round 1 of 1",
+        "Properties on offer: 3, 17, 29.",
+        "You bid $3k.",
+        "Blue bid $4k.",
+        "Gold passed, and took 3 for free.",
+        "You passed, and took 17 for $1k.",
+        "Blue won 29 for $4k.",
+        "Selling, round 1 of 1",
+        "Checks on offer: $0, $8k, $15k.",
+        "You picked 17.",
+        "Gold sold 3 for $0.",
+        "You sold 17 for $8k.",
+        "Blue sold 29 for $15k.",
+    ]
+    assert "Blue picked 29." in told(match, reveal=True)
+
+
+def test_a_free_token_a_bonus_and_a_winning_sale_are_told():
+    deal = {"items": [9, 9], "dice": [[[1, 2, 6], [4, 4], [5, 6]], [[], [3, 4], [1, 1]]]}
+    actions = ["roll the lower die again", "keep", "keep", *["pass"] * 3, "keep", "keep", "buy"]
+    match = scripted("flea_market", actions, deal, bonus_track=[4] * 16, target_cash=35)
+    assert told(match) == [
+        "Token 9",
+        "It came off the board.",
+        "You rolled again, and held 2 and 6.",
+        "Prices: Gold $11, You $8, Blue $8.",
+        "Gold passed at $11.",
+        "You passed at $8.",
+        "Blue passed at $8.",
+        "You got 9 free, as all passed.",
+        "Token 9",
+        "You owned it, and got a bonus of $4.",
+        "Prices: Blue $7, Gold $2.",
+        "Blue bought 9 from you for $7.",
+    ]
+    assert match.over
+
+
+def test_the_special_ending_is_told():
+    actions = (["keep"] * 3 + ["pass"] * 3) * 16
+    match = scripted("flea_market", actions, {"items": [*range(3, 19), 4]})
+    assert told(match)[-2:] == ["The board is empty", "The last roll named 4, and Blue got $10."]
+
+
+def test_a_game_that_is_cut_short_says_so_and_names_its_tie_breaks():
+    match = scripted("flea_market", ["keep"] * 3 + ["pass"] * 3, {}, max_rounds=1)
+    sitting = Sitting(match, ["a", "b", "c"])
+    assert sitting.verdict() == "Red won, when the game was cut short"
+    assert [(row.seat, row.rank, row.score, row.note) for row in sitting.standings()] == [
+        (0, 1, "$24", "by tie-break"),
+        (1, 2, "$24", "shared"),
+        (2, 2, "$24", "shared"),
+    ]
+
+
+# How a line of the log changes the money of the seat that it is about.
+GAINS = {
+    r"(?:took|won) \d+ for \$(\d+)k": -1,
+    r"sold \d+ for \$(\d+)": 1,
+    r"bought \d+ from .* for \$(\d+)": -1,
+    r"got (?:a bonus of )?\$(\d+)": 1,
+}
+
+
+@pytest.mark.parametrize(("name", "options"), TABLES)
+@pytest.mark.parametrize("reveal", [False, True])
+def test_the_log_accounts_for_every_dollar(name, options, reveal):
+    for seed in range(3):
+        match = random_game(name, options, seed)
+        money = [match.options.starting_cash] * options["num_players"]
+        for line in (line for frame in frames_of(match, seed, reveal) for line in frame.lines):
+            for pattern, sign in GAINS.items():
+                if found := re.search(pattern, line.text):
+                    money[line.seat] += sign * int(found[1])
+            if sale := re.search(r"from (\w+) for \$(\d+)", line.text):
+                money[NAMES.index(sale[1].capitalize())] += int(sale[2])
+        assert money == match.results().scores.tolist()
+
+
+@pytest.mark.parametrize(("name", "options"), TABLES)
+def test_the_moves_on_offer_are_the_legal_ones_and_do_what_they_say(name, options):
+    finished = random_game(name, options, 7)
+    frames = frames_of(finished)
+    for turn, action in enumerate(finished.actions):
+        match = rewound(finished, turn)
+        moves = Viewer(NAMES[: options["num_players"]], match.mover).question(match).moves
+        assert [move.action for move in moves] == list(members_of(match.legal))
+        assert len({move.key for move in moves}) == len(moves)
+        if name == "for_sale" and action == 0:
+            assert (
+                frames[turn + 1]
+                .lines[0]
+                .text.endswith(moves[0].detail.replace("take", "took") + ".")
+            )
+
+
+def test_any_run_of_frames_is_a_slice_of_the_whole():
+    match = random_game("flea_market", {"num_players": 4}, 3)
+    assert Viewer(NAMES[:4], 0).frames(match, 11, 20) == frames_of(match)[11:21]
