@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from numpy.typing import NDArray
 from bidzoo._kernels import BLOCK, new_scratch
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, Record, Style, below, has, lowest, nth, only, rule, size
-from bidzoo.kit._checks import known_keys
+from bidzoo.kit._checks import known_keys, shown
 from bidzoo.kit._compile import kernel
+
+HABIT_LIMIT = 1_000_000
 
 
 @rule
@@ -85,14 +88,27 @@ def _act_kernel(game: Game, choose: Any, level: str) -> Any:
     return kernel(act)
 
 
+def checked_habit(name: str, value: Any) -> float:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not abs(value) <= HABIT_LIMIT:
+        raise BidzooError(
+            f"The habit {name} must be a number from {-HABIT_LIMIT:,} to {HABIT_LIMIT:,}, "
+            f"not {shown(value)}."
+        )
+    return float(value)
+
+
 class ScriptedPolicy:
     """A style with its habits, any of which may be changed by name."""
 
     def __init__(self, game: Game, style: Style, habits: Mapping[str, float] | None = None) -> None:
+        if habits and not style.habits:
+            raise BidzooError(f'The policy "{style.name}" has no habits to change.')
         known_keys(f'habit of "{style.name}"', habits or {}, style.habits)
         self.name = style.name
         self.observation = style.observation
-        self.habits = {**style.habits, **(habits or {})}
+        changed = {name: checked_habit(name, value) for name, value in (habits or {}).items()}
+        self.habits = {**style.habits, **changed}
         self._game, self._style = game, style
         # Numba has no empty record, hence the spare field.
         self._dtype = np.dtype([(name, np.float64) for name in self.habits or ["none"]])

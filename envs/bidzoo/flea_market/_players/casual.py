@@ -11,18 +11,18 @@ from bidzoo.kit import Record, rule
 @rule
 def choose(sight: Record, _legal: int, habits: Record, key: Any) -> int:
     limit = habits.any_token + habits.income * ODDS[sight.item] + habits.noise * whim(key, 0)
-    limit = min(limit, sight.cash - habits.reserve, highest_safe_price(sight, 0))
+    limit = min(highest_safe_price(sight, 0), limit, sight.cash - habits.reserve)
     if sight.phase[OFFERS]:
         return roll_towards(sight, limit - habits.discount)
-    return BUY if sight.offers[0] <= min(limit, sight.cash) else PASS
+    return BUY if sight.offers[0] <= limit else PASS
 
 
 STEADY = style(
     "steady",
     "Pays a fair price for a token's odds, whoever is selling",
     choose,
-    any_token=(0.0, -1.0, 2.0),  # What even the rarest token is worth,
-    income=(70.0, 45.0, 100.0),  # and what one that came up in every round would add.
+    any_token=(0.5, -1.0, 3.0),  # What even the rarest token is worth,
+    income=(80.0, 45.0, 120.0),  # and what one that came up in every round would add.
     reserve=(2.0, 0.0, 8.0),  # The cash that is never spent.
     discount=(2.0, 0.0, 4.0),  # How far below its limit it would like its dice.
     noise=(0.0, 0.0, 1.5),

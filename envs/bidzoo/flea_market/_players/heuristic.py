@@ -21,14 +21,12 @@ from bidzoo.flea_market._rules import (
     REROLL_HIGHER,
     REROLL_LOWER,
 )
-from bidzoo.kit import Record, rule
+from bidzoo.kit import Record, has, only, rule, without
 
 
 class Outlook(NamedTuple):
     """How the race stands."""
 
-    income: float
-    """What a token that came up in every round would still earn."""
     worth: float
     """What the item is worth to an average seat."""
     seller: int
@@ -63,7 +61,7 @@ def size_up(sight: Record, habits: Record) -> Outlook:
         threats += threat
         holder_threat = threat if place == holder else holder_threat
     worth = income * ODDS[sight.item] + habits.any_token
-    return Outlook(income, worth, seller, habits.rivalry * holder_threat / threats)
+    return Outlook(worth, seller, habits.rivalry * holder_threat / threats)
 
 
 @rule
@@ -74,8 +72,8 @@ def gain_by_buying(sight: Record, habits: Record, outlook: Outlook, price: int) 
     gain = outlook.worth + appetite * ODDS[sight.item] - price
     gain -= habits.reserve * max(0, habits.low_cash - (sight.cash - price))
     # One sale or bonus from the target, cash is worth more than its face value.
-    gain -= habits.home_straight * (in_reach(sight, habits, sight.cash)
-                                    - in_reach(sight, habits, sight.cash - price))  # fmt: skip
+    setback = in_reach(sight, habits, sight.cash) - in_reach(sight, habits, sight.cash - price)
+    gain -= habits.home_straight * setback
     if outlook.seller == BANK:
         if sight.agent[0]:
             return gain - habits.free_hope * outlook.worth
@@ -95,18 +93,16 @@ def in_reach(sight: Record, habits: Record, cash: int) -> float:
 @rule
 def gain_by_passing(sight: Record, habits: Record, outlook: Outlook) -> float:
     """The same measure for a pass, after which a rival with a lower offer may buy."""
-    # The lowest offers come last, so they count only if the others pass.
-    gain, unsold = 0.0, 1.0
-    waiting = 0
+    gain, unsold, waiting = 0.0, 1.0, 0
     for place in range(1, sight.num_players):
         if not sight.passed[place] and place != outlook.seller:
-            waiting |= 1 << place
+            waiting |= only(place)
     while waiting:
         buyer, price = 0, -1
         for place in range(1, sight.num_players):
-            if waiting >> place & 1 and sight.offers[place] > price:
+            if has(waiting, place) and sight.offers[place] > price:
                 buyer, price = place, sight.offers[place]
-        waiting ^= 1 << buyer
+        waiting = without(waiting, buyer)
         if price <= highest_safe_price(sight, buyer):
             buys = likelihood((outlook.worth + habits.rival_nerve - price) * habits.certainty)
             gain += unsold * buys * gain_if_rival_buys(sight, habits, outlook, price)
@@ -148,7 +144,7 @@ def value_of_offer(
         return 0.0
     # A rival gets in first with an offer above this one that is still worth paying.
     eager = outlook.worth + habits.rival_limit
-    snatched = likelihood((eager - 7) * 0.4) - likelihood((price + 0.5 - 7) * 0.4)
+    snatched = chance_of_less(eager) - chance_of_less(price + 0.5)
     comes_round = 1.0
     for _ in range(sight.num_players - 1 - (outlook.seller != BANK)):
         comes_round *= 1 - clamp(habits.rush * snatched, 0, 1)
@@ -157,34 +153,40 @@ def value_of_offer(
     return comes_round * max(0, gain)
 
 
+@rule
+def chance_of_less(price: float) -> float:
+    """Roughly how often two dice show less than this."""
+    return likelihood((price - 7) * 0.4)
+
+
 HEURISTIC = style(
     "heuristic",
     "Values a token by its odds and the time left, and weighs what each sale does for its rivals",
     choose,
-    income=(30.0, 0.0, 90.0),  # What a token that came up in every round would still earn,
-    income_by_players=(0.0, -10.0, 15.0),
-    income_by_distance=(2.0, 0.0, 5.0),  # more so the further the richest is from the target,
-    income_by_bonus=(2.0, -3.0, 8.0),  # and the higher the bonus.
-    any_token=(0.0, -3.0, 3.0),  # What even the rarest token is worth.
-    appetite_behind=(0.0, -2.0, 2.0),  # Extra income seen for each dollar behind the richest,
-    appetite_held=(0.0, -80.0, 80.0),  # and for the odds already held.
-    reserve=(0.1, 0.0, 0.6),  # The dislike of each dollar spent below `low_cash`.
-    low_cash=(6.0, 0.0, 14.0),
-    fear=(0.15, 0.0, 0.4),  # How fast a rival's threat grows with their lead.
-    rivalry=(1.0, 0.0, 2.0),  # How much the seller's gain counts as a loss.
-    denial=(0.5, 0.0, 1.5),  # The wish to keep a free item from the Agent.
-    free_hope=(0.3, 0.0, 0.8),  # As the Agent, the chance that all will pass.
-    reach=(2.0, -4.0, 10.0),  # How far beyond one bonus the target counts as in reach,
-    reach_edge=(0.3, 0.1, 1.0),  # and how sharply.
-    home_straight=(2.0, -3.0, 12.0),  # The dislike of falling out of reach,
-    wariness=(3.0, -3.0, 15.0),  # and of lifting a seller into it.
-    disarm=(20.0, -20.0, 120.0),  # The wish to take a token from a seller in reach.
-    envy=(1.0, 0.0, 2.0),  # How much a rival's bargain counts as a loss,
-    envy_ahead=(0.5, 0.0, 2.0),  # also before the dice are shown.
-    rival_nerve=(0.0, -4.0, 4.0),  # What rivals are thought to pay above an item's worth,
-    certainty=(0.6, 0.1, 1.5),  # and the trust in that forecast.
-    rival_limit=(0.0, -4.0, 4.0),  # The same, before the dice are shown.
-    rush=(1.0, 0.0, 2.0),  # The fear that a higher offer gets in first.
-    keenness=(0.0, -2.0, 3.0),  # What having the choice is worth in itself.
-    noise=(0.0, 0.0, 2.0),
+    income=(42.1, 0.0, 90.0),  # What a token that came up in every round would still earn,
+    income_by_players=(14.8, 0.0, 28.0),
+    income_by_distance=(2.54, 0.0, 5.0),  # more so the further the richest is from the target,
+    income_by_bonus=(6.02, -3.0, 8.0),  # and the higher the bonus.
+    any_token=(0.377, -3.0, 3.0),  # What even the rarest token is worth.
+    appetite_behind=(0.645, -2.0, 2.0),  # Extra income seen for each dollar behind the richest,
+    appetite_held=(-48.4, -80.0, 80.0),  # and for the odds already held.
+    reserve=(0.119, 0.0, 0.6),  # The dislike of each dollar spent below `low_cash`.
+    low_cash=(6.59, 0.0, 14.0),
+    fear=(0.269, 0.0, 0.4),  # How fast a rival's threat grows with their lead.
+    rivalry=(0.935, 0.0, 2.0),  # How much the seller's gain counts as a loss.
+    denial=(0.573, 0.0, 1.5),  # The wish to keep a free item from the Agent.
+    free_hope=(0.164, 0.0, 0.8),  # As the Agent, the chance that all will pass.
+    reach=(1.31, -4.0, 10.0),  # How far beyond one bonus the target counts as in reach,
+    reach_edge=(0.37, 0.1, 1.0),  # and how sharply.
+    home_straight=(4.49, -3.0, 12.0),  # The dislike of falling out of reach,
+    wariness=(8.25, -3.0, 15.0),  # and of lifting a seller into it.
+    disarm=(15.6, -20.0, 120.0),  # The wish to take a token from a seller in reach.
+    envy=(0.296, 0.0, 2.0),  # How much a rival's bargain counts as a loss,
+    envy_ahead=(0.039, 0.0, 2.0),  # also before the dice are shown.
+    rival_nerve=(-1.28, -4.0, 4.0),  # What rivals are thought to pay above an item's worth,
+    certainty=(0.436, 0.1, 1.5),  # and the trust in that forecast.
+    rival_limit=(-2.58, -4.0, 4.0),  # The same, before the dice are shown.
+    rush=(0.472, 0.0, 2.0),  # The fear that a higher offer gets in first.
+    keenness=(-0.136, -2.0, 3.0),  # What having the choice is worth in itself.
+    noise=(0.241, 0.0, 2.0),
 )

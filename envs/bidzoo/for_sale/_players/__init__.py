@@ -1,6 +1,8 @@
 """For Sale's scripted players."""
 
 from bidzoo.for_sale._players.casual import GAMBLER, MISER, STEADY, TYCOON
+from bidzoo.for_sale._players.climber import CLIMBER
 from bidzoo.for_sale._players.heuristic import HEURISTIC
+from bidzoo.for_sale._players.plotter import PLOTTER
 
-STYLES = (HEURISTIC, STEADY, MISER, TYCOON, GAMBLER)
+STYLES = (HEURISTIC, STEADY, MISER, TYCOON, GAMBLER, CLIMBER, PLOTTER)

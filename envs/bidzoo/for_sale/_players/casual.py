@@ -38,17 +38,17 @@ def bid_to_limit(sight: Record, habits: Record, key: Any) -> int:
 
 STEADY = style(
     "steady",
-    "Raises by 1 up to a fair price, and sells high when the checks are far apart",
+    "Bids up to a fair price, and sells high when the checks are far apart",
     choose,
-    greed=(0.3, 0.15, 0.5),  # The limit, for each point between the best and the worst on offer,
-    glamour=(0.0, -0.05, 0.1),  # and for each point of the best above the middle card.
-    splurge=(2.2, 1.2, 3.5),  # The most to bid, in even shares of the cash over the rounds left.
-    jump=(0.0, 0.0, 0.8),  # The share of the limit that is bid at once.
-    bid_noise=(0.0, 0.0, 1.5),
-    by_gap=(0.1, 0.04, 0.2),  # How far up the hand to sell, by the gap between the checks,
-    by_best=(0.0, -0.03, 0.05),  # by the best check,
-    haste=(0.0, -0.25, 0.25),  # and in any case.
-    sale_noise=(0.0, 0.0, 0.3),
+    greed=(0.419, 0.15, 0.5),  # The limit, for each point between the best and the worst on offer,
+    glamour=(0.0152, -0.05, 0.1),  # and for each point of the best above the middle card.
+    splurge=(2.74, 1.2, 3.5),  # The most to bid, in even shares of the cash over the rounds left.
+    jump=(0.0976, 0.0, 1.0),  # The share of the limit that is bid at once.
+    bid_noise=(0.0113, 0.0, 1.5),
+    by_gap=(0.138, 0.04, 0.2),  # How far up the hand to sell, by the gap between the checks,
+    by_best=(0.00376, -0.03, 0.05),  # by the best check,
+    haste=(0.00997, -0.25, 0.25),  # and in any case.
+    sale_noise=(0.00278, 0.0, 0.3),
 )
 
 MISER = style(
