@@ -117,7 +117,12 @@ def _from_json(text: str, name: str) -> dict[str, Any]:
         raise BidzooError(f"{name} is empty. Save the record again.")
     try:
         with _within(name):
-            record = json.loads(text, object_pairs_hook=_each_key_once, parse_int=_short_int)
+            record = json.loads(
+                text,
+                object_pairs_hook=_each_key_once,
+                parse_int=_short_int,
+                parse_float=_whole_if_so,
+            )
             match_from(record)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
@@ -142,6 +147,12 @@ def _short_int(digits: str) -> int:
     if len(digits) > 100:
         raise BidzooError(f"The number {digits[:12]}... has {len(digits):,} digits, too many.")
     return int(digits)
+
+
+def _whole_if_so(digits: str) -> float:
+    """Some languages write every number with a point."""
+    number = float(digits)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 # Checks

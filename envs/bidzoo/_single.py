@@ -13,7 +13,7 @@ from bidzoo._match import Match
 from bidzoo._records import record_of
 from bidzoo._rendering import render
 from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import Results, read_deal
+from bidzoo._tables import Results, deal_among, read_deal
 from bidzoo._window import Window
 from bidzoo.errors import BidzooError
 from bidzoo.kit import View
@@ -92,9 +92,7 @@ class SingleGame:
     def _deal(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         """Starts the seed's first game, or without a seed the next one."""
         game, rules = self._settings.game, self._settings.options
-        if not isinstance(options, Mapping | None):
-            raise BidzooError(f"options must be a dict, not {shown(options)}.")
-        script = read_deal(game, rules, (options or {}).get("deal"))
+        script = read_deal(game, rules, deal_among(options))
         if seed is None and self._seed is not None:
             self._episode += 1
         else:

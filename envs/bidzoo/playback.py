@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from bidzoo._files import PathLike, write_atomically
+from bidzoo._files import PathLike, check_writable, write_atomically
 from bidzoo._match import Match
 from bidzoo._records import as_record, match_from
 from bidzoo._rendering import as_picture, as_text, last_move, named_values
@@ -31,7 +31,8 @@ def playthrough(record: Mapping[str, Any] | PathLike) -> str:
     heading += [f"player_{seat} is {name}" for seat, name in enumerate(_names(record))]
     parts = ["\n".join(heading)]
     for before, after in _moves(match):
-        parts.append(f"{last_move(after, before)}\n" * bool(after.actions) + as_text(after))
+        move = last_move(after, before) if after.actions else "The deal"
+        parts.append(f"{move}\n{as_text(after)}")
     if match.over:
         scores, ranks, *_ = match.results()
         lines = (f"{ranks[s]}. player_{s} {scores[s]}" for s in np.argsort(ranks, kind="stable"))
@@ -48,6 +49,7 @@ def save_gif(record: Mapping[str, Any] | PathLike, path: PathLike) -> None:
             f"A GIF takes at most {MAX_GIF_MOVES:,} moves, and this record has "
             f"{len(match.actions):,}. Shorten its actions."
         )
+    check_writable(path)
     palette = _palette(match, names)
     # Frame by frame, since Pillow's own `save` would hold them all in memory.
     chunks = GifImagePlugin.getheader(palette, info={"loop": 0, "optimize": False})[0]
@@ -68,7 +70,7 @@ def save_gif(record: Mapping[str, Any] | PathLike, path: PathLike) -> None:
 
 
 def _moves(match: Match) -> Iterator[tuple[Match, Match]]:
-    """The game before and after each move, starting with the deal. Each pair is used up."""
+    """The game before and after each move, from the deal on. Both are played on in place."""
     before, after = match.rewound(0), match.rewound(0)
     yield before, after
     for action in match.actions:

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _print_quietly(text: str) -> None:
-    """Prints with no traceback, though the terminal lacks a name's letters or `head` stops early."""
+    """Prints, even if the terminal lacks some letters or `head` stops reading early."""
     encoding = sys.stdout.encoding or "utf-8"
     try:
         print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
