@@ -14,7 +14,7 @@ from bidzoo_training import arena
 from bidzoo_training.arena._contest import DEFAULT_GAMES
 from bidzoo_training.arena._folders import as_folder
 from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
-from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS
+from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY
 from bidzoo_training.arena._saving import DEFAULT_RECORDS, check_writable, plot_format
 
 _STANDARD_OUTPUT = "-"
@@ -23,33 +23,57 @@ _STANDARD_OUTPUT = "-"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("game", metavar="GAME", help="a name from bidzoo list")
-    add("policies", metavar="POLICY", nargs="+",
+    add(
+        "policies",
+        metavar="POLICY",
+        nargs="+",
         help="a name, a checkpoint, an SB3 .zip, package.module:attribute, or a folder of "
-             "checkpoints; two go head to head, and more or a folder are rated")  # fmt: skip
+        "checkpoints; two go head to head, and more or a folder are rated",
+    )
     add("--players", type=_player_count, metavar="N|all", help="the player count (default 4)")
-    add("--games", type=int, metavar="G",
+    add(
+        "--games",
+        type=int,
+        metavar="G",
         help=f"games for each direction (default {DEFAULT_GAMES:,}; for ratings "
-             f"{DEFAULT_RATING_GAMES:,}; until decided, at most {MOST_GAMES_UNTIL_DECIDED:,})")  # fmt: skip
+        f"{DEFAULT_RATING_GAMES:,}; until decided, at most {MOST_GAMES_UNTIL_DECIDED:,})",
+    )
     add("--seed", type=int, default=0, metavar="S", help="picks the deals (default 0)")
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--until-decided", action="store_true", help="stop a head to head once it has a verdict")
     kind("--table", action="store_true", help="seat the policies clockwise at one table")
-    kind("--rate", action="store_true", help="give ratings, also for one or two policies")
-    add("--snapshots", type=int, metavar="N",
-        help=f"the most checkpoints to rate from a folder (default {DEFAULT_SNAPSHOTS})")  # fmt: skip
+    kind(
+        "--rate-by",
+        metavar="|".join(RATE_BY),
+        help="what ratings are fitted to (default wins); also rates one or two policies",
+    )
+    add(
+        "--snapshots",
+        type=int,
+        metavar="N",
+        help=f"the most checkpoints to rate from a folder (default {DEFAULT_SNAPSHOTS})",
+    )
 
     add = parser.add_argument_group("output").add_argument
     add("--json", metavar="FILE", help="save all figures; - prints them in place of the tables")
     add("--plot", metavar="FILE", help="save charts as .png, .svg or .pdf")
     add("--html", metavar="FILE", help="save a self-contained report")
     add("--records", metavar="DIR", help="save games for bidzoo replay")
-    add("--max-records", type=int, metavar="N",
-        help=f"how many games of each matchup to save (default {DEFAULT_RECORDS})")  # fmt: skip
+    add(
+        "--max-records",
+        type=int,
+        metavar="N",
+        help=f"how many games of each matchup to save (default {DEFAULT_RECORDS})",
+    )
 
     add = parser.add_argument_group("speed, with no effect on the numbers").add_argument
     add("--threads", type=int, metavar="T", help="batches to play at the same time (default 1)")
-    add("--batch-size", type=int, metavar="N",
-        help="games to advance together, rounded up to whole blocks (default: one block)")  # fmt: skip
+    add(
+        "--batch-size",
+        type=int,
+        metavar="N",
+        help="games to advance together, rounded up to whole blocks (default: one block)",
+    )
     add_game_options(parser)
 
 
@@ -79,9 +103,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
     game, policies = get_game(args.game), args.policies
-    for name in ("games", "seed", "threads", "batch_size", "records", "max_records"):
-        if getattr(args, name) is not None:
-            options[name] = getattr(args, name)
+    options |= _given(args, "games", "seed", "threads", "batch_size", "records", "max_records")
     folders = [source for source in policies if as_folder(game, source)]
     if args.snapshots is not None and not folders:
         raise BidzooError("--snapshots is for a folder of checkpoints, and none was given.")
@@ -97,18 +119,20 @@ def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
             )
         return arena.mixed_table(game, policies, **options)
     options["num_players"] = args.players
-    if args.rate or folders or len(policies) > 2:
+    if args.rate_by is not None or folders or len(policies) > 2:
         if args.until_decided:
             raise BidzooError(f"--until-decided is for two policies, not {len(policies)}.")
-        if args.snapshots is not None:
-            options["snapshots"] = args.snapshots
-        return arena.rate(game, policies, **options)
+        return arena.rate(game, policies, **options, **_given(args, "rate_by", "snapshots"))
     if len(policies) == 1:
         raise BidzooError(
             "The arena needs a second policy, such as heuristic, or a folder of checkpoints."
         )
     first, second = policies
     return arena.head_to_head(game, first, second, until_decided=args.until_decided, **options)
+
+
+def _given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
 def _player_count(text: str) -> int | str:

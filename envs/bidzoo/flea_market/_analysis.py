@@ -8,11 +8,11 @@ from bidzoo.flea_market._rules import (
     BANK,
     BUY,
     FIRST_TOKEN,
+    KEEP,
     LAST_TOKEN,
     MAX_OFFER,
     OVER,
     PASS,
-    REROLL_HIGHER,
     REROLL_LOWER,
 )
 from bidzoo.kit import only
@@ -49,14 +49,18 @@ def bought(moves: Moves) -> Readings:
     return Readings(rows, moves.movers[rows], moves.actions[rows] == BUY, by=offers(moves, rows))
 
 
-def rolled_again(action: int) -> Any:
-    def read(moves: Moves) -> Readings:
-        rows = np.flatnonzero(moves.actions < PASS)
-        return Readings(
-            rows, moves.movers[rows], moves.actions[rows] == action, offers(moves, rows)
-        )
+def rerolls(moves: Moves) -> Readings:
+    rows = np.flatnonzero(moves.actions < PASS)
+    return Readings(rows, moves.movers[rows], moves.actions[rows] != KEEP, by=offers(moves, rows))
 
-    return read
+
+def rerolls_of_the_lower_die(moves: Moves) -> Readings:
+    """Aiming for a higher price. Equal dice say nothing of that, so they are left out."""
+    rows = np.flatnonzero(moves.actions < PASS)
+    seats = moves.movers[rows]
+    rows = rows[moves.before["low_die"][rows, seats] < moves.before["high_die"][rows, seats]]
+    lower = moves.actions[rows] == REROLL_LOWER
+    return Readings(rows, moves.movers[rows], lower, by=moves.before["item"][rows])
 
 
 def wins_handed_over(moves: Moves) -> Readings:
@@ -70,10 +74,10 @@ ANALYSIS = Analysis(
     measures=(
         Measure("price_accepted", "Price accepted", price_accepted, axis="Token", span=TOKENS),
         Measure("bought", "Buys when it can", bought, axis="Price", span=OFFERS, is_share=True),
-        Measure("rerolls_lower", "Rolls the lower die again", rolled_again(REROLL_LOWER),
+        Measure("rerolls", "Rolls a die again", rerolls,
                 axis="Sum of its dice", span=OFFERS, is_share=True),
-        Measure("rerolls_higher", "Rolls the higher die again", rolled_again(REROLL_HIGHER),
-                axis="Sum of its dice", span=OFFERS, is_share=True),
+        Measure("rerolls_of_the_lower_die", "Rolls the lower die again", rerolls_of_the_lower_die,
+                axis="Token", span=TOKENS, is_share=True),
         Measure("wins_handed_over", "Games it handed to the seller", wins_handed_over,
                 is_share=True),
     ),

@@ -67,15 +67,13 @@ def _bars(axes: Any, groups: Sequence[str], series: Mapping[str, Sequence[Estima
         bars.append(axes.bar(places, means, 0.92 * width, color=colour))
         axes.vlines(places, *zip(*(each.interval for each in estimates), strict=True), color=INK)
     axes.set_xticks(range(len(groups)), groups)
-    axes.margins(y=0.2 + 0.1 * (len(series) > 3))
-    legend(
-        axes, bars, list(series), loc="upper right", ncols=min(len(series), 2 + len(series) // 3)
-    )
+    axes.margins(y=0.05 + 0.15 * ((len(series) + 1) // 2))
+    legend(axes, bars, list(series), loc="upper right", ncols=2)
 
 
 def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
     places = np.arange(len(shares))
-    axes.hlines(shares, places - 0.5, places + 0.5, color=INK, linestyle="--", linewidth=1)
+    axes.hlines(shares, places - 0.45, places + 0.45, color=INK, linestyle="--", linewidth=1)
     axes.set_ylabel("Share of games (dashes: fair)")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= min(axes.get_ylim()[1], 1)])

@@ -55,7 +55,7 @@ def look(index: int, count: int) -> dict[str, Any]:
 
 def short(name: str, most: int = 28) -> str:
     """Paths differ at their ends, so those are kept."""
-    name = name.removesuffix(".safetensors")
+    name = name.replace(".safetensors", "")
     return name if len(name) <= most else f"…{name[1 - most :]}"
 
 

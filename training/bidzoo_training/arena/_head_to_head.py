@@ -51,7 +51,7 @@ class HeadToHead(Report):
     def _charts(self) -> list[Any]:
         from bidzoo_training.arena import _charts
 
-        named = [(matchup.alone, matchup) for matchup in self.matchups]
+        named = [(f"{matchup.alone} alone", matchup) for matchup in self.matchups]
         if self.verdict.by_players:
             return [partial(chart, named) for chart in (_charts.win_shares, _charts.margins)]
         return [partial(chart, named) for chart in (_charts.placings, _charts.seat_effects)]

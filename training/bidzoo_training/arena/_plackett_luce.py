@@ -18,12 +18,17 @@ RESAMPLES = 1_000
 
 
 class Orders:
-    """Finishing orders, as rows of policy numbers from the winner on. A policy may sit twice."""
+    """Finishing orders, as rows of policy numbers from the winner on. A policy may sit twice.
 
-    def __init__(self, orders: Any, num_policies: int) -> None:
+    Only the first `places` of each order count.
+    """
+
+    def __init__(self, orders: Any, places: int) -> None:
+        num_policies = np.max(orders) + 1
+        self.count, self.num_players = np.shape(orders)
         seated = np.eye(num_policies)[np.asarray(orders)]
-        self._wins = seated[:, :-1].sum(axis=1)
-        unplaced = seated[:, ::-1].cumsum(axis=1)[:, 1:].reshape(-1, num_policies)
+        self._wins = seated[:, :places].sum(axis=1)
+        unplaced = seated[:, ::-1].cumsum(axis=1)[:, ::-1][:, :places].reshape(-1, num_policies)
         # Many orders leave the same players unplaced, and each such field is worked out once.
         self._fields, which = np.unique(unplaced, axis=0, return_inverse=True)
         self._field_of = which.reshape(len(seated), -1)
@@ -54,7 +59,7 @@ class Orders:
 
 
 def bootstrap_ratings(
-    orders: Any, grouped_counts: Any, num_policies: int, rng: np.random.Generator
+    orders: Orders, grouped_counts: Any, rng: np.random.Generator
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The ratings, and a row of ratings for each resample of the groups of deals.
 
@@ -62,14 +67,13 @@ def bootstrap_ratings(
     also gets a small imagined count, redrawn in each resample, so that a clean sweep has a finite
     rating and an interval that is not a point.
     """
-    model, groups = Orders(orders, num_policies), len(grouped_counts)
-    imagined = 1 / np.shape(orders)[1]
-    best = model.fit(grouped_counts.sum(axis=0, keepdims=True) + imagined)
+    groups, imagined = len(grouped_counts), 1 / orders.num_players
+    best = orders.fit(grouped_counts.sum(axis=0, keepdims=True) + imagined)
     resampled = []
     for _ in range(4):  # In parts, to bound the memory.
         draws = rng.multinomial(groups, np.full(groups, 1 / groups), RESAMPLES // 4)
-        counts = draws @ grouped_counts + rng.gamma(imagined, size=(len(draws), len(orders)))
-        resampled.append(model.fit(counts, start=best))
+        counts = draws @ grouped_counts + rng.gamma(imagined, size=(len(draws), orders.count))
+        resampled.append(orders.fit(counts, start=best))
     # Resampling few deals understates their spread, as a normal interval does beside Student's.
     widening = student(groups) / student(10**9) * (groups / max(groups - 1, 1)) ** 0.5
     return POINTS * best[0], POINTS * (best + widening * (np.concatenate(resampled) - best))

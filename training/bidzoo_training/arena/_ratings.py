@@ -11,13 +11,13 @@ import numpy as np
 
 from bidzoo._scripted import RANDOM, ScriptedPolicy
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, short_list, whole_number
+from bidzoo.kit import Game, one_of, short_list, whole_number
 from bidzoo_training.arena._contest import Contest, one_among
 from bidzoo_training.arena._cycles import find_cycles
 from bidzoo_training.arena._entrants import Entrant, Source, enter
 from bidzoo_training.arena._event import Event
 from bidzoo_training.arena._folders import as_folder, checkpoints_in
-from bidzoo_training.arena._plackett_luce import bootstrap_ratings
+from bidzoo_training.arena._plackett_luce import Orders, bootstrap_ratings
 from bidzoo_training.arena._play import Lineup
 from bidzoo_training.arena._report import Report
 from bidzoo_training.arena._statistics import ERROR_RATE, Estimate, Interval
@@ -28,6 +28,7 @@ from bidzoo_training.arena._words import NOTHING, Cell, Table, number_cell
 DEFAULT_RATING_GAMES = 2_000
 DEFAULT_SNAPSHOTS = 8
 MAX_POLICIES = 40
+RATE_BY = ("wins", "places")
 
 _MOST_NAMED = 5
 _MATRIX_COLUMNS = 7
@@ -60,6 +61,7 @@ class Ratings(Report):
 
     ratings: list[Rating]
     """Best first."""
+    rate_by: str
     matchups: list[Matchup]
     cycles: list[list[str]]
     """In each, every policy is stronger than the next, and the last than the first."""
@@ -106,7 +108,7 @@ class Ratings(Report):
             for label, each in zip(labels, self.ratings, strict=True)
         ]
         header = ["", "Rating", "Lead over the next", *["Training steps"] * trained]
-        note = "Plackett-Luce, on Elo's scale, with random at 0. In brackets: 95% intervals."
+        note = f"Plackett-Luce on {self.rate_by}, with random at 0. In brackets: 95% intervals."
         return [Table("Ratings", header, [rows], note), *self._matrix_tables(labels)]
 
     def _matrix_tables(self, labels: list[Cell]) -> list[Table]:
@@ -133,6 +135,7 @@ class Ratings(Report):
     def _findings(self) -> dict[str, Any]:
         names = [each.policy for each in self.ratings]
         return {
+            "rate_by": self.rate_by,
             "ratings": [each.to_json() for each in self.ratings],
             "cross_play": {"policies": names, "win_shares": self.cross_play},
             "cycles": self.cycles,
@@ -148,12 +151,14 @@ def rate(
     num_players: int | None = None,
     games: int = DEFAULT_RATING_GAMES,
     seed: int = 0,
+    rate_by: str = "wins",
     snapshots: int = DEFAULT_SNAPSHOTS,
     **options: Any,
 ) -> Ratings:
     """Rates policies, and up to `snapshots` checkpoints of each folder. `random` always joins.
 
-    `games` is for each cell of the cross-play matrix. `options` are as for `head_to_head`.
+    `games` is for each cell of the cross-play matrix. `rate_by="places"` fits the whole finishing
+    order, and not only who won. `options` are as for `head_to_head`.
     """
     event = Event(game, num_players, games, seed, **options)
     if len(event.all_options) > 1:
@@ -161,18 +166,20 @@ def rate(
     given = [policies] if isinstance(policies, str | os.PathLike) else policies
     given = short_list("policies", given, MAX_POLICIES)
     snapshots = whole_number("snapshots", snapshots, 1, MAX_POLICIES)
+    rate_by = one_of("rate_by", rate_by, RATE_BY)
     entrants, runs, notes = _field(event.game, given, snapshots)
     pairs = {
         pair: one_among(*pair, event.all_options[0], stream)
         for stream, pair in enumerate(permutations(entrants, 2))
     }
     arguments = [os.fspath(each) if isinstance(each, str | os.PathLike) else None for each in given]
-    more_flags = {"snapshots": snapshots} if any(runs.values()) else {"rate": len(given) < 3}
+    more_flags = {"rate_by": rate_by, "snapshots": snapshots if any(runs.values()) else None}
     contest, background = event.hold(list(pairs.values()), arguments, more_flags)
     beats, table_dependent = _compare(contest, entrants, pairs)
     return Ratings(
         background,
-        ratings=_fit(contest, entrants, pairs, runs),
+        ratings=_fit(contest, pairs, runs, rate_by),
+        rate_by=rate_by,
         matchups=[contest.matchup(lineup) for lineup in contest.tallies],
         cycles=find_cycles(beats),
         table_dependent=table_dependent,
@@ -218,18 +225,19 @@ def _is_random(entrant: Entrant) -> bool:
 
 
 def _fit(
-    contest: Contest, entrants: list[Entrant], pairs: Pairs, runs: Mapping[Entrant, str | None]
+    contest: Contest, pairs: Pairs, runs: Mapping[Entrant, str | None], rate_by: str
 ) -> list[Rating]:
     """With one policy among copies of another, the lone one's place is the whole order."""
-    anchor = next(filter(_is_random, entrants))
-    entrants = sorted(entrants, key=lambda entrant: entrant is not anchor)
+    anchor = next(filter(_is_random, runs))
+    entrants = sorted(runs, key=lambda entrant: entrant is not anchor)
     size = len(contest.lineups[0].seats)
     orders = np.concatenate([np.where(np.eye(size), *map(entrants.index, pair)) for pair in pairs])
     tallies = [contest.tallies.get(lineup) for lineup in pairs.values()]
     unplayed = np.zeros((GROUPS, size))
     counts = np.hstack([tally.grouped_places if tally else unplayed for tally in tallies])
     rng = np.random.default_rng(contest.plan.seed)
-    best, resampled = bootstrap_ratings(orders, counts[counts.any(axis=1)], len(entrants), rng)
+    model = Orders(orders, places=1 if rate_by == "wins" else size - 1)
+    best, resampled = bootstrap_ratings(model, counts[counts.any(axis=1)], rng)
 
     def estimate(value: float, resamples: Any) -> Estimate:
         low, high = np.quantile(resamples, [ERROR_RATE / 2, 1 - ERROR_RATE / 2]).tolist()

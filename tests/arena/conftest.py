@@ -1,0 +1,26 @@
+import dataclasses
+
+import pytest
+
+import bidzoo
+
+
+@pytest.fixture(scope="session")
+def checkpoint():
+    """Saves an untrained network, as if it came from the default rules."""
+    from bidzoo_training._checkpoints import new_network, save_checkpoint
+    from bidzoo_training._network import Architecture
+
+    def save(path, game="for_sale", steps=0):
+        game = bidzoo.get_game(game)
+        encoding = game.encodings[-1].version
+        shape = Architecture(
+            encoding=encoding, observation="table", width=16, depth=1, critic_width=4
+        )
+        network = new_network(game, shape)
+        network.initialise(steps)
+        rules = [dataclasses.asdict(game.make_options())]
+        save_checkpoint(path, network, rules=rules, recipe={"seed": 0}, steps=steps, seconds=0)
+        return path
+
+    return save
