@@ -37,9 +37,6 @@ class PettingZooGame(SingleGame):
         self._seat(agent)
         return self.action_spaces[agent]
 
-    def close(self) -> None:
-        """There is nothing to release."""
-
 
 class TurnBasedEnv(PettingZooGame, AECEnv):  # type: ignore[misc]
     """A game as a PettingZoo `AECEnv`."""
@@ -76,12 +73,14 @@ class TurnBasedEnv(PettingZooGame, AECEnv):  # type: ignore[misc]
         agent, settings = self.agent_selection, self._settings
         seat = self._seats[agent]
         observation, mask = match.observe(seat, settings.observation)
+        # `api_test` compares this info with `infos` by `==`, for which a mask must be one object.
+        alone = self._infos is None and settings.layout != "flat"
         return (
             settings.pack(observation, mask) if observe else None,
             self._cumulative_rewards[agent],
             self.terminations[agent],
             self.truncations[agent],
-            self._info(seat, mask) if self._infos is None else self._infos[agent],
+            self._info(seat) if alone else self.infos[agent],
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:

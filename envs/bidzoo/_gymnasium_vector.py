@@ -66,7 +66,7 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         return observations, rewards, terminated, truncated, self._marked(info) | finals
 
     def _finals(self, rows: Rows) -> dict[str, Any]:
-        """The last observation and info of the games that have just ended, as Gymnasium has them."""
+        """The last observations and infos of games that have just ended, in Gymnasium's form."""
         observations, info = self._look(rows)
         final_obs = np.full(self.num_envs, None)
         for row, observation in zip(rows.tolist(), split_rows(observations), strict=True):

@@ -10,11 +10,10 @@ from bidzoo._actions import IllegalActions, many_actions
 from bidzoo._policies import ask
 from bidzoo._seating import HasOpponents, Opponents, Seating
 from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import Tables, read_deal
+from bidzoo._tables import Script, Tables, deal_among, read_deal
 from bidzoo.errors import BidzooError
 from bidzoo.kit import whole_number
 from bidzoo.kit._chance import deal_keys
-from bidzoo.kit._checks import shown
 
 MAX_ENVS = 2**18
 
@@ -66,35 +65,42 @@ class LearnerTables(HasOpponents):
 
     def _deal(self, rows: Rows, seed: Any, options: Mapping[str, Any] | None) -> None:
         """Starts games in these rows, from a seed, from a list with one for each row, or next."""
-        settings, tables = self._settings, self._tables
-        if not isinstance(options, Mapping | None):
-            raise BidzooError(f"options must be a dict, not {shown(options)}.")
-        script = read_deal(settings.game, settings.options, (options or {}).get("deal"))
+        settings = self._settings
+        script = read_deal(settings.game, settings.options, deal_among(options))
         if len(rows) < self.num_envs:
             self._check_ready()
-        if len(script) and not np.array_equal(script, tables.script):
-            if np.delete((tables.states["scripted"] > 0) & ~tables.over, rows).any():
-                raise BidzooError(
-                    "Other games are still playing another scripted deal, and a vector "
-                    "environment holds one at a time. Finish them, or reset them too."
-                )
-        if seed is None and self._rng is not None:
+        goes_on = seed is None and self._rng is not None
+        seed = None if goes_on else self._checked_seeds(seed)
+        if len(script):
+            self._set_script(script, rows)
+        if seed is None:
             self._episodes[rows] += 1
         else:
             self._sow(rows, seed)
-        if len(script):
-            tables.script = script
         self._start(rows, scripted=len(script) > 0)
 
-    def _sow(self, rows: Rows, seed: Any) -> None:
+    def _set_script(self, script: Script, rows: Rows) -> None:
+        tables = self._tables
+        in_use = np.delete((tables.states["scripted"] > 0) & ~tables.over, rows).any()
+        if in_use and not np.array_equal(script, tables.script):
+            raise BidzooError(
+                "Other games are still playing another scripted deal, and a vector "
+                "environment holds one at a time. Finish them, or reset them too."
+            )
+        tables.script = script
+
+    def _checked_seeds(self, seed: object) -> int | list[int]:
+        if not isinstance(seed, list | tuple):
+            return checked_seed(seed)
+        if len(seed) != self.num_envs:
+            raise BidzooError(f"Give one seed, or {self.num_envs} seeds, not {len(seed)}.")
+        return [checked_seed(each) for each in seed]
+
+    def _sow(self, rows: Rows, seed: int | list[int]) -> None:
         """One seed gives row i a batch's row i. A list gives it a single game's, from `seed[i]`."""
-        if isinstance(seed, list | tuple):
-            if len(seed) != self.num_envs:
-                raise BidzooError(f"Give one seed, or {self.num_envs} seeds, not {len(seed)}.")
-            seed = [checked_seed(each) for each in seed]
+        if isinstance(seed, list):
             self._row_seeds[rows], self._lanes[rows] = np.array(seed, np.uint64)[rows], 0
         else:
-            seed = checked_seed(seed)
             self._row_seeds[rows], self._lanes[rows] = seed, rows
         self._episodes[rows] = 0
         self._rng = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""PettingZoo's Parallel API. A secret choice is one step for all; on open turns all but one wait."""
+"""PettingZoo's Parallel API. A secret choice is one step for all; otherwise all but one wait."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -61,7 +61,7 @@ class SimultaneousEnv(PettingZooGame, ParallelEnv):  # type: ignore[misc]
         return self._match.observe(seat, self._settings.observation, together=True)
 
     def _legal_actions(self, actions: object, choosers: list[int]) -> dict[int, int]:
-        """Each seat's action. All are checked before any is counted, so a refusal leaves no trace."""
+        """Each seat's action. All are checked first, so that a refusal changes nothing."""
         if not isinstance(actions, Mapping):
             raise BidzooError(f"step() takes a dict from agent to action, not {shown(actions)}.")
         given = {self._seat(agent): action for agent, action in actions.items()}

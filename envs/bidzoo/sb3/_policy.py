@@ -69,7 +69,7 @@ class ModelPolicy:
 
 
 def as_policy(model: BaseAlgorithm, game: str | Game, name: str | None = None) -> ModelPolicy:
-    """A frozen copy of a `MaskablePPO`, `PPO` or `A2C` model, to seat as a rival or in the arena."""
+    """A frozen copy of a `MaskablePPO`, `PPO` or `A2C` model, to seat at a table or an arena."""
     return ModelPolicy(
         getattr(model, "policy", model), get_game(game), name or type(model).__name__
     )

@@ -13,7 +13,7 @@ class Snapshot(ModelPolicy):
 
 
 class SelfPlayCallback(BaseCallback):
-    """Adds a snapshot of the learner to the opponents every `every` steps, and keeps the last `keep`.
+    """Adds a snapshot of the learner to the opponents every `every` steps. The last `keep` stay.
 
     The opponents that the environment was given stay in the draw. This works on `make_vec_env`,
     and on SB3's own vector environments over `gymnasium.make`.
@@ -37,8 +37,8 @@ class SelfPlayCallback(BaseCallback):
                 "so pass norm_obs=False to VecNormalize."
             )
         self._snapshot()  # Refuses at once a model that could not take a seat later.
-        if self._due > self.num_timesteps + self.every:  # SB3 has started its count again.
-            self._due = self.num_timesteps + self.every
+        # A new call of `learn` may have started the count of steps again.
+        self._due = min(self._due, self.model.num_timesteps + self.every)
 
     def _on_rollout_start(self) -> None:
         """The weights change only between rollouts, so this is when a snapshot is new."""

@@ -1,0 +1,29 @@
+# Runs every example with its framework. TorchRL and AgileRL need different releases of tensordict,
+# so they get an environment each. RLlib and AgileRL pin the oldest Gymnasium and PettingZoo that
+# bidzoo supports, so the core tests run in theirs too.
+
+TORCHRL_PACKAGES = "torchrl==0.15.*"
+# AgileRL imports peft without requiring it.
+PINNED_PACKAGES = gymnasium==1.2.2 "pettingzoo==1.26.*" "ray[rllib]==2.61.*" "tianshou==2.1.*" \
+	"agilerl==2.58.*" peft "sb3-contrib==2.9.*"
+SEPARATE = tests/frameworks/separate
+
+.PHONY: test-frameworks test-torchrl test-pinned
+
+test-frameworks: setup test-torchrl test-pinned
+	$(BIN)/python -m pytest tests/frameworks tests/openspiel
+
+test-torchrl: .venv-torchrl/.installed
+	.venv-torchrl/bin/python -m pytest $(SEPARATE)/torchrl_checks.py
+
+test-pinned: .venv-pinned/.installed
+	.venv-pinned/bin/python -m pytest tests/rules tests/engine tests/players \
+		tests/frameworks/adapters tests/frameworks/test_sb3_*.py $(SEPARATE)/pinned_checks.py
+
+.venv-torchrl/.installed: PACKAGES = $(TORCHRL_PACKAGES)
+.venv-pinned/.installed: PACKAGES = $(PINNED_PACKAGES)
+.venv-torchrl/.installed .venv-pinned/.installed: pyproject.toml frameworks.mk
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH) -e . pytest hypothesis $(PACKAGES)
+	touch $@

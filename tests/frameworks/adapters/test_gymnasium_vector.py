@@ -1,0 +1,201 @@
+import copy
+import pickle
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from bidzoo import BidzooError, IllegalActionError, IllegalActionWarning
+from frameworks.helpers import (
+    FOR_SALE,
+    IDS,
+    ONE_TURN,
+    Answers,
+    Steady,
+    both_games,
+    ignores_masks,
+    lowest,
+    same,
+    single,
+    vector,
+)
+
+SHORT = {"for_sale": {"rounds": 2}, "flea_market": {"max_rounds": 5, "target_cash": 27}}
+
+
+def check_against_sync(game, mode, **options):
+    """Plays unmasked actions in both, and returns how many games were ended and cut short."""
+    options |= {"opponents": Steady()}
+    native = gymnasium.make_vec(IDS["for_sale"], 5, game=game, autoreset_mode=mode, **options)
+    peer = SyncVectorEnv(
+        [lambda: gymnasium.make(IDS["for_sale"], game=game, **options)] * 5, autoreset_mode=mode
+    )
+    assert native.observation_space == peer.observation_space
+    assert native.action_space == peer.action_space
+    assert native.metadata["autoreset_mode"] is mode
+    same(native.reset(seed=[5, 6, 7, 8, 9]), peer.reset(seed=5))
+    native.action_space.seed(0)
+    ends = np.zeros(2, int)
+    for _ in range(40):
+        actions = native.action_space.sample()
+        step, expected = native.step(actions), peer.step(actions)
+        for info in (step[-1], expected[-1]):
+            info["final_obs"] = list(info.get("final_obs", ()))
+        same(step, expected)
+        _, _, terminated, truncated, _ = step
+        ends += terminated.sum(), truncated.sum()
+        if mode is AutoresetMode.DISABLED and (done := terminated | truncated).any():
+            same(*(envs.reset(options={"reset_mask": done})[0] for envs in (native, peer)))
+    return ends
+
+
+@ignores_masks
+@both_games
+@pytest.mark.parametrize("layout", ["dict", "flat"])
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_it_matches_gymnasiums_own_vector_environment(game, layout, mode):
+    terminated, truncated = check_against_sync(game, mode, layout=layout, **SHORT[game])
+    assert terminated > 0
+    assert (truncated > 0) == (game == "flea_market")
+
+
+@ignores_masks
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_it_matches_where_games_end_before_the_learners_first_turn(mode):
+    assert check_against_sync(ONE_TURN, mode)[0] >= 100
+
+
+def test_deals_and_seats_do_not_depend_on_the_number_of_games():
+    few, many = (vector(num_envs=count, opponents=Steady(), layout="flat") for count in (3, 9))
+    same(few.reset(seed=4)[0], many.reset(seed=4)[0][:3])
+    for _ in range(30):
+        same(few.step(lowest(few))[0], many.step(lowest(many))[0][:3])
+    assert len(set(many.seats)) > 1
+
+
+def test_rivals_move_in_batches_each_with_the_observation_that_it_needs():
+    table, recall = Steady("table"), Steady("recall")
+    envs = vector(num_envs=200, opponents=[table, recall, recall, recall])
+    envs.reset(seed=0)
+    envs.step(lowest(envs))
+    for policy in (table, recall):
+        assert {width for _, width in policy.shapes} == {FOR_SALE.fields.sizes[policy.observation]}
+        assert len(policy.shapes) < 25
+    moves = [sum(rows for rows, _ in policy.shapes) for policy in (table, recall)]
+    assert moves[0] / sum(moves) == pytest.approx(1 / 4, abs=0.06)
+
+
+def test_games_in_play_keep_their_rivals():
+    rivals = [Steady() for _ in range(3)]
+    envs = vector(opponents=rivals[0], autoreset_mode="Disabled")
+    envs.reset(seed=0)
+    envs.set_opponents(rivals[1])
+    envs.reset(options={"reset_mask": np.array([True, False, False, False])})
+    envs.set_opponents(rivals[2])
+    for rival in rivals:
+        rival.shapes.clear()
+    for _ in range(3):
+        envs.step(lowest(envs))
+    assert [max(rival.shapes, default=[0])[0] for rival in rivals] == [3, 1, 0]
+
+
+@pytest.mark.parametrize("layout", ["dict", "flat"])
+def test_returned_arrays_are_fresh_and_actions_are_left_alone(layout):
+    envs = vector(layout=layout, rounds=1, autoreset_mode="same_step")
+    kept = [envs.reset(seed=0)]
+    copies = copy.deepcopy(kept)
+    waits = np.full(4, 61)
+    with pytest.warns(IllegalActionWarning, match="the learner in game 0") as caught:
+        for _ in range(5):
+            *arrays, info = envs.step(waits)
+            kept.append([*arrays, info | {"final_obs": list(info.get("final_obs", ()))}])
+            copies.append(copy.deepcopy(kept[-1]))
+    assert len(caught) == 1
+    same(kept, copies)
+    same(waits, 61)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "error", "message"),
+    [
+        (lambda a: [*a[:3], 61], IllegalActionError, "illegal for the learner in game 3"),
+        (lambda a: [*a[:3], -1], ValueError, r"actions\[3\] must be a whole number from 0 to 61"),
+        (lambda a: a[:3], ValueError, r"shape \(4,\)"),
+        (lambda a: a * 1.0, ValueError, "must be integers"),
+    ],
+)
+def test_a_refused_step_changes_no_game(spoil, error, message):
+    envs = vector(opponents="random", on_illegal="raise")
+    envs.reset(seed=0)
+    twin = pickle.loads(pickle.dumps(envs))
+    with pytest.raises(error, match=message):
+        envs.step(spoil(lowest(envs)))
+    for _ in range(15):
+        same(envs.step(lowest(envs)), twin.step(lowest(twin)))
+
+
+def test_a_rivals_error_asks_for_a_reset():
+    envs = vector(opponents=Answers(lambda masks: np.full(len(masks), 61)))
+    with pytest.raises(IllegalActionError, match='the policy "Answers"'):
+        envs.reset(seed=0)
+    with pytest.raises(BidzooError, match="Call reset"):
+        envs.step(np.zeros(4, int))
+    envs.set_opponents("random")
+    envs.reset()
+    assert not envs.step(lowest(envs))[2].any()
+
+
+def test_a_scripted_deal_holds_while_other_games_restart():
+    deal = {"first_player": 0, "properties": [1, 2, 3, 4, 5, 6, 7, 8]}
+    envs = vector(num_envs=2, seat=0, opponents=Steady(), layout="flat", rounds=2)
+    envs.reset(seed=0, options={"deal": deal})
+    first = np.array([True, False])
+    with pytest.raises(BidzooError, match="another scripted deal"):
+        envs.reset(options={"reset_mask": first, "deal": {"properties": [9]}})
+    envs.reset(options={"reset_mask": first})
+    markets = [FOR_SALE.view(row).market for row in envs.step(lowest(envs))[0]]
+    assert markets[1][-1] == 8
+    assert markets[0][-1] > 8
+
+
+def test_disabled_autoreset_refuses_to_step_a_finished_game():
+    envs = vector(rounds=1, autoreset_mode=AutoresetMode.DISABLED)
+    envs.reset(seed=0)
+    while not envs.step(lowest(envs))[2].any():
+        pass
+    with pytest.raises(BidzooError, match="reset_mask"):
+        envs.step(lowest(envs))
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_gymnasiums_episode_statistics_work(mode):
+    options = {"opponents": Steady(), "reward": "margin"}
+    envs = vector(num_envs=1, autoreset_mode=mode, **options)
+    recorder = gymnasium.wrappers.vector.RecordEpisodeStatistics(envs)
+    recorder.reset(seed=3)
+    while not recorder.return_queue:
+        recorder.step(lowest(envs))
+    env, terminated = single(**options), False
+    env.reset(seed=3)
+    while not terminated:
+        _, reward, terminated, _, _ = env.step(lowest(env))
+    assert list(recorder.return_queue) == [reward]
+
+
+@pytest.mark.parametrize(
+    ("use", "message"),
+    [
+        (lambda: vector(autoreset_mode="never"), '"NextStep", "SameStep" or "Disabled"'),
+        (lambda: vector(num_envs=0), "from 1 to 262,144"),
+        (lambda: vector(render_mode="ansi"), "does not render"),
+        (lambda: vector().step([0] * 4), "Call reset"),
+        (lambda: vector().reset(seed=[1, 2]), "one seed, or 4 seeds"),
+        (lambda: vector().reset(seed=-1), "seed must be"),
+        (lambda: vector().reset(options={"reset_mask": [1, 0]}), "array of 4 booleans"),
+        (lambda: vector().reset(options={"reset_mask": np.arange(4) < 2}), "all the games first"),
+    ],
+)
+def test_mistakes_are_named(use, message):
+    with pytest.raises(BidzooError, match=message):
+        use()

@@ -1,0 +1,108 @@
+"""Tests that need RLlib, Tianshou or AgileRL. `make test-frameworks` names this file."""
+
+import os
+from importlib.metadata import requires, version
+
+os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # Ray reads this on import. No test starts a cluster.
+
+import numpy as np
+import pytest
+import supersuit
+from agilerl.algorithms import PPO
+from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
+from sb3_contrib import MaskablePPO
+from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
+from tianshou.data import Batch
+from tianshou.env import PettingZooEnv
+from tianshou.utils.net.common import Net
+from tianshou.utils.net.discrete import DiscreteActor
+
+import bidzoo
+from bidzoo import IllegalActionError
+from frameworks.helpers import both_games, run_example, run_page, single, vector
+
+
+def test_this_environment_has_the_oldest_supported_releases_because_of_pins():
+    assert version("gymnasium") == "1.2.2"
+    assert version("pettingzoo").startswith("1.26.")
+    assert any(need.startswith("gymnasium==1.2.2") for need in requires("ray"))
+    assert any(need.startswith("pettingzoo<1.27") for need in requires("agilerl"))
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [("rllib_ppo.py", 10_000), ("tianshou_dqn.py", 16_000), ("agilerl_ppo.py", 163_840)],
+)
+def test_the_example_learns(name, steps, tmp_path):
+    assert run_example(name, "--steps", steps, cwd=tmp_path) > 35  # The fair share is 25.
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("rllib_ppo.py", ["--env", "bidzoo/FleaMarket-v0"]),
+        ("tianshou_dqn.py", ["--game", "flea_market"]),
+        ("agilerl_ppo.py", ["--env", "bidzoo/FleaMarket-v0"]),
+    ],
+)
+def test_the_example_runs_on_flea_market(name, flags, tmp_path):
+    assert 0 < run_example(name, *flags, "--steps", 2000, cwd=tmp_path) < 100
+
+
+def test_rllib_pays_every_player_of_the_page_in_full():
+    runner = MultiAgentEnvRunner(config=run_page("rllib")["config"])
+    for game in runner.sample(num_episodes=5):
+        players = game.agent_episodes.values()
+        expected = [(4 * player.get_infos(-1)["win_share"] - 1) / 3 for player in players]
+        assert [player.get_return() for player in players] == pytest.approx(expected)
+        assert len(expected) == 4
+
+
+def test_rllibs_masking_module_needs_its_own_layout():
+    env = single()
+    with pytest.raises(KeyError, match="observations"):
+        ActionMaskingTorchRLModule(
+            observation_space=env.observation_space, action_space=env.action_space
+        )
+
+
+def test_the_tianshou_page_gives_masks():
+    observation = run_page("tianshou")["observation"]
+    assert np.flatnonzero(observation["mask"]).tolist() == list(range(15))
+
+
+def test_the_policy_of_tianshous_ppo_ignores_masks():
+    env = PettingZooEnv(bidzoo.make_env("for_sale"))
+    seen, _ = env.reset(seed=0)
+
+    class Reader(Net):
+        def forward(self, obs, state=None, info=None):
+            return super().forward(obs.obs, state, info)
+
+    body = Reader(state_shape=seen["obs"].shape, hidden_sizes=[8])
+    actor = DiscreteActor(preprocess_net=body, action_shape=62)
+    policy = DiscreteActorPolicy(actor=actor, action_space=env.action_space)
+    actions = policy(Batch(obs=Batch([seen] * 100), info={})).act.numpy()
+    assert not np.array(seen["mask"])[actions].all()
+
+
+def test_the_agilerl_page_plays_only_legal_actions():
+    assert -1 / 3 <= run_page("agilerl")["reward"] <= 1
+
+
+@both_games
+def test_agilerl_misses_the_masks_without_the_flat_layout(game):
+    envs = vector(game, 32, on_illegal="raise")
+    agent = PPO(envs.single_observation_space, envs.single_action_space, num_envs=32)
+    with pytest.raises(IllegalActionError):
+        agent.test(envs)
+
+
+def test_supersuits_vector_wrappers_hide_the_masks_from_maskable_ppo():
+    envs = supersuit.pettingzoo_env_to_vec_env_v1(
+        bidzoo.make_parallel_env("for_sale", layout="flat")
+    )
+    envs = supersuit.concat_vec_envs_v1(envs, 1, base_class="stable_baselines3")
+    with pytest.raises((AttributeError, ValueError), match="has_attr|action.mask"):
+        MaskablePPO("MlpPolicy", envs).learn(1)

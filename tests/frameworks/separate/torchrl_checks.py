@@ -1,0 +1,56 @@
+"""Tests that need TorchRL. `make test-frameworks` names this file; plain `pytest` passes it by."""
+
+import pytest
+import torch
+from torchrl.envs import GymWrapper, PettingZooWrapper
+from torchrl.envs.utils import check_env_specs
+
+import bidzoo
+from frameworks.helpers import both_games, ignores_masks, run_example, run_page, vector
+
+
+def test_the_example_learns(tmp_path):
+    assert run_example("torchrl_ppo.py", cwd=tmp_path) > 50
+
+
+def test_the_example_runs_on_flea_market(tmp_path):
+    flags = "--env", "bidzoo/FleaMarket-v0", "--steps", 24_576
+    assert 15 < run_example("torchrl_ppo.py", *flags, cwd=tmp_path) < 100
+
+
+def test_the_page_plays_a_game_to_the_end():
+    assert run_page("torchrl")["game"]["next", "done"][-1]
+
+
+@both_games
+@pytest.mark.parametrize("layout", ["dict", "flat"])
+@pytest.mark.parametrize("make", [bidzoo.make_env, bidzoo.make_parallel_env])
+def test_the_pettingzoo_wrapper_finds_the_masks_and_the_rewards(game, layout, make):
+    torch.manual_seed(0)
+    options = {"max_rounds": 5} if game == "flea_market" else {}
+    table = make(game, layout=layout, on_illegal="raise", reward="margin", **options)
+    env = PettingZooWrapper(table, use_mask=True, return_state=True, done_on_any=True, seed=0)
+    check_env_specs(env)
+    last = env.rollout(1000)["next"][-1]
+    scores, rewards = (
+        torch.cat([last[group][key].flatten() for group in env.group_map])
+        for key in (("info", "score"), "reward")
+    )
+    assert last["done"]
+    assert rewards.tolist() == pytest.approx((scores - scores.mean()).tolist())
+
+
+@ignores_masks
+@pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
+def test_the_vector_environment_goes_on_through_many_games(mode):
+    games = vector(num_envs=3, rounds=1, autoreset_mode=mode)
+    steps = GymWrapper(games, categorical_action_encoding=True).rollout(
+        20, break_when_any_done=False
+    )["next"]
+    assert steps["done"].sum() >= 12
+    assert (steps["action_mask"][..., -1] == steps["done"][..., 0]).all()
+
+
+def test_next_step_autoreset_is_refused():
+    with pytest.raises(RuntimeError, match="autoreset_mode"):
+        GymWrapper(vector())
