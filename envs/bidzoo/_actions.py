@@ -26,8 +26,8 @@ def one_action(game: Game, given: Any) -> int:
     return int(action)
 
 
-def many_actions(game: Game, given: Any, count: int, source: str = "actions") -> NDArray[np.int64]:
-    """`count` actions in the action space, as a plain `int64` array. `source` names them."""
+def integer_array(given: Any, count: int, source: str = "actions") -> NDArray[np.int64]:
+    """`count` integers as a plain `int64` array. `source` names them."""
     try:
         actions = np.asarray(given)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -36,11 +36,16 @@ def many_actions(game: Game, given: Any, count: int, source: str = "actions") ->
         raise BidzooError(f"{source} must have shape ({count},), not {actions.shape}.")
     if actions.dtype.kind not in "iu":
         raise BidzooError(f"{source} must be integers, not {actions.dtype}.")
-    whole = np.ascontiguousarray(actions, np.int64)
+    return np.ascontiguousarray(actions, np.int64)
+
+
+def many_actions(game: Game, given: Any, count: int, source: str = "actions") -> NDArray[np.int64]:
+    """An `integer_array` whose entries are all in the action space."""
+    whole = integer_array(given, count, source)
     # Read without their sign, negative numbers are huge, so one pass checks both ends.
     if whole.view(np.uint64).max(initial=0) > game.wait:
         row = int(np.argmax(whole.view(np.uint64) > game.wait))
-        raise _outside_the_space(game, actions[row], f"{source}[{row}]")
+        raise _outside_the_space(game, np.asarray(given)[row], f"{source}[{row}]")
     return whole
 
 

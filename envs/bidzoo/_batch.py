@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo import _kernels
-from bidzoo._actions import IllegalActions, many_actions
+from bidzoo._actions import IllegalActions, integer_array, many_actions
 from bidzoo._payoffs import REWARDS
 from bidzoo._registry import get_game
 from bidzoo._settings import Settings, checked_seed
@@ -90,19 +90,22 @@ class Batch:
         """Plays one action in each game, for the player to move. A refused step changes no game."""
         if not self._started:
             raise BidzooError("Call reset() before step().")
-        checked = many_actions(self._settings.game, actions, self.num_games)
         if self._workers is None:
             assert self._seed is not None
             self._workers = _Workers(
                 self._settings, self._tables, self._seed, self._step, self._threads
             )
-        if not self._illegal.silent:
-            row = _kernels.first_illegal(self._tables.legal, checked)
-            if row >= 0:
-                legal = int(self._tables.legal[row])
-                self._illegal.substitute(int(checked[row]), legal, f"game {row}")
+        checked = integer_array(actions, self.num_games)
+        if not self._workers.all_legal(self._tables.states, checked):
+            self._judge(many_actions(self._settings.game, actions, self.num_games))
         self.illegal_actions += self._workers.step(checked)
         return self._step
+
+    def _judge(self, actions: NDArray[np.int64]) -> None:
+        """Refuses, or warns of, the first illegal action. The engine itself replaces them."""
+        if not self._illegal.silent:
+            row = _kernels.first_illegal(self._tables.legal, actions)
+            self._illegal.substitute(int(actions[row]), int(self._tables.legal[row]), f"game {row}")
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_workers": None}
@@ -128,6 +131,7 @@ class _Workers:
             )  # fmt: skip
             self._stretches.append((rows, arguments))
         kernel = _kernels.step_kernel(game, settings.observation)
+        self.all_legal = _kernels.direct(_kernels.all_legal, tables.states, step.player)
         self._run = _kernels.direct(kernel, np.zeros(1, np.int64), *arguments)
 
     def step(self, actions: NDArray[np.int64]) -> int:

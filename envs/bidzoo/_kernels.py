@@ -10,15 +10,15 @@ import numba
 import numpy as np
 
 from bidzoo._payoffs import payoff, placing, win_share
-from bidzoo.kit import PLAYING, TRUNCATED, Game, Record, has, lowest, only, rule, spread
-from bidzoo.kit._bits import multiply
+from bidzoo.kit import PLAYING, SEATS, TRUNCATED, Game, Record, has, lowest, only, rule, spread
+from bidzoo.kit._bits import multiply, prefetch
 from bidzoo.kit._chance import deal_key
 from bidzoo.kit._compile import kernel
 from bidzoo.kit._fields import LEVELS
 
 # Sights are written for a block of games and then scaled to floats together. Reading one back
 # straight away would wait for its many small stores to land.
-BLOCK = 32
+BLOCK = 16
 
 
 def new_scratch(game: Game, size: int = BLOCK) -> tuple[Any, Any]:
@@ -39,6 +39,15 @@ def first_illegal(legal: Any, actions: Any) -> int:
         if not has(legal[row], actions[row]):
             return row
     return -1
+
+
+@kernel
+def all_legal(games: Any, actions: Any) -> bool:
+    allowed = 1
+    for row in range(len(actions)):
+        action = actions[row]
+        allowed &= (0 <= action < 63) & has(games[row].legal, action & 63)
+    return allowed == 1
 
 
 @rule
@@ -158,7 +167,10 @@ def imagine_kernel(game: Game) -> Any:
 
 @cache
 def step_kernel(game: Game, level_name: str) -> Any:
-    """Plays, judges, restarts and observes in one pass, while each game is in the cache."""
+    """Plays, judges, restarts and observes in one pass, while each game is in the cache.
+
+    Rows are unsigned and seats are masked, which spares Numba its checks for negative indices.
+    """
     rules = game.rules
     start, play, legal_actions = rules.start, rules.play, rules.legal_actions
     observe, score, standing = rules.observe, rules.score, rules.standing
@@ -170,13 +182,15 @@ def step_kernel(game: Game, level_name: str) -> Any:
         reward: int, sights: Any, cells: Any, scores: Any, standings: Any,
         observations: Any, masks: Any, players: Any, rewards: Any, done: Any, truncated: Any,
     ) -> int:  # fmt: skip
-        deal, n, substituted = (script, log), template[0].num_players, 0
+        deal, n, substituted = (script, log[:0]), template[0].num_players, 0
         clear(rewards, len(rewards))
         clear(done, len(done))
         clear(truncated, len(truncated))
         for first in range(0, len(games), BLOCK):
-            block = range(first, min(first + BLOCK, len(games)))
+            block = range(np.uint32(first), np.uint32(min(first + BLOCK, len(games))))
             for row in block:
+                prefetch(observations[row], width)
+                prefetch(masks[row], num_actions)
                 game, action = games[row], actions[row]
                 allowed = has(game.legal, action)
                 substituted += 1 - allowed
@@ -192,13 +206,15 @@ def step_kernel(game: Game, level_name: str) -> Any:
                     game.episode = episode
                     begin(game, deal_key(seed, first_lane + row, episode), 0)
                     start(game, deal)
-                game.legal = legal_actions(game, game.mover)
-                players[row] = game.mover
-                spread(masks[row], game.legal, num_actions)
-                clear(cells[row - first], width)
-                observe(game, game.mover, sights[row - first], level)
+                clear(cells[row % BLOCK], width)
             for row in block:
-                multiply(observations[row], cells[row - first], factors, width)
+                game = games[row]
+                players[row] = seat = game.mover & (SEATS - 1)
+                game.legal = legal_actions(game, seat)
+                spread(masks[row], game.legal, num_actions)
+                observe(game, seat, sights[row % BLOCK], level)
+            for row in block:
+                multiply(observations[row], cells[row % BLOCK], factors, width)
         return substituted
 
     return kernel(step_games)

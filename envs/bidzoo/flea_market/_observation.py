@@ -12,7 +12,6 @@ from bidzoo.flea_market._rules import (
     SALE,
     TOKENS,
     hold_dice,
-    offer_of,
 )
 from bidzoo.kit import (
     FULL,
@@ -23,17 +22,18 @@ from bidzoo.kit import (
     Members,
     Record,
     below,
+    clockwise_from,
     each_seat,
-    has,
     only,
     rule,
     seat_after,
+    seats_from,
     spread,
     steps_to,
     without,
 )
 
-SEATS = range(MAX_PLAYERS)
+PLACES = range(MAX_PLAYERS)
 
 FIELDS = Fields(
     table=[
@@ -44,8 +44,8 @@ FIELDS = Fields(
         Field("bonus", "What the bank pays an item's owner", high=most_score, scale=8),
         Field("cash", "Your cash", high=most_score, scale=32),
         Field("dice", "Your dice, lower first; 0 if you own the item", high=6, scale=8, rows=2),
-        Choice("agent", "Places from you to the Agent", of=SEATS),
-        Choice("owner", "Places from you to the item's owner, if it has one", of=SEATS),
+        Choice("agent", "Places from you to the Agent", of=PLACES),
+        Choice("owner", "Places from you to the item's owner, if it has one", of=PLACES),
         Field("seat_cash", "Each seat's cash", high=most_score, scale=32,
               rows=MAX_PLAYERS, count=each_seat),
         Field("offers", "Once the dice are shown: each seat's price; else 0", high=MAX_OFFER,
@@ -76,19 +76,17 @@ def observe(game: Record, seat: int, sight: Record, level: int) -> None:
     sight.dice[0], sight.dice[1] = game.low_die[seat], game.high_die[seat]
     sight.agent[steps_to(seat, game.agent, n)] = 1
     sight.owner[steps_to(seat, game.owner, n)] = game.owner != BANK
-    shown = game.phase != OFFERS
+    clockwise_from(sight.seat_cash, game.cash, seat, n)
+    if game.phase != OFFERS:
+        clockwise_from(sight.offers, game.offer, seat, n)
+    spread(sight.passed, seats_from(game.passers, seat, n), MAX_PLAYERS)
     for place in range(n):
-        other = seat_after(seat, place, n)
-        sight.seat_cash[place] = game.cash[other]
-        sight.offers[place] = offer_of(game, other) * shown
-        sight.passed[place] = has(game.passers, other)
-        spread(sight.tokens[place], game.tokens[other] >> FIRST_TOKEN, NUM_TOKENS)
+        tokens = game.tokens[seat_after(seat, place, n)]
+        spread(sight.tokens[place], tokens >> FIRST_TOKEN, NUM_TOKENS)
     if level >= FULL:
-        for place in range(n):
-            other = seat_after(seat, place, n)
-            sight.low_dice[place] = game.low_die[other]
-            sight.high_dice[place] = game.high_die[other]
-            sight.choosing[place] = has(game.choosers, other)
+        clockwise_from(sight.low_dice, game.low_die, seat, n)
+        clockwise_from(sight.high_dice, game.high_die, seat, n)
+        spread(sight.choosing, seats_from(game.choosers, seat, n), MAX_PLAYERS)
 
 
 @rule

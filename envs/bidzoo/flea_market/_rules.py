@@ -4,6 +4,7 @@ import numpy as np
 
 from bidzoo.kit import (
     FINISHED,
+    SEATS,
     TRUNCATED,
     Deal,
     Record,
@@ -43,11 +44,12 @@ SLOTS_A_ROUND = 3 + 3 * MAX_PLAYERS
 STATE = state_dtype(
     board=np.int32,
     tokens=(np.int32, MAX_PLAYERS),
-    cash=(np.int16, MAX_PLAYERS),
+    cash=(np.int16, SEATS),
     round=np.int16,
     bonus=np.int16,
-    low_die=(np.int8, MAX_PLAYERS),
-    high_die=(np.int8, MAX_PLAYERS),
+    low_die=(np.int8, SEATS),
+    high_die=(np.int8, SEATS),
+    offer=(np.int8, SEATS),
     phase=np.int8,
     agent=np.int8,
     item=np.int8,
@@ -72,7 +74,7 @@ def start(game: Record, deal: Deal) -> None:
 
 @rule
 def legal_actions(game: Record, seat: int) -> int:
-    can_pay = game.cash[seat] >= offer_of(game, seat)
+    can_pay = game.cash[seat] >= game.offer[seat]
     in_the_sale = only(PASS) | only(BUY) * can_pay
     return span(KEEP, REROLL_HIGHER) if game.phase == OFFERS else in_the_sale
 
@@ -114,7 +116,7 @@ def open_round(game: Record, deal: Deal) -> None:
     game.phase = OFFERS
     game.buyers = everyone(game)
     game.passers = 0
-    for seat in range(game.num_players):
+    for seat in range(SEATS):
         hold_dice(game, seat, 0, 0)
     if game.owner != BANK:
         game.buyers = without(game.buyers, game.owner)
@@ -162,11 +164,7 @@ def settle_offer(game: Record, deal: Deal, action: int) -> None:
 @rule
 def hold_dice(game: Record, seat: int, one: int, other: int) -> None:
     game.low_die[seat], game.high_die[seat] = min(one, other), max(one, other)
-
-
-@rule
-def offer_of(game: Record, seat: int) -> int:
-    return game.low_die[seat] + game.high_die[seat]
+    game.offer[seat] = one + other
 
 
 # The sale
@@ -175,12 +173,12 @@ def offer_of(game: Record, seat: int) -> int:
 @rule
 def best_offer(game: Record) -> int:
     """The buyer with the highest sum. Equal sums go clockwise, starting with the Agent."""
-    best, best_offer = 0, 0
-    for place in range(game.num_players):
-        seat = seat_after(game.agent, place, game.num_players)
-        offer = offer_of(game, seat) * has(game.buyers, seat)
-        best, best_offer = (seat if offer > best_offer else best), max(offer, best_offer)
-    return best
+    top = leaders = 0
+    for seat in range(MAX_PLAYERS):
+        top = max(top, game.offer[seat] * has(game.buyers, seat))
+    for seat in range(MAX_PLAYERS):
+        leaders |= only(seat) * (game.offer[seat] == top)
+    return next_clockwise(leaders & game.buyers, game.agent)
 
 
 @rule
@@ -194,7 +192,7 @@ def pass_on_item(game: Record) -> None:
 
 @rule
 def buy_item(game: Record) -> None:
-    buyer, seller, price = game.mover, game.owner, offer_of(game, game.mover)
+    buyer, seller, price = game.mover, game.owner, game.offer[game.mover]
     game.cash[buyer] -= price
     game.buyers = 0
     hand_item_to(game, buyer)

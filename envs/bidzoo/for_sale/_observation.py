@@ -22,12 +22,14 @@ from bidzoo.kit import (
     Flag,
     Members,
     Record,
+    clockwise_from,
     each_seat,
     has,
     lowest,
     only,
     rule,
     seat_after,
+    seats_from,
     size,
     spread,
     steps_to,
@@ -87,8 +89,7 @@ def observe(game: Record, seat: int, sight: Record, level: int) -> None:
     if level >= RECALL:
         recall(game, seat, sight)
     if level >= FULL:
-        for place in range(game.num_players):
-            sight.picks[place] = game.pick[seat_after(seat, place, game.num_players)]
+        clockwise_from(sight.picks, game.pick, seat, game.num_players)
 
 
 @rule
@@ -105,22 +106,21 @@ def see_table(game: Record, seat: int, sight: Record) -> None:
     sight.cash = game.cash[seat]
     sight.score = score(game, seat)
     spread(sight.properties, game.hand[seat] >> 1, DECK_SIZE)
+    sight.pick = game.pick[seat]
+    for won in range(MAX_ROUNDS):
+        sight.checks[won] = game.checks[seat, won]
     market = game.market
     if game.phase == BUYING:
-        sight.turn = steps_to(seat, game.mover, n)
-        for place in range(n):
-            other = seat_after(seat, place, n)
+        for place in range(MAX_PLAYERS):
             sight.market[place], market = lowest(market), without_lowest(market)
-            sight.seat_cash[place] = game.cash[other]
-            sight.bids[place] = game.bid[other]
-            sight.passed[place] = 1 - has(game.bidders, other)
+        sight.turn = steps_to(seat, game.mover, n)
+        clockwise_from(sight.seat_cash, game.cash, seat, n)
+        clockwise_from(sight.bids, game.bid, seat, n)
+        spread(sight.passed, seats_from(everyone(game) ^ game.bidders, seat, n), MAX_PLAYERS)
     else:
-        sight.pick = game.pick[seat]
-        for won in range(MAX_ROUNDS):
-            sight.checks[won] = game.checks[seat, won]
-        for place in range(n):
+        for place in range(MAX_PLAYERS):
             sight.market[place], market = value_of(lowest(market)), without_lowest(market)
-            sight.last_picks[place] = game.last_pick[seat_after(seat, place, n)]
+        clockwise_from(sight.last_picks, game.last_pick, seat, n)
 
 
 @rule

@@ -4,6 +4,7 @@ import numpy as np
 
 from bidzoo.kit import (
     FINISHED,
+    SEATS,
     Deal,
     Record,
     draw,
@@ -54,10 +55,10 @@ STATE = state_dtype(
     hand=(np.uint32, MAX_PLAYERS),
     bought_sum=(np.int16, MAX_PLAYERS),
     best_bought=(np.int8, MAX_PLAYERS),
-    cash=(np.int8, MAX_PLAYERS),
-    bid=(np.int8, MAX_PLAYERS),
-    pick=(np.int8, MAX_PLAYERS),
-    last_pick=(np.int8, MAX_PLAYERS),
+    cash=(np.int8, SEATS),
+    bid=(np.int8, SEATS),
+    pick=(np.int8, SEATS),
+    last_pick=(np.int8, SEATS),
     earned=(np.int16, MAX_PLAYERS),
     checks=(np.int8, (MAX_PLAYERS, MAX_ROUNDS)),
     phase=np.int8,
@@ -82,9 +83,9 @@ def start(game: Record, deal: Deal) -> None:
 
 @rule
 def legal_actions(game: Record, seat: int) -> int:
-    if game.phase == BUYING:
-        return only(PASS) | span(game.standing_bid + 1, game.cash[seat])
-    return np.int64(game.hand[seat]) << SELL
+    bids = only(PASS) | span(game.standing_bid + 1, game.cash[seat])
+    sales = np.int64(game.hand[seat]) << SELL
+    return bids if game.phase == BUYING else sales
 
 
 @rule
@@ -144,7 +145,7 @@ def close_auction(game: Record, deal: Deal) -> None:
     """The last bidder takes the last property, pays their whole bid, and opens the next round."""
     winner = game.mover
     take_property(game, winner, game.bid[winner])
-    for seat in range(MAX_PLAYERS):
+    for seat in range(SEATS):
         game.bid[seat] = 0
     game.round += 1
     if game.round < game.rounds:

@@ -12,7 +12,10 @@ from numba.extending import intrinsic
 
 from bidzoo.kit._compile import rule
 
-_I64 = ir.IntType(64)
+SEATS = 8
+"""The length of a record's field with an entry for each seat, if `clockwise_from` is to read it."""
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
 def set_of(members: Iterable[int]) -> int:
@@ -124,13 +127,55 @@ def next_clockwise(seats: int, start: int) -> int:
 def seat_after(seat: int, steps: int, num_players: int) -> int:
     """The seat `steps` places clockwise, for `steps` up to `num_players`, without a division."""
     other = seat + steps
-    return other - num_players if other >= num_players else other
+    return (other - num_players if other >= num_players else other) & (SEATS - 1)
 
 
 @rule
 def steps_to(seat: int, other: int, num_players: int) -> int:
     """How many places clockwise `other` sits from `seat`."""
-    return other - seat + (num_players if other < seat else 0)
+    return (other - seat + (num_players if other < seat else 0)) & (SEATS - 1)
+
+
+@rule
+def seats_from(seats: int, seat: int, num_players: int) -> int:
+    """A set of seats as the set of their places, counted clockwise from `seat`."""
+    return (seats | seats << num_players) >> seat & span(0, num_players - 1)
+
+
+def _store_first(
+    context: Any, builder: Any, array: Any, value: Any, lanes: Any, count: int
+) -> None:
+    """Stores the first `count` lanes of a vector of non-negative integers into an array."""
+    wanted = ir.VectorType(context.get_data_type(array.dtype), lanes.type.count)
+    lanes = lanes if lanes.type == wanted else builder.zext(lanes, wanted)
+    lanes = builder.shuffle_vector(lanes, lanes, ir.VectorType(_I32, count)(list(range(count))))
+    data = context.make_array(array)(context, builder, value).data
+    builder.store(lanes, builder.bitcast(data, lanes.type.as_pointer()), align=1)
+
+
+@intrinsic
+def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players: Any) -> Any:
+    """Copies `by_seat` to `out`, starting at `seat`, by rotating it as one wide integer.
+
+    Both are fields of records. `by_seat` has `SEATS` entries, none negative, and those past the
+    last player are 0.
+    """
+    if by_seat.shape != (SEATS,):
+        return None
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        entry = context.get_data_type(by_seat.dtype)
+        wide = ir.IntType(SEATS * entry.width)
+        data = context.make_array(by_seat)(context, builder, args[1]).data
+        row = builder.load(builder.bitcast(data, wide.as_pointer()), align=1)
+        start, end = (builder.mul(builder.zext(n, wide), wide(entry.width)) for n in args[2:])
+        turned = builder.or_(builder.lshr(row, start), builder.shl(row, builder.sub(end, start)))
+        turned = builder.and_(turned, builder.sub(builder.shl(wide(1), end), wide(1)))
+        lanes = builder.bitcast(turned, ir.VectorType(entry, SEATS))
+        _store_first(context, builder, out, args[0], lanes, out.shape[0])
+        return context.get_dummy_value()
+
+    return types.none(out, by_seat, types.int64, types.int64), build
 
 
 @intrinsic(prefer_literal=True)
@@ -144,14 +189,28 @@ def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
         wide = max(8, 1 << (count.literal_value - 1).bit_length())
         packed = args[1] if wide == 64 else builder.trunc(args[1], ir.IntType(wide))
         lanes = builder.bitcast(packed, ir.VectorType(ir.IntType(1), wide))
-        lanes = builder.zext(lanes, ir.VectorType(context.get_data_type(flags.dtype), wide))
-        first = ir.VectorType(ir.IntType(32), count.literal_value)(list(range(count.literal_value)))
-        lanes = builder.shuffle_vector(lanes, lanes, first)
-        data = context.make_array(flags)(context, builder, args[0]).data
-        builder.store(lanes, builder.bitcast(data, lanes.type.as_pointer()), align=1)
+        _store_first(context, builder, flags, args[0], lanes, count.literal_value)
         return context.get_dummy_value()
 
     return types.none(flags, types.int64, count), build
+
+
+@intrinsic(prefer_literal=True)
+def prefetch(_typing: Any, array: Any, count: Any) -> Any:
+    """Asks the cache for `array[:count]`, which is soon to be written, without waiting for it."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        byte = ir.IntType(8).as_pointer()
+        start = builder.bitcast(context.make_array(array)(context, builder, args[0]).data, byte)
+        kind = ir.FunctionType(ir.VoidType(), [byte, _I32, _I32, _I32])
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        for offset in range(0, count.literal_value * array.dtype.bitwidth // 8, 64):
+            builder.call(fetch, [builder.gep(start, [_I64(offset)]), _I32(1), _I32(3), _I32(1)])
+        return context.get_dummy_value()
+
+    return types.none(array, count), build
 
 
 @intrinsic(prefer_literal=True)

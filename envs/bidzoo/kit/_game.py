@@ -34,7 +34,7 @@ def state_dtype(**fields: Any) -> np.dtype[np.void]:
         "legal": np.int64,
         "episode": np.uint32,
         "scripted": np.int32,
-        "logged": np.int32,
+        "logged": np.uint32,
         "num_players": np.int8,
         "mover": np.int8,
         "choosers": np.int8,
