@@ -30,13 +30,13 @@ DEALS_A_TABLE = 64
 
 
 @cache
-def play_out_kernel(game: Game, lone_choose: Any, field_choose: Any) -> Any:
-    """Whole games in compiled code, several times faster than asking policies turn by turn."""
+def play_out_kernel(game: Game, one_choose: Any, other_choose: Any) -> Any:
+    """Whole games in compiled code, with one style in the set `seats` and the other in the rest."""
     play, legal_actions, observe = game.rules.play, game.rules.legal_actions, game.rules.observe
     width = game.fields.sizes["table"]
 
     def play_out(
-        games: Any, seats: Any, lone: Any, field: Any, sights: Any, cells: Any, deal: Any
+        games: Any, seats: Any, one: Any, other: Any, sights: Any, cells: Any, deal: Any
     ) -> None:
         for row in range(len(games)):
             state, turn = games[row], 0
@@ -47,10 +47,10 @@ def play_out_kernel(game: Game, lone_choose: Any, field_choose: Any) -> Any:
                     clear(cells[0], width)
                     observe(state, state.mover, sights[0], 0)
                     luck = mix(~state.key, turn)
-                    if state.mover == seats[row]:
-                        action = lone_choose(sights[0], legal, lone[row], luck)
+                    if has(seats[row], state.mover):
+                        action = one_choose(sights[0], legal, one[row], luck)
                     else:
-                        action = field_choose(sights[0], legal, field[row], luck)
+                        action = other_choose(sights[0], legal, other[row], luck)
                     if not has(legal, action):
                         raise ValueError("A style chose an illegal action.")
                 play(state, deal, action)
@@ -72,9 +72,12 @@ def lone_shares(
     """The win share in each game of one player, in these seats, among copies of another."""
     tables, rows = Tables(game, len(keys)), np.arange(len(keys))
     tables.start(rows, options, keys)
-    play_out = play_out_kernel(game, lone.style.choose, field.style.choose)
+    one, other, own_seats = lone, field, 1 << seats
+    if lone.style.choose.__module__ > field.style.choose.__module__:
+        one, other, own_seats = field, lone, ~own_seats  # Both directions share a compiled loop.
+    play_out = play_out_kernel(game, one.style.choose, other.style.choose)
     scratch = new_scratch(game, 1)
-    play_out(tables.states, seats, lone.habits, field.habits, *scratch, (NO_SCRIPT, NO_LOG))
+    play_out(tables.states, own_seats, one.habits, other.habits, *scratch, (NO_SCRIPT, NO_LOG))
     return tables.results(rows).win_shares[rows, seats]
 
 

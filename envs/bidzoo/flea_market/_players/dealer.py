@@ -60,18 +60,18 @@ DEALER = style(
     "Keeps a price list, and marks it up or down by who is selling and who is nearly home",
     choose,
     held_out=True,
-    staple=(10.5, 7.0, 14.0),  # The price list.
-    regular=(8.0, 4.0, 12.0),
-    curio=(5.0, 2.0, 9.0),
-    last_lap=(6.0, 0.0, 14.0),  # How far beyond one bonus from the target is nearly home.
-    nearly_home=(-5.0, -12.0, 0.0),  # The markups, in the checklist's order.
-    seller_nearly_home=(-4.0, -12.0, 2.0),
-    rival_nearly_home=(-2.0, -7.0, 3.0),
-    as_agent=(0.0, -4.0, 4.0),
-    from_bank=(1.0, -3.0, 5.0),
-    from_richer=(-1.0, -4.0, 3.0),
-    from_poorer=(0.0, -4.0, 3.0),
-    haggle=(2.0, 0.0, 6.0),  # How near its limit a 5 or a 6 is rolled again.
-    too_low=(6.0, 2.0, 11.0),  # How far below its limit a 1 or a 2 is.
-    noise=(0.0, 0.0, 2.0),
+    staple=(10.2, 7.0, 14.0),  # The price list.
+    regular=(8.16, 4.0, 12.0),
+    curio=(5.48, 2.0, 9.0),
+    last_lap=(1.36, -3.0, 9.0),  # How far beyond one bonus from the target is nearly home.
+    nearly_home=(-4.44, -12.0, 0.0),  # The markups, in the checklist's order.
+    seller_nearly_home=(-2.84, -12.0, 2.0),
+    rival_nearly_home=(-1.21, -7.0, 3.0),
+    as_agent=(-2.13, -4.0, 4.0),
+    from_bank=(1.14, -3.0, 5.0),
+    from_richer=(-1.25, -4.0, 3.0),
+    from_poorer=(0.127, -4.0, 3.0),
+    haggle=(3.37, 0.0, 6.0),  # How near its limit a 5 or a 6 is rolled again.
+    too_low=(6.88, 2.0, 11.0),  # How far below its limit a 1 or a 2 is.
+    noise=(0.0131, 0.0, 2.0),
 )

@@ -63,13 +63,13 @@ RACER = style(
     "Reckons the rounds that each seat needs to reach the target, and buys to shorten its own",
     choose,
     held_out=True,
-    resale=(8.97, 0.0, 14.0),  # What a token earns when it comes up, beside the bonus.
-    drift=(2.22, 0.3, 6.0),  # What any seat earns in a round,
-    drift_by_players=(-0.13, -0.8, 0.6),
-    slack=(8.35, -2.0, 14.0),  # and what is added to its distance from the target.
-    free_hope=(0.259, 0.0, 1.0),  # As the Agent, the chance that all will pass.
-    urge=(1.42, -2.0, 4.0),  # The loss if a rival gets the item instead.
-    aim=(0.518, 0.3, 1.1),  # The share of its limit that it would like its dice to show,
-    discount=(1.53, -2.0, 4.0),  # less this.
-    noise=(0.00436, 0.0, 2.0),
+    resale=(9.13, 0.0, 14.0),  # What a token earns when it comes up, beside the bonus.
+    drift=(2.42, 0.3, 6.0),  # What any seat earns in a round,
+    drift_by_players=(-0.339, -0.8, 0.6),
+    slack=(9.72, -2.0, 14.0),  # and what is added to its distance from the target.
+    free_hope=(0.282, 0.0, 1.0),  # As the Agent, the chance that all will pass.
+    urge=(1.12, -2.0, 4.0),  # The loss if a rival gets the item instead.
+    aim=(0.566, 0.3, 1.1),  # The share of its limit that it would like its dice to show,
+    discount=(1.29, -2.0, 4.0),  # less this.
+    noise=(0.197, 0.0, 2.0),
 )

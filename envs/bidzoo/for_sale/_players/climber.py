@@ -57,14 +57,14 @@ CLIMBER = style(
     "Stays in while the next property up repays the forfeit, and sells by the checks' scatter",
     choose,
     held_out=True,
-    point=(0.09, 0.03, 0.2),  # The share of a round's purse that a point of property is worth.
-    reach=(0.75, 0.3, 1.1),  # How sure each rung is, beside the one below.
-    risk=(0.4, 0.0, 0.9),  # The chance that one more rival passes.
-    cushion=(1.0, -1.0, 6.0),  # What is added to the cash,
-    horizon=(1.0, 0.2, 3.0),  # and to the rounds to come, to find a round's purse.
-    free_step=(0.5, 0.0, 1.0),  # The risk below which a raise of 2 is tried.
-    usual=(3.6, 2.5, 4.5),  # The scatter of checks that calls for a middling property.
-    usual_by_players=(0.2, -0.1, 0.5),
-    by_deviation=(0.28, 0.1, 0.5),  # How far up the hand to sell, by the scatter.
-    noise=(0.0, 0.0, 0.4),
+    point=(0.106, 0.03, 0.2),  # The share of a round's purse that a point of property is worth.
+    reach=(0.765, 0.3, 1.1),  # How sure each rung is, beside the one below.
+    risk=(0.772, 0.4, 1.1),  # The chance that one more rival passes.
+    cushion=(0.867, -1.0, 6.0),  # What is added to the cash,
+    horizon=(1.19, 0.2, 3.0),  # and to the rounds to come, to find a round's purse.
+    free_step=(0.211, 0.0, 1.0),  # The risk below which a raise of 2 is tried.
+    usual=(3.69, 2.5, 4.5),  # The scatter of checks that calls for a middling property.
+    usual_by_players=(0.198, -0.1, 0.5),
+    by_deviation=(0.411, 0.15, 0.6),  # How far up the hand to sell, by the scatter.
+    noise=(0.0134, 0.0, 0.4),
 )

@@ -88,13 +88,17 @@ PLOTTER = style(
     "Plays each auction out in its head, and matches its property to the odds of a better sale",
     choose,
     held_out=True,
-    coin=(1.0, 0.0, 2.5),  # What a coin scores, in points of property,
-    buying_power=(5.0, 1.0, 10.0),  # and what cash will buy in the auctions to come.
-    rival_greed=(0.1, 0.02, 0.25),  # The share of a round's cash that rivals bid for a point,
-    doubt=(0.5, 0.0, 1.0),  # give or take this much.
-    horizon=(1.5, 0.5, 4.0),  # What rivals add to the rounds to come, to find a round's cash.
-    creep=(0.5, -0.5, 3.0),  # The dislike of raising by more than 1.
-    haste=(0.0, -2.0, 2.0),  # What is added to every gap between checks.
-    by_face=(0.3, 0.0, 1.0),  # How much a card is judged by its number, not its place in the hand.
-    noise=(0.0, 0.0, 2.0),
+    coin=(0.852, 0.0, 2.5),  # What a coin scores, in points of property,
+    buying_power=(8.15, 2.0, 12.0),  # and what cash will buy in the auctions to come.
+    rival_greed=(0.0399, 0.0, 0.12),  # The share of a round's cash that rivals bid for a point,
+    doubt=(0.85, 0.0, 1.5),  # give or take this much.
+    horizon=(1.82, 0.5, 4.0),  # What rivals add to the rounds to come, to find a round's cash.
+    creep=(1.1, -0.5, 3.0),  # The dislike of raising by more than 1.
+    haste=(-0.0586, -2.0, 2.0),  # What is added to every gap between checks.
+    by_face=(
+        0.302,
+        0.0,
+        1.0,
+    ),  # How much a card is judged by its number, not its place in the hand.
+    noise=(0.204, 0.0, 2.0),
 )
