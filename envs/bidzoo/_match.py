@@ -96,7 +96,7 @@ class Match:
 
     def results(self, reward: str = "win") -> Results:
         """How the game stands, with an entry for each seat."""
-        columns = self._tables.results(_ROW, reward)
+        columns: Iterable[Any] = self._tables.results(_ROW, reward)
         return Results(*(column[0, : self.options.num_players] for column in columns))
 
     def draws(self) -> list[Draw]:

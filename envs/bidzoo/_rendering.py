@@ -63,9 +63,9 @@ def as_picture(match: Match, before: Match, names: Sequence[str] | None = None) 
         drawing.seat(canvas, moment, seat)
     canvas.baseline += (_SEAT + _BELOW_SEATS) / 2
     if match.actions:
-        canvas.text(16, 0, last_move(match, before, names), 14, CHALK, align="left", room=400)
+        canvas.text(16, 0, last_move(match, before, names), 14, CHALK, align="left", room=340)
     if match.over:
-        canvas.text(_WIDTH - 16, 0, _status(match, names), 14, GOLD, align="right", room=280)
+        canvas.text(_WIDTH - 16, 0, _status(match, names), 14, GOLD, align="right", room=340)
     return canvas.picture()
 
 

@@ -92,7 +92,7 @@ def _palette(match: Match, names: list[str]) -> Image.Image:
     """A picture of a frame's size, with the colours of frames from all over the game."""
     counts = np.unique(np.linspace(0, len(match.actions), 6, dtype=int))
     samples = [as_picture(match.rewound(n), match.rewound(max(n - 1, 0)), names) for n in counts]
-    colours = Image.fromarray(np.concatenate(samples)).quantize(
+    colours = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples])).quantize(
         _COLOURS, Image.Quantize.MAXCOVERAGE
     )
     return colours.crop((0, 0, *samples[0].size))

@@ -7,6 +7,7 @@ import sys
 from functools import partial
 from itertools import pairwise
 
+import gymnasium
 import numpy as np
 import pytest
 from pettingzoo.test import render_test
@@ -84,10 +85,14 @@ def test_human_mode_prints_where_there_is_no_screen(capsys):
 def test_close_releases_the_window(game, monkeypatch):
     closed = []
     monkeypatch.setattr(Window, "close", lambda window: closed.append(window))
-    for make in (bidzoo.make_env, bidzoo.make_parallel_env):
-        env = make(game, render_mode="human")
+    gymnasium_id = f"bidzoo/{bidzoo.get_game(game).title.replace(' ', '')}-v0"
+    for env in (
+        bidzoo.make_env(game, render_mode="human"),
+        bidzoo.make_parallel_env(game, render_mode="human"),
+        gymnasium.make(gymnasium_id, render_mode="human"),
+    ):
         env.close()
-        assert closed.pop() is env._window
+        assert closed.pop() is env.unwrapped._window
 
 
 IN_A_WINDOW = """

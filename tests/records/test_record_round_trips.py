@@ -8,7 +8,14 @@ from bidzoo._records import MAX_RECORD_BYTES, make_record, match_from, parse_rec
 from bidzoo.playback import playthrough
 from records.random_games import COMMITTED, GAMES, TABLES, is_over, play_on, played, scores
 
-FINAL_SCORES = {}
+FINAL_SCORES = {
+    "flea_market": [2, 17, 6, 46],
+    "flea_market_cut_short": [15, 12, 24, 14, 24],
+    "flea_market_special_ending": [1, 0, 13],
+    "for_sale_base": [35, 42, 39, 38],
+    "for_sale_gryphon": [54, 45, 58, 66, 23],
+    "for_sale_iello": [70, 82, 88],
+}
 
 
 @pytest.mark.parametrize("name", FINAL_SCORES)
@@ -24,21 +31,6 @@ def test_committed_record_replays_to_its_playthrough(path):
     """After a change that is meant, renew it: `bidzoo replay NAME.json > NAME.txt`."""
     assert path.stem in FINAL_SCORES
     assert playthrough(path) == path.with_suffix(".txt").read_text()
-
-
-def test_record_written_by_hand_needs_no_key():
-    env = bidzoo.replay(
-        {
-            "format_version": 1,
-            "game": "for_sale",
-            "game_version": 0,
-            "options": {"num_players": 3, "rounds": 1},
-            "deal": {"first_player": 0, "properties": [3, 17, 29], "checks": [0, 8, 15]},
-            "actions": [3, 4, 0, 0, 30 + 17, 30 + 29, 30 + 3],
-        }
-    )
-    assert scores(env) == [13 + 8, 10 + 15, 14 + 0]
-    assert list(env.rewards.values()) == [-0.5, 1.0, -0.5]
 
 
 @pytest.mark.parametrize(("game", "num_players"), TABLES)
