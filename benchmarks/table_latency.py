@@ -11,8 +11,6 @@ from bidzoo_app._table._frames import rewound
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._sitting import decide
 
-GAMES_A_TABLE = 2
-
 
 def timed(job, *arguments):
     start = time.perf_counter()
@@ -38,7 +36,7 @@ def measure(game):
     rules = [
         game.make_options(**preset, num_players=n) for preset in game.presets for n in game.players
     ]
-    for options in rules * GAMES_A_TABLE:
+    for options in rules:
         table = champions_game(lobby, options, rng)
         sitting = lobby.sitting(table)
         moments = [rewound(sitting.match, turn) for turn in range(sitting.turn)]

@@ -161,7 +161,8 @@ def test_flea_market_by_touch_on_a_phone_and_then_its_record(tabs):
     expect(hidden_dice).to_have_count(0)
     assert fits(viewer)
     viewer.get_by_role("button", name="To the end").click()
-    assert viewer.locator(".standings").inner_text() == page.locator(".standings").inner_text()
+    standings = page.locator(".standings").inner_text().replace("You", "Gold")
+    assert viewer.locator(".standings").inner_text() == standings
 
 
 def test_a_record_from_the_command_line_plays_back_and_its_names_stay_text(tabs, opening_address):

@@ -2,6 +2,9 @@
 
 import io
 import itertools
+import re
+import subprocess
+import sys
 
 import pytest
 from table_client import Habitual
@@ -29,8 +32,9 @@ def test_a_game_with_help_a_hint_a_slip_and_a_review(typing, capsys, tmp_path):
     out = capsys.readouterr().out
     for words in ("The aim:", "Chance of winning", '"99" is not a move now', "[red]bot"):
         assert words in out
-    for words in ("You won 29 for $2k.", "You sold 29 for $15k.", "$27k", "move by move: 100%"):
+    for words in ("You won 29 for $2k.", "You sold 29 for $15k.", "$27k"):
         assert words in out
+    assert re.search(r"move by move: \d+% 100%", out)
     assert bidzoo.load_record(record)["actions"] == [2, 0, 0, 59, 33, 47]
 
 
@@ -48,3 +52,19 @@ def test_leaving_early_keeps_the_moves_so_far(typing, tmp_path, ending):
     path = tmp_path / "game.json"
     bidzoo_app.play("for_sale", terminal=True, opponents=Habitual(), save=path, **ONE_ROUND)
     assert bidzoo.load_record(path)["actions"] == [0, 0]
+
+
+def test_without_extras_the_terminal_plays_and_the_browser_names_its_extra():
+    program = """
+import sys
+sys.modules.update(dict.fromkeys(["torch", "scipy", "fastapi", "starlette", "uvicorn"]))
+from bidzoo_app.cli import main
+print(main(["play", "for_sale", "--terminal"]), main(["play", "for_sale"]))
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], input="hint\n", capture_output=True, text=True
+    )
+    assert "heuristic" in run.stdout
+    assert "The coach needs PyTorch" in run.stdout
+    assert run.stdout.endswith("0 2\n")
+    assert 'pip install ".[play]"' in run.stderr

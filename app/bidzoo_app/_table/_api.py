@@ -26,6 +26,8 @@ MAX_FRAMES = 500
 """The most frames in one answer, which is all of any ordinary game."""
 REVIEW_SECONDS = 0.25
 
+_STATUSES: dict[type[Exception], int] = {NoSuchTableError: 404, NotNowError: 409}
+
 
 class _Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
@@ -147,4 +149,4 @@ async def _explain(_request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         return refusal(400, f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.")
-    return refusal({NoSuchTableError: 404, NotNowError: 409}.get(type(error), 400), str(error))
+    return refusal(_STATUSES.get(type(error), 400), str(error))

@@ -110,10 +110,10 @@ class Coach:
         their costs are measured afresh, on samples that had no part in picking them.
         """
         viewer, actions = sitting.viewer(seat), sitting.match.actions
-        moments = _decisions(sitting.match, seat)
+        turns = [len(match.actions) for match in _decisions(sitting.match, seat)][-MAX_DECISIONS:]
         result = float(sitting.match.results().win_shares[seat])
-        review, suspects = Review(len(moments) + SUSPECTS + 1, result), []
-        for match in moments:
+        review, suspects = Review(len(turns) + SUSPECTS + 1, result), []
+        for match in _decisions(sitting.match, seat, min(turns, default=0)):
             turn, labels = len(match.actions), viewer.labels(match)
             means = self._sample(match, list(labels), SKIM_SAMPLES).mean(axis=0)
             chances = dict(zip(labels, means.tolist(), strict=True))
@@ -121,12 +121,14 @@ class Coach:
             review.points.append(Point(turn, viewer.moment(match), labels[actions[turn]], had))
             if chances:
                 other = max(chances, key=chances.__getitem__)
-                suspects.append((chances[other] - had, turn, other, match))
+                suspects.append((chances[other] - had, turn, other))
             review.done += 1
             yield review
         mistakes = []
-        for _, turn, other, match in sorted(suspects, reverse=True)[:SUSPECTS]:
-            mistakes.append(self._compare(match, viewer, actions[turn], other))
+        for _, turn, other in sorted(suspects, reverse=True)[:SUSPECTS]:
+            mistakes.append(
+                self._compare(rewound(sitting.match, turn), viewer, actions[turn], other)
+            )
             review.done += 1
             yield review
         costly = sorted((m for m in mistakes if m.cost >= LEAST_COST), key=lambda m: -m.cost)
@@ -150,15 +152,13 @@ class Coach:
         return self._search.win_chances(np.tile(observation, (count, 1)), masks, rng)[:, actions]
 
 
-def _decisions(finished: Match, seat: int) -> list[Match]:
-    """The game as it stood at each of the seat's turns."""
-    match = rewound(finished, 0)
-    turns = []
-    for turn, action in enumerate(finished.actions):
+def _decisions(finished: Match, seat: int, first: int = 0) -> Iterator[Match]:
+    """The game at each of the seat's turns. It is one object, which moves on between yields."""
+    match = rewound(finished, first)
+    for action in finished.actions[first:]:
         if match.mover == seat:
-            turns.append(turn)
+            yield match
         match.play(action)
-    return [rewound(finished, turn) for turn in turns[-MAX_DECISIONS:]]
 
 
 def _margin(samples: NDArray[np.float64]) -> float:

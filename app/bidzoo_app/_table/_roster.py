@@ -59,7 +59,7 @@ class Roster:
 
     def search(self, options: Any, rollouts: int) -> Any:
         """The champion's search, with this budget."""
-        policy = self.load("champion-recall")
+        policy: Any = self.load("champion-recall")
         from bidzoo_training import SearchPolicy
 
         return SearchPolicy(policy, rollouts, name=SEARCHER, **dataclasses.asdict(options))

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bidzoo import BidzooError
-from bidzoo._files import PathLike
+from bidzoo._files import PathLike, check_writable
 from bidzoo._records import save_record
 from bidzoo.kit._checks import shown
 from bidzoo.kit.scene import Move, Piece, Question, Zone
@@ -28,13 +28,12 @@ def play_in_terminal(lobby: Lobby, save: PathLike | None) -> None:
     game, options = lobby.game, lobby.options
     if (given := len(lobby.rosters[game].given)) >= options.num_players:
         raise BidzooError(f"{given} opponents are too many for {options.num_players} players.")
+    if save is not None:
+        check_writable(save)
     table = lobby.deal(game, options, lobby.seat, lobby.usual_rivals(game, options.num_players))
-    sitting = lobby.sitting(table)
+    sitting, terminal = lobby.sitting(table), _Terminal(lobby, table)
     for warning in sitting.warnings():
         warnings.warn(warning, stacklevel=3)
-    terminal = _Terminal(lobby, table)
-    if save is not None:
-        save_record(sitting.record(), save)  # A bad path is better found before the game.
     try:
         terminal.play()
     finally:

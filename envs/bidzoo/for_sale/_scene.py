@@ -97,7 +97,7 @@ def place(outlook: Outlook, at: int) -> Place:
         return Place(money(view.seat_cash[at]), badges=badges, zones=hand, out=view.passed[at])
     if at == 0:
         return Place(money(view.cash), badges=[f"Total {money(view.score)}"], zones=hand)
-    return Place(badges=[] if at in outlook.choosers else ["Has picked"], zones=hand)
+    return Place(badges=[] if at in outlook.choosers else ["Ready"], zones=hand)
 
 
 def own_cards(view: View) -> list[Zone]:
@@ -177,8 +177,8 @@ def tell_of_pick(turn: Turn, after: View) -> Story:
         for at, card in enumerate(after.last_picks)
     )
     events = [Event(f"{names[at]} sold {card} for {money(got)}.", at) for card, got, at in sales]
-    zones = [Zone(names[at], [deed(card, f"sold for {money(got)}")]) for card, got, at in sales]
-    return Story(events + opening(after), Centre(title(before), "The picks are shown.", zones))
+    sold = Zone("", [deed(card, f"{names[at]} {money(got)}") for card, got, at in sales])
+    return Story(events + opening(after), Centre(title(before), "The picks are shown.", [sold]))
 
 
 SCENE = Scene(

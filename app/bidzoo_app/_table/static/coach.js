@@ -7,7 +7,7 @@ const points = (share) => (100 * share).toFixed(1);
 
 export function hintTable({ moves, margin, warning }) {
   const cell = (key, move) => {
-    const top = moves.length > 1 && moves.every((other) => other[key] <= move[key]);
+    const top = moves.length > 1 && moves.every((other) => other === move || other[key] < move[key]);
     const bar = el("span.meter", { "--share": move[key] }, percent(move[key]));
     return el(`td.${top ? "top" : ""}`, {}, bar);
   };
@@ -17,7 +17,7 @@ export function hintTable({ moves, margin, warning }) {
   const head = el("thead", {}, el("tr", {}, titles.map((text) => el("th", { scope: "col" }, text))));
   return [
     el("div.scroll", { tabindex: 0 }, el("table.hint", {}, head, el("tbody", {}, moves.map(row)))),
-    el("p.note", {}, `From what you know, against champions, to ±${points(margin)} points.`),
+    el("p.note", {}, `From what you know, if champions play on. Noise: ±${points(margin)} points.`),
     warning && el("p.note", {}, warning),
   ];
 }
@@ -40,14 +40,15 @@ export function reviewPanel(id, game, seat, signal, goTo) {
 }
 
 function chart({ points: decisions, mistakes, result }, goTo) {
-  const [left, right, top, bottom] = [36, 290, 12, 122];
+  const [left, right, top, bottom] = [42, 290, 12, 120];
   const chances = [...decisions.map(({ chance }) => chance), result];
   const x = (index) => left + ((right - left) * index) / Math.max(decisions.length, 1);
-  const y = (chance) => bottom - (bottom - top) * chance;
+  const ceiling = [0.2, 0.5].find((limit) => Math.max(...chances) <= limit) ?? 1;
+  const y = (chance) => bottom - ((bottom - top) * chance) / ceiling;
   const line = chances.map((chance, index) => `${x(index)},${y(chance)}`).join(" ");
   const level = (chance) => [
     svg("line", { x1: left, x2: right, y1: y(chance), y2: y(chance) }),
-    svg("text", { x: left - 6, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
+    svg("text", { x: left - 10, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
   ];
   const dot = ({ turn, moment, played, chance }, index) => {
     const rank = mistakes.findIndex((mistake) => mistake.turn === turn) + 1;
@@ -68,7 +69,7 @@ function chart({ points: decisions, mistakes, result }, goTo) {
     svg(
       "svg",
       { class: "chart", viewBox: "0 0 300 142", role: "img", "aria-label": label },
-      [0, 0.5, 1].map(level),
+      [0, ceiling / 2, ceiling].map(level),
       svg("polygon", { points: `${left},${bottom} ${line} ${x(decisions.length)},${bottom}` }),
       svg("polyline", { points: line }),
       svg("text", { x: left, y: 139 }, "first move"),

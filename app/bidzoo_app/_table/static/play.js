@@ -153,7 +153,8 @@ class Table {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       toast(error.message);
-      await this.open(await get(`tables/${this.#id}`).catch(() => this.#state));
+      const latest = await get(`tables/${this.#id}`).catch(() => null);
+      await (latest ? this.open(latest) : this.#settle(this.#state, frames[0]));
     }
   }
 
