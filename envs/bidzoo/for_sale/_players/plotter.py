@@ -72,7 +72,7 @@ def ending(sight: Record, habits: Record, rank: int, price: int) -> float:
 @rule
 def card_for_the_odds(sight: Record, hand: int, habits: Record, key: Any) -> int:
     """The card that stands as high in the deck, and in the hand, as this gap among all gaps."""
-    n, width = sight.num_players, clamp((gap(sight) + habits.haste) / 15, 0, 1)
+    n, width = max(sight.num_players, 1), clamp((gap(sight) + habits.haste) / 15, 0, 1)
     narrower = width ** (n - 1) * (n - (n - 1) * width) + habits.noise * whim(key, 0) / 8
     best, least_miss, held = lowest(hand), 1e9, size(hand)
     for rank in range(held):
