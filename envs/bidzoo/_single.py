@@ -17,7 +17,7 @@ from bidzoo._tables import Results, deal_among, read_deal
 from bidzoo._window import Window
 from bidzoo.errors import BidzooError
 from bidzoo.kit import View
-from bidzoo.kit._chance import deal_keys
+from bidzoo.kit._chance import single_key
 from bidzoo.kit._checks import shown
 
 
@@ -97,7 +97,7 @@ class SingleGame:
             self._episode += 1
         else:
             self._seed, self._episode = checked_seed(seed), 0
-        key = int(deal_keys(self._seed, 0, self._episode)[0])
+        key = single_key(self._seed, self._episode)
         if self._current is None:
             self._current = Match(game, rules, key, script)
         else:

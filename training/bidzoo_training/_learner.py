@@ -50,7 +50,7 @@ class Learner:
         self._league = League(network.encoder.game, recipe, opponents)
         self._collector = Collector(recipe, network, self._league, compute, self.watch)
         self._ppo = PPO(recipe, network, compute)
-        self.averaged = copy.deepcopy(network)
+        self._average = copy.deepcopy(network)
 
     @property
     def progress(self) -> float:
@@ -65,7 +65,8 @@ class Learner:
         """Compiles all that a round needs before the clock starts. It changes nothing."""
         self._league.remember(self.network, 0)
         self._league.warm_up(self.recipe._tables()[0])
-        self._collector.collect(0, 0, np.random.default_rng(0))
+        if not self._collector.collect(0, 0, np.random.default_rng(0)):
+            raise BidzooError("Under these rules a player has no choice, and so nothing to learn.")
 
     def rounds(self, stop: Event) -> Iterator[dict[str, float]]:
         """Learns round after round, until the run is done or any process is asked to stop."""
@@ -91,32 +92,38 @@ class Learner:
         self._league.remember(self.network, progress)
         margin_bonus = recipe.margin_bonus * max(0, 1 - 2 * progress)
         made = self._collector.collect(self.iteration, margin_bonus, rng)
-        steps, idle = self._compute.total(len(made), len(made) == 0)
+        steps, idle = self._compute.total(len(made), not made)
         if idle:
-            raise BidzooError("These games gave the learner no choice to learn from.")
+            raise BidzooError("A round of games left the learner no choice. Play more games.")
         measured = self._ppo.update(made, progress, rng)
-        with torch.no_grad():
-            for a, b in zip(self.averaged.parameters(), self.network.parameters()):
-                a.lerp_(b, 1 - min(recipe.average, self.iteration / (self.iteration + 10)))
+        self._update_average()
         self.iteration += 1
         self.steps += int(steps)
         self.watch.lap("update")
         return measured
 
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        # A young average keeps less, or it would hold on to the random first weights.
+        kept = min(self.recipe.average, self.iteration / (self.iteration + 10))
+        for mean, weight in zip(self._average.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, 1 - kept)
+
     def policy(self, name: str) -> NetworkPolicy:
-        """The network as it is now, as a player that training no longer changes."""
+        """The averaged network as it is now, as a player that training no longer changes."""
         observation = "recall" if self.recipe.observation == "recall" else "table"
-        return NetworkPolicy(copy.deepcopy(self.averaged).cpu(), observation, name)
+        return NetworkPolicy(copy.deepcopy(self._average).cpu(), observation, name)
 
     def save(self, path: Path) -> None:
         recipe = self.recipe
         save_checkpoint(
-            path, self.averaged, rules=recipe._rules(), recipe=recipe.model_dump(exclude_none=True),
+            path, self._average, rules=recipe._rules(), recipe=recipe.model_dump(exclude_none=True),
             steps=self.steps, seconds=self.seconds,
         )  # fmt: skip
 
     def state(self) -> dict[str, Tensor]:
         parts = {"network": self.network.state_dict(), "optimiser": self._ppo.state()}
+        parts["average"] = self._average.state_dict()
         for number, snapshot in enumerate(self._league.snapshots):
             parts[f"league{number}"] = snapshot.state_dict()
         return {f"{part}/{name}": t for part, group in parts.items() for name, t in group.items()}
@@ -127,6 +134,7 @@ class Learner:
             part, name = key.split("/")
             parts.setdefault(part, {})[name] = tensor
         self.network.load_state_dict(parts.pop("network"))
+        self._average.load_state_dict(parts.pop("average"))
         self._ppo.restore(parts.pop("optimiser"))
         for number in range(len(parts)):
             snapshot = copy.deepcopy(self.network).cpu()

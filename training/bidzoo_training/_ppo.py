@@ -39,8 +39,8 @@ class PPO:
     ) -> dict[str, float]:
         """Learns from each decision once, and returns what it measured on the way."""
         recipe, compute = self._recipe, self._compute
-        rate = _falling(recipe.final_rate, progress)
-        entropy_coef = recipe.entropy_coef * _falling(recipe.final_entropy, progress)
+        rate = 1 + (recipe.final_rate - 1) * progress
+        entropy_coef = recipe.entropy_coef * recipe.final_entropy**progress
         for optimiser in self._optimisers:
             optimiser.param_groups[0]["lr"] = rate * optimiser.defaults["lr"]
 
@@ -49,8 +49,6 @@ class PPO:
         arrays = (made.rows, made.moves, made.picked, made.log_probs, advantages, returns)
         columns = [compute.tensor(array) for array in arrays]
         order = rng.permutation(len(made))
-        if recipe.keep < 1:
-            order = order[abs(advantages[order]) >= np.quantile(abs(advantages), 1 - recipe.keep)]
         # Every process must take as many steps, though their rounds differ in length.
         count = math.ceil(compute.total(len(order))[0] / compute.size / recipe.minibatch)
         measured = torch.zeros(len(MEASURES), device=compute.device)
@@ -81,8 +79,6 @@ class PPO:
         value_loss = torch.nn.functional.mse_loss(values, returns)
         entropy = -(log_probs.exp() * log_probs).sum() / len(rows)
         loss = policy_loss + recipe.value_coef * value_loss - entropy_coef * entropy
-        if recipe.kl_coef:
-            loss = loss + recipe.kl_coef * (ratio * log_ratio - ratio + 1).mean()
         with torch.no_grad():
             kl, clip_fraction = (ratio - 1 - log_ratio).mean(), (clipped != ratio).float().mean()
             return loss, torch.stack([policy_loss, value_loss, entropy, kl, clip_fraction])
@@ -114,7 +110,3 @@ class PPO:
             states[int(number)].setdefault(int(index), {})[name] = tensor
         for optimiser, state in zip(self._optimisers, states, strict=True):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-
-
-def _falling(final: float, progress: float) -> float:
-    return 1 + (final - 1) * progress

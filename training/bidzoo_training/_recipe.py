@@ -60,35 +60,35 @@ class Recipe(BaseModel):
     """Layers in the trunk."""
     critic_width: int = Field(64, ge=1, le=4096)
     """Units in the critic's own layer, which also sees what the player cannot."""
+    critic_sees_all: bool = True
+    """Whether the critic gets recall and the rivals' secrets. The policy never does."""
     encoded: bool = True
     """Whether to use the game's relative features and moves, or its raw observation and actions."""
 
-    games: int = Field(1024, ge=1, le=65_536)
+    games: int = Field(512, ge=1, le=65_536)
     """Games that each process plays to the end between updates."""
     minibatch: int = Field(2048, ge=2, le=2**20)
     """Decisions in each gradient step, in each process. Every decision is used once."""
-    learning_rate: float = Field(0.002, ge=0, le=1e30)
+    learning_rate: float = Field(0.003, ge=0, le=1e30)
     """Adam's first step size, for biases and heads."""
-    muon_rate: float = Field(0.01, ge=0, le=1e30)
+    muon_rate: float = Field(0.02, ge=0, le=1e30)
     """Muon's first step size, for the hidden layers. With 0, Adam trains those too."""
     final_rate: Share = 0.02
     """The fraction of both step sizes that is left at the end. They fall in a straight line."""
-    entropy_coef: Weight = 0.05
+    entropy_coef: Weight = 0.15
     """The first weight of the entropy bonus, beside advantages of unit variance."""
     final_entropy: Weight = 0.1
-    """The fraction of that weight that is left at the end."""
+    """The fraction of that weight that is left at the end. It falls geometrically."""
     clip: float = Field(0.2, gt=0, le=100)
     """How far PPO lets a move's probability ratio go from 1."""
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.7
     """The λ of advantage estimation, over a player's own decisions. Nothing is discounted."""
     value_coef: Weight = 2.0
     """The weight of the critic's squared error."""
     margin_bonus: Weight = 0.3
     """The reward for one standard deviation of score margin. It is gone by half way."""
-    kl_coef: Weight = 0.0
-    keep: Share = 1.0
-    average: Share = 0.0
-    blind: bool = False
+    average: float = Field(0.9, ge=0, lt=1)
+    """How much of the saved player's weights each round keeps: they are a moving average."""
 
     scripted_share: Share = 0.2
     """The share of games against scripted players, with habits drawn at random."""

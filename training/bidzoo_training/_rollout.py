@@ -147,7 +147,7 @@ class Collector:
     def _decide(self, into: Decisions, rows: Any, recalls: Any, rng: np.random.Generator) -> Any:
         into.games[:], into.seats[:] = rows, self._tables.movers[rows]
         self._network.encoder.read_tables(self._tables, rows, recalls, into.rows, into.moves)
-        if self._recipe.blind:
+        if not self._recipe.critic_sees_all:
             into.rows[:, self._network.encoder.actor_width :] = 0
         self._watch.lap("engine")
         logits, into.values[:] = self._compute.infer(self._network, into.rows)

@@ -61,6 +61,7 @@ def train(
         compute = Compute(recipe)
         with compute.threads():
             learner = _learner_for(recipe, compute, saved)
+            learner.warm_up()
             if not resume:
                 Compute.on_first(lambda: folder.create(recipe))
             return _Run(learner, compute, folder, saved.history if saved else [], progress).run()
@@ -109,7 +110,6 @@ class _Run:
     def run(self) -> TrainResult:
         learner, folder = self._learner, self._folder
         with stop_requests() as stop:
-            learner.warm_up()
             if self._is_first and not self._history:
                 self._evaluate({})
                 self._save()

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.kit._bits import nth, size, span
-from bidzoo.kit._compile import Record, rule
+from bidzoo.kit._compile import Record, kernel, rule
 
 UNSCRIPTED = -1
 
@@ -43,6 +43,16 @@ def deal_keys(seed: int, lanes: Any, episodes: Any = 0) -> NDArray[np.uint64]:
     """`deal_key` for plain Python, over arrays of lanes and episodes."""
     with np.errstate(over="ignore"):
         return np.atleast_1d(deal_key(seed, lanes, episodes))
+
+
+@kernel
+def _compiled_key(seed: Any, episode: int) -> Any:
+    return deal_key(seed, 0, episode)
+
+
+def single_key(seed: int, episode: int) -> int:
+    """`deal_key` in lane 0, for plain Python, many times faster than through `deal_keys`."""
+    return int(_compiled_key(np.uint64(seed), episode))
 
 
 @rule
