@@ -11,13 +11,13 @@ SEPARATE = tests/frameworks/separate
 .PHONY: test-frameworks test-torchrl test-pinned
 
 test-frameworks: setup test-torchrl test-pinned
-	$(BIN)/python -m pytest tests/frameworks tests/openspiel
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/frameworks tests/openspiel
 
 test-torchrl: .venv-torchrl/.installed
-	.venv-torchrl/bin/python -m pytest $(SEPARATE)/torchrl_checks.py
+	OMP_NUM_THREADS=1 .venv-torchrl/bin/python -m pytest $(SEPARATE)/torchrl_checks.py
 
 test-pinned: .venv-pinned/.installed
-	.venv-pinned/bin/python -m pytest tests/rules tests/engine tests/players \
+	OMP_NUM_THREADS=1 .venv-pinned/bin/python -m pytest tests/rules tests/engine tests/players \
 		tests/frameworks/adapters tests/frameworks/test_sb3_*.py $(SEPARATE)/pinned_checks.py
 
 .venv-torchrl/.installed: PACKAGES = $(TORCHRL_PACKAGES)

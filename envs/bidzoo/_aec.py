@@ -38,7 +38,7 @@ class PettingZooGame(SingleGame):
         return self.action_spaces[agent]
 
 
-class TurnBasedEnv(PettingZooGame, AECEnv):  # type: ignore[misc]
+class TurnBasedEnv(PettingZooGame, AECEnv):
     """A game as a PettingZoo `AECEnv`."""
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bidzoo._actions import IllegalActions, many_actions
 from bidzoo._policies import ask
+from bidzoo._scripted_rivals import is_scripted, play_until_learners
 from bidzoo._seating import HasOpponents, Opponents, Seating
 from bidzoo._settings import Settings, checked_seed
 from bidzoo._tables import Script, Tables, deal_among, read_deal
@@ -61,7 +62,8 @@ class LearnerTables(HasOpponents):
     def action_masks(self) -> NDArray[np.int8]:
         """The learner's mask in each game, with shape `(num_envs, num_actions)`."""
         self._check_ready()
-        return self._tables.observe(self._rows, "table", self._seating.learners)[1]
+        sets = self._legal_sets().astype("<i8").view(np.uint8).reshape(-1, 8)
+        return np.unpackbits(sets, 1, len(self.game.actions), "little").view(np.int8)
 
     def _deal(self, rows: Rows, seed: Any, options: Mapping[str, Any] | None) -> None:
         """Starts games in these rows, from a seed, from a list with one for each row, or next."""
@@ -141,10 +143,13 @@ class LearnerTables(HasOpponents):
         truncated = ended & tables.truncated
         return rewards, ended & ~truncated, truncated
 
+    def _legal_sets(self) -> NDArray[np.int64]:
+        return np.where(self._tables.over, 1 << self.game.wait, self._tables.legal)
+
     def _legal_actions(self, given: Any) -> NDArray[np.int64]:
         """Checks the learner's actions, and applies `on_illegal` to them."""
         actions = many_actions(self.game, given, self.num_envs)
-        legal = np.where(self._tables.over, 1 << self.game.wait, self._tables.legal)
+        legal = self._legal_sets()
         illegal = (legal >> actions & 1 == 0) & ~self._finished
         if not illegal.any():
             return actions
@@ -158,6 +163,12 @@ class LearnerTables(HasOpponents):
         """Asks one policy at a time for all the games that wait for it, until none does."""
         assert self._rng is not None
         tables, seating = self._tables, self._seating
+        first, *others = seating.policies
+        # A batch of one takes the long way, to draw the same luck as a single environment.
+        if not others and is_scripted(first, self.game) and self.num_envs > 1:
+            play_until_learners(first, tables, rows, seating.learners, self._rng)
+            self._ready = True
+            return
         movers, legal = tables.movers, tables.legal
         self._ready = False
         while True:

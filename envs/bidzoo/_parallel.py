@@ -17,7 +17,7 @@ from bidzoo.kit._checks import shown
 ByAgent = dict[str, Any]
 
 
-class SimultaneousEnv(PettingZooGame, ParallelEnv):  # type: ignore[misc]
+class SimultaneousEnv(PettingZooGame, ParallelEnv):
     """A game as a PettingZoo `ParallelEnv`."""
 
     def __init__(self, settings: Settings) -> None:

@@ -62,12 +62,12 @@ class LearnerVecEnv(LearnerTables, VecEnv):
         infos = split_rows(info | {"TimeLimit.truncated": truncated})
         if len(rows):
             elapsed = np.full(len(rows), round(time.time() - self._created, 6))
-            last_info |= {
+            ending = {
                 "TimeLimit.truncated": truncated[rows],
                 "terminal_observation": last_observations,
                 "episode": {"r": rewards[rows], "l": self._lengths[rows], "t": elapsed},
             }
-            for row, last in zip(rows.tolist(), split_rows(last_info), strict=True):
+            for row, last in zip(rows.tolist(), split_rows(last_info | ending), strict=True):
                 self.reset_infos[row], infos[row] = infos[row], last
                 del self.reset_infos[row]["TimeLimit.truncated"]
             self._lengths[rows] = 0

@@ -1,11 +1,13 @@
 import copy
 import pickle
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
+import bidzoo
 from bidzoo import BidzooError, IllegalActionError, IllegalActionWarning
 from frameworks.helpers import (
     FOR_SALE,
@@ -84,6 +86,33 @@ def test_rivals_move_in_batches_each_with_the_observation_that_it_needs():
         assert len(policy.shapes) < 25
     moves = [sum(rows for rows, _ in policy.shapes) for policy in (table, recall)]
     assert moves[0] / sum(moves) == pytest.approx(1 / 4, abs=0.06)
+
+
+@both_games
+def test_a_table_of_one_scripted_policy_plays_as_it_does_when_asked(game):
+    habits = bidzoo.load_policy("heuristic", game).habits
+    policy = bidzoo.load_policy("heuristic", game, **{h: 0 for h in habits if "noise" in h})
+    disguised = SimpleNamespace(observation=policy.observation, act=policy.act)
+    direct, asked = (vector(game, 50, opponents=rival) for rival in (policy, disguised))
+    options = {"deal": {"first_player": 1}}
+    same(direct.reset(seed=0, options=options), asked.reset(seed=0, options=options))
+    for _ in range(60):
+        same(direct.step(lowest(direct)), asked.step(lowest(asked)))
+
+
+def test_random_rivals_have_new_luck_in_every_game_and_turn():
+    envs = vector(num_envs=3000, opponents="random", seat=2, layout="flat")
+    observations, _ = envs.reset(seed=0, options={"deal": {"first_player": 0}})
+    bids = np.array([FOR_SALE.view(row).bids[2:] for row in observations])
+    assert np.bincount(bids[:, 0]) / 3000 == pytest.approx([1 / 15] * 15, abs=0.02)
+    assert len(set(bids[bids[:, 0] == 0, 1])) == 15
+
+
+def test_a_batch_of_one_has_the_luck_of_a_single_environment():
+    envs, env = vector(num_envs=1, opponents="random"), single(opponents="random")
+    envs.reset(seed=6), env.reset(seed=6)
+    for _ in range(8):
+        same(envs.step(lowest(envs))[0]["observation"][0], env.step(lowest(env))[0]["observation"])
 
 
 def test_games_in_play_keep_their_rivals():

@@ -104,5 +104,5 @@ def test_supersuits_vector_wrappers_hide_the_masks_from_maskable_ppo():
         bidzoo.make_parallel_env("for_sale", layout="flat")
     )
     envs = supersuit.concat_vec_envs_v1(envs, 1, base_class="stable_baselines3")
-    with pytest.raises((AttributeError, ValueError), match="has_attr|action.mask"):
+    with pytest.raises((AttributeError, ValueError), match=r"has_attr|action.mask"):
         MaskablePPO("MlpPolicy", envs).learn(1)

@@ -41,14 +41,21 @@ def test_the_pettingzoo_wrapper_finds_the_masks_and_the_rewards(game, layout, ma
 
 
 @ignores_masks
-@pytest.mark.parametrize("mode", ["Disabled", "SameStep"])
-def test_the_vector_environment_goes_on_through_many_games(mode):
-    games = vector(num_envs=3, rounds=1, autoreset_mode=mode)
+def test_the_vector_environment_goes_on_through_many_games():
+    games = vector(num_envs=3, rounds=1, autoreset_mode="Disabled")
     steps = GymWrapper(games, categorical_action_encoding=True).rollout(
         20, break_when_any_done=False
     )["next"]
     assert steps["done"].sum() >= 12
     assert (steps["action_mask"][..., -1] == steps["done"][..., 0]).all()
+
+
+@ignores_masks
+def test_same_step_autoreset_fails_on_dicts_in_gymnasiums_own_vector_environment_too():
+    same_step = {"autoreset_mode": "SameStep"}
+    for options in (same_step, {"vectorization_mode": "sync", "vector_kwargs": same_step}):
+        with pytest.raises(TypeError, match="0-d tensordict"):
+            GymWrapper(vector(rounds=1, **options), categorical_action_encoding=True).rollout(20)
 
 
 def test_next_step_autoreset_is_refused():

@@ -1,0 +1,56 @@
+"""A short cut for tables at which every rival is one scripted policy.
+
+It plays all the rivals' turns in one compiled loop. The style gets the same sight as through `ask`,
+but without the round trip through floats and Python at every turn.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from bidzoo._kernels import clear, new_scratch
+from bidzoo._scripted import ScriptedPolicy
+from bidzoo._tables import NO_LOG, Tables
+from bidzoo.kit import PLAYING, Game, has, lowest, size
+from bidzoo.kit._chance import mix
+from bidzoo.kit._compile import kernel
+from bidzoo.kit._fields import LEVELS
+
+
+def is_scripted(policy: object, game: Game) -> bool:
+    return type(policy) is ScriptedPolicy and policy._game is game
+
+
+def play_until_learners(
+    policy: Any, tables: Tables, rows: Any, learners: Any, rng: np.random.Generator
+) -> None:
+    """Plays on in these games until the seat `learners[row]` is to move, or to the end."""
+    play_on = _play_on_kernel(tables.game, policy._style.choose, policy.observation)
+    keys, scratch = rng.bit_generator.random_raw(len(rows)), new_scratch(tables.game, 1)
+    play_on(tables.states, rows, learners, policy._own, keys, *scratch, tables.script, NO_LOG)
+
+
+@cache
+def _play_on_kernel(game: Game, choose: Any, level_name: str) -> Any:
+    observe, play, legal_actions = game.rules.observe, game.rules.play, game.rules.legal_actions
+    level, width, wait = LEVELS.index(level_name), game.fields.sizes[level_name], game.wait
+
+    def play_on(
+        games: Any, rows: Any, learners: Any, habits: Any, keys: Any, sights: Any, cells: Any,
+        script: Any, log: Any,
+    ) -> None:  # fmt: skip
+        for index, row in enumerate(rows):
+            game, turn = games[row], 0
+            while game.status == PLAYING and game.mover != learners[row]:
+                legal, action = game.legal, lowest(game.legal)
+                if size(legal) > 1:
+                    clear(cells[0], width)
+                    observe(game, game.mover, sights[0], level)
+                    wanted = choose(sights[0], legal, habits[0], mix(keys[index], turn))
+                    action = wanted if 0 <= wanted < wait and has(legal, wanted) else action
+                play(game, (script, log), action)
+                game.legal = legal_actions(game, game.mover) if game.status == PLAYING else 0
+                turn += 1
+
+    return kernel(play_on)
