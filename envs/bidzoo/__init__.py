@@ -3,10 +3,11 @@
 import importlib
 from typing import Any
 
-from bidzoo import flea_market, for_sale
+from bidzoo import _registry, flea_market, for_sale, kit
 from bidzoo._batch import Batch, Step, make_batch
-from bidzoo._pettingzoo import make_env
+from bidzoo._pettingzoo import make_env, make_parallel_env
 from bidzoo._policies import Policy, PolicyLoader, list_policies, load_policy
+from bidzoo._records import load_record, replay, save_record
 from bidzoo._register import register
 from bidzoo._registry import get_game, list_games
 from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning, MissingExtraError
@@ -23,30 +24,27 @@ __all__ = [
     "PolicyLoader",
     "Step",
     "get_game",
+    "kit",
     "list_games",
     "list_policies",
     "load_policy",
+    "load_record",
     "make_batch",
     "make_env",
+    "make_parallel_env",
     "register",
+    "replay",
+    "save_record",
 ]
-
-register(for_sale.GAME)
-register(flea_market.GAME)
-
-
-_LAZY = {
-    "make_parallel_env": "bidzoo._pettingzoo",
-    "replay": "bidzoo._records",
-    "load_record": "bidzoo._records",
-    "save_record": "bidzoo._records",
-}
 
 
 def __getattr__(name: str) -> Any:
     """Loads the adapters that need an extra, and the PettingZoo modules, at their first use."""
     if name in ("sb3", "openspiel", "for_sale_v0", "flea_market_v0"):
         return importlib.import_module(f"bidzoo.{name}")
-    if name in _LAZY:
-        return getattr(importlib.import_module(_LAZY[name]), name)
     raise AttributeError(f"module 'bidzoo' has no attribute {name!r}")
+
+
+register(for_sale.GAME)
+register(flea_market.GAME)
+_registry.load_plugins()  # Last, since plug-ins use all of the above.

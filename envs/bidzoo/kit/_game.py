@@ -13,6 +13,7 @@ from bidzoo.kit._chance import Deal
 from bidzoo.kit._checks import is_whole, known_keys, shown
 from bidzoo.kit._compile import Record
 from bidzoo.kit._fields import Fields, View
+from bidzoo.kit._game_checks import problems
 from bidzoo.kit.analysis import Analysis
 from bidzoo.kit.drawing import Drawing
 from bidzoo.kit.scene import Scene
@@ -124,11 +125,12 @@ class Game:
     """A game for bidzoo: pass one to `bidzoo.register`."""
 
     name: str
+    """Lower-case words joined by `_`."""
     title: str
     version: int
     """Rises when the game's behaviour or its observation changes."""
     players: range
-    """The player counts, at most 7."""
+    """The player counts, from 2 to 7."""
     actions: tuple[str, ...]
     """Each action in words, at most 63. The last is `wait`."""
     options: type[Any]
@@ -155,6 +157,10 @@ class Game:
     """What the arena measures of how a policy plays."""
     scene: Scene | None = None
     """The table as a person at it sees it, for `bidzoo play`."""
+
+    def __post_init__(self) -> None:
+        if problem := next(problems(self, header=state_dtype()), None):
+            raise BidzooError(f"Cannot make the game {shown(self.name)}: {problem}")
 
     def __repr__(self) -> str:
         return f"<bidzoo game {self.name}_v{self.version}>"
