@@ -99,5 +99,5 @@ if __name__ == "__main__":
     long_looks(50_000)
     harness.heading("Independent games that one duplicate game is worth, with four players")
     for name in bidzoo.list_games():
-        for pair in (("random", "random"), ("heuristic", "steady"), ("club", "champion")):
+        for pair in (("random", "random"), ("heuristic", "steady"), ("heuristic", "gambler")):
             saving(name, *pair)

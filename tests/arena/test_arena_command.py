@@ -1,6 +1,7 @@
 """`bidzoo arena`, as a user runs it."""
 
 import base64
+import dataclasses
 import hashlib
 import json
 import re
@@ -17,10 +18,11 @@ import pytest
 from arena_bots import Dice
 from PIL import Image
 
+import bidzoo
 from bidzoo_app.cli import main
 from bidzoo_training.arena import head_to_head, rate
 
-AWKWARD = "_<img src=x onerror=f()>[/b]$\\x$ 名"
+AWKWARD = "_<b>[/b]$\\x$ 名"
 
 
 @pytest.fixture(autouse=True)
@@ -122,13 +124,22 @@ class Page(HTMLParser):
 @pytest.mark.filterwarnings("error")
 def test_a_name_stays_text_in_a_page_that_needs_no_other_file():
     name = f"</title><script>{AWKWARD}"
-    rate("for_sale", [Dice(name), Dice(AWKWARD[:1] + AWKWARD[-10:])], games=8).save_html("a.html")
+    rate("for_sale", [Dice(name), Dice(AWKWARD)], games=8).save_html("a.html")
     page = Page("a.html")
     assert name in page.texts
     assert "script" not in page.tags
     assert all(link.startswith("data:") for link in page.links)
     drawing = ElementTree.fromstring(base64.b64decode(page.links[-1].partition(",")[2]))
-    assert " _[/b]$\\x$ 名" in drawing.itertext()
+    assert f" {AWKWARD}" in drawing.itertext()
+
+
+def test_a_game_with_no_analysis_still_gets_its_page():
+    game = dataclasses.replace(bidzoo.get_game("for_sale"), analysis=None)
+    result = head_to_head(game, Dice(), Dice(), games=8)
+    result.save_html("a.html")
+    assert result.to_json()["style"] == []
+    assert "Results" in Page("a.html").texts
+    assert "Style of play" not in Page("a.html").texts
 
 
 def test_a_name_cannot_steer_the_terminal():

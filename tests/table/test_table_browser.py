@@ -127,6 +127,7 @@ def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
     page.locator(".mistakes button").first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("For Sale: replay")
     expect(page.locator(".place.moving h3")).to_have_text("You")
+    expect(page.locator(".chart")).to_be_visible()
 
     page.get_by_role("button", name="Play this deal again").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("For Sale")

@@ -8,6 +8,7 @@ from typing import Any
 from rich.console import Console
 
 from bidzoo import BidzooError, get_game
+from bidzoo._files import check_writable
 from bidzoo_app._arena_display import progress_display, show_report
 from bidzoo_app._flags import add_game_options, game_options
 from bidzoo_training import arena
@@ -15,7 +16,7 @@ from bidzoo_training.arena._contest import DEFAULT_GAMES
 from bidzoo_training.arena._folders import as_folder
 from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY
-from bidzoo_training.arena._saving import DEFAULT_RECORDS, check_writable, plot_format
+from bidzoo_training.arena._saving import DEFAULT_RECORDS, plot_format
 
 _STANDARD_OUTPUT = "-"
 
@@ -111,14 +112,9 @@ def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
         raise BidzooError("--max-records needs --records DIR.")
     if folders and (args.table or args.until_decided):
         raise BidzooError(f"{folders[0]} is a folder, which can only be rated. Name a file in it.")
-    if args.table:
-        if args.players not in (None, len(policies)):
-            raise BidzooError(
-                f"--table takes a policy for each seat, so with {len(policies)} of them "
-                f"--players cannot be {args.players}."
-            )
-        return arena.mixed_table(game, policies, **options)
     options["num_players"] = args.players
+    if args.table:
+        return arena.mixed_table(game, policies, **options)
     if args.rate_by is not None or folders or len(policies) > 2:
         if args.until_decided:
             raise BidzooError(f"--until-decided is for two policies, not {len(policies)}.")

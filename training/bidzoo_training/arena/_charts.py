@@ -92,7 +92,8 @@ def ratings(result: "Ratings", axes: Any) -> None:
 def cross_play(result: "Ratings", axes: Any) -> None:
     shares, fair = np.array(result.cross_play, float), result.matchups[0].fair_share
     places, ranks = np.arange(len(shares)), [str(rank + 1) for rank in range(len(shares))]
-    scale = TwoSlopeNorm(fair, 0, max(np.nanmax(shares), min(2 * fair, 1)))
+    top = max(np.nanmax(shares), min(2 * fair, 1))
+    scale = TwoSlopeNorm(fair, 0, top)
     colours = colormaps["RdBu"].with_extremes(bad="#e6e9ed")
     image = axes.pcolormesh(
         places, places, shares, cmap=colours, norm=scale, edgecolors="white", linewidth=0.5
@@ -112,8 +113,8 @@ def cross_play(result: "Ratings", axes: Any) -> None:
     axes.grid(False)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    bar = axes.figure.colorbar(image, ax=axes, ticks=[0, fair, scale.vmax], pad=0.02)
-    bar.set_ticklabels(["0", f"{100 * fair:.0f} (fair)", f"{100 * scale.vmax:.0f}"])
+    bar = axes.figure.colorbar(image, ax=axes, ticks=[0, fair, top], pad=0.02)
+    bar.set_ticklabels(["0", f"{100 * fair:.0f} (fair)", f"{100 * top:.0f}"])
     bar.outline.set_visible(False)
 
 

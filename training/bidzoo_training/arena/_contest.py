@@ -183,7 +183,7 @@ def play_matchup(
     count = game.options.num_players if num_players is None else num_players
     options = game.make_options(num_players=count, **game_options)
     entrants = enter(game, [alone, field])
-    warn_of_other_rules(entrants, [options])
+    warn_of_other_rules(entrants, [options], stacklevel=2)
     lineup = one_among(entrants[0], entrants[1], options)
     contest = Contest(game, [lineup], plan)
     contest.play()

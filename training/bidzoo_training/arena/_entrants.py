@@ -47,7 +47,9 @@ def enter(
     return entrants
 
 
-def warn_of_other_rules(entrants: Iterable[Entrant], all_options: Sequence[Any]) -> list[str]:
+def warn_of_other_rules(
+    entrants: Iterable[Entrant], all_options: Sequence[Any], stacklevel: int
+) -> list[str]:
     """Warns of each policy that was trained for other rules than these, and returns the texts."""
     texts = [
         entrant.policy.rules_warning(options)
@@ -57,7 +59,7 @@ def warn_of_other_rules(entrants: Iterable[Entrant], all_options: Sequence[Any])
     ]
     distinct = [text for text in dict.fromkeys(texts) if text]
     for text in distinct:
-        warnings.warn(text, stacklevel=4)
+        warnings.warn(text, stacklevel=stacklevel + 1)
     return distinct
 
 

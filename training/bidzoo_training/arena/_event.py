@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from bidzoo import get_game
-from bidzoo._files import PathLike
+from bidzoo._files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
 from bidzoo_training.arena._contest import Contest, Plan, Progress
 from bidzoo_training.arena._entrants import Entrant, warn_of_other_rules
 from bidzoo_training.arena._play import Block, Lineup, Outcome
 from bidzoo_training.arena._provenance import flags, provenance
 from bidzoo_training.arena._report import Background
-from bidzoo_training.arena._saving import DEFAULT_RECORDS, MAX_RECORDS, check_writable, save_records
+from bidzoo_training.arena._saving import DEFAULT_RECORDS, MAX_RECORDS, save_records
 from bidzoo_training.arena._style import habits_from
 
 
@@ -65,7 +65,7 @@ class Event:
     ) -> tuple[Contest, Background]:
         """Plays until the end or Ctrl-C. `arguments` name the policies on a command line."""
         entrants = list(dict.fromkeys(each for lineup in lineups for each in lineup.entrants))
-        warnings = warn_of_other_rules(entrants, self.all_options)
+        warnings = warn_of_other_rules(entrants, self.all_options, stacklevel=3)
         origin = self._provenance(entrants, arguments, more_flags)
         recorded = self._recorded if self._folder else 0
         contest = Contest(self.game, lineups, self._plan, watch=True, recorded=recorded)

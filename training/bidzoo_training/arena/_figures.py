@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bidzoo_training.arena._style import Habit
+from bidzoo_training.arena._words import brief
 
 Chart = Callable[[Any], None]
 
@@ -20,7 +21,7 @@ INK, FAINT = "#1f2933", "#8a94a0"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _MARKERS = "osD^vPX"
-_LOOK = {
+_LOOK: dict[Any, Any] = {
     # Names are the user's text, in which a dollar sign starts no formula.
     "text.parse_math": False,
     "text.usetex": False,
@@ -55,7 +56,7 @@ def look(index: int, count: int) -> dict[str, Any]:
 
 def short(name: str, most: int = 28) -> str:
     """Paths differ at their ends, so those are kept."""
-    name = name.replace(".safetensors", "")
+    name = brief(name)
     return name if len(name) <= most else f"…{name[1 - most :]}"
 
 

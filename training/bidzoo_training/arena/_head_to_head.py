@@ -40,11 +40,13 @@ class HeadToHead(Report):
         return [self.verdict.text, *(f"With {count} players: {part}" for count, part in parts)]
 
     def _tables(self) -> list[Table]:
-        note = "One seat among copies of the other policy. In brackets: 95% intervals."
+        note = "Alone: in one seat, among copies of the other policy. In brackets: 95% intervals."
         if self.sequential:
             note += " Those of the win shares allow for the early stop."
         return [
-            standings_table(f"{count} players", list(pair), note)
+            standings_table(
+                f"{count} players", {f"{each.alone} alone": each for each in pair}, note
+            )
             for count, pair in groupby(self.matchups, lambda matchup: matchup.num_players)
         ]
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, short_list
+from bidzoo.kit._checks import shown
 from bidzoo_training.arena._contest import DEFAULT_GAMES
 from bidzoo_training.arena._entrants import Source, enter
 from bidzoo_training.arena._event import Event
@@ -38,8 +40,9 @@ class MixedTable(Report):
 
     def _tables(self) -> list[Table]:
         note = "Figures are for each seat held. In brackets: 95% intervals."
-        parts = (self.standings[i : i + _COLUMNS] for i in range(0, len(self.standings), _COLUMNS))
-        return [standings_table(" and ".join(s.name for s in part), part, note) for part in parts]
+        named = [(standing.name, standing) for standing in self.standings]
+        parts = (dict(named[first : first + _COLUMNS]) for first in range(0, len(named), _COLUMNS))
+        return [standings_table(" and ".join(part), part, note) for part in parts]
 
     def _charts(self) -> list[Any]:
         from bidzoo_training.arena import _charts
@@ -56,6 +59,7 @@ def mixed_table(
     game: str | Game,
     seats: Sequence[Source],
     *,
+    num_players: int | None = None,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     **options: Any,
@@ -65,6 +69,11 @@ def mixed_table(
     A policy may be given more than once. `options` are as for `head_to_head`.
     """
     seats = short_list("seats", seats, 100)
+    if num_players not in (None, len(seats)):
+        raise BidzooError(
+            f"A table takes a policy for each seat. With {len(seats)} of them, "
+            f"the player count cannot be {shown(num_players)}."
+        )
     event = Event(game, len(seats), games, seed, **options)
     keys = [os.fspath(each) if isinstance(each, str | os.PathLike) else id(each) for each in seats]
     distinct = dict(zip(keys, seats, strict=True))

@@ -151,7 +151,7 @@ class _Run:
 
     def outcome(self) -> Outcome:
         size = len(self._lineup.seats)
-        results = self._tables.results(self._all_rows)
+        results: Any = self._tables.results(self._all_rows)
         scores, ranks, shares = (each[:, :size].reshape(-1, size, size) for each in results[:3])
         truncated = int(self._tables.truncated[self._all_rows].sum())
         style = self._watcher.sums() if self._watcher else []

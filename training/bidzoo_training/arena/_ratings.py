@@ -23,7 +23,7 @@ from bidzoo_training.arena._report import Report
 from bidzoo_training.arena._statistics import ERROR_RATE, Estimate, Interval
 from bidzoo_training.arena._tally import GROUPS, Matchup
 from bidzoo_training.arena._verdict import DEPENDS, STRONGER, WEAKER, Duel, outcome_of
-from bidzoo_training.arena._words import NOTHING, Cell, Table, number_cell
+from bidzoo_training.arena._words import NOTHING, Cell, Table, brief, number_cell
 
 DEFAULT_RATING_GAMES = 2_000
 DEFAULT_SNAPSHOTS = 8
@@ -96,7 +96,9 @@ class Ratings(Report):
         return lines + self._notes
 
     def _tables(self) -> list[Table]:
-        labels = [Cell(f"{rank}. {each.policy}") for rank, each in enumerate(self.ratings, 1)]
+        labels = [
+            Cell(f"{rank}. {brief(each.policy)}") for rank, each in enumerate(self.ratings, 1)
+        ]
         trained = any(each.run for each in self.ratings)
         rows = [
             [
@@ -211,13 +213,13 @@ def _field(
             f"The arena rates at most {MAX_POLICIES} policies, not {len(listed)}. "
             "Name fewer, or lower --snapshots."
         )
-    sources, names, runs = ([row[column] for row in listed] for column in range(3))
-    *entrants, anchor = enter(game, [*sources, RANDOM.name], [*names, None])
-    if not any(map(_is_random, entrants)):
-        entrants.append(anchor)
+    sources, names, runs = zip(*listed, (RANDOM.name, None, None), strict=True)
+    entrants = enter(game, sources, names)
+    if any(map(_is_random, entrants[:-1])):
+        entrants.pop()
     if len(entrants) < 2:
         raise BidzooError("There is nothing to rate but random. Name some more policies.")
-    return entrants, dict(zip(entrants, [*runs, None], strict=False)), notes
+    return entrants, dict(zip(entrants, runs, strict=False)), notes
 
 
 def _is_random(entrant: Entrant) -> bool:

@@ -1,7 +1,6 @@
-"""Checks where results will go before any game is played, and saves games as records."""
+"""The names of the files that the arena writes, and its games as records."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from bidzoo._files import PathLike
@@ -16,24 +15,6 @@ DEFAULT_RECORDS = 24
 MAX_RECORDS = 100_000
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
-
-
-def check_writable(path: PathLike, *, folder: bool = False) -> None:
-    """Refuses a file or folder that could not be written. It makes nothing."""
-    target = Path(path)
-    try:
-        if target.exists() and target.is_dir() != folder:
-            kind, wanted = ("file", "folder") if folder else ("folder", "file")
-            raise BidzooError(f"Cannot write {target}: it is a {kind}. Name a {wanted}.")
-        if target.exists() and not (folder or target.is_file()):
-            return  # A pipe or a device.
-        target = target.resolve()
-        above = (target, *target.parents) if folder else target.parents
-        tempfile.TemporaryFile(dir=next(each for each in above if each.exists())).close()
-    except OSError as error:
-        raise BidzooError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another place."
-        ) from error
 
 
 def plot_format(path: PathLike) -> str:

@@ -2,10 +2,10 @@
 
 Both kinds of interval for a share come from one idea. To test whether the mean is above m, bet a
 fixed fraction of a purse on every deal, at odds that are fair if the mean is m. The best fraction
-in hindsight gives the empirical likelihood ratio (Owen, 1988), and so an ordinary interval. The
-average purse over many fractions is a martingale, and so gives a confidence sequence, which holds
-at any stopping time (Waudby-Smith and Ramdas, 2024). Both allow for results that the sample has
-not shown yet, so neither shrinks to a point when all deals end alike.
+in hindsight gives the empirical likelihood ratio, and so an ordinary interval. The average purse
+over many fractions is a martingale, and so gives a confidence sequence, which holds at any stopping
+time. Both allow for results that the sample has not shown yet, so neither shrinks to a point when
+all deals end alike.
 """
 
 from collections import Counter

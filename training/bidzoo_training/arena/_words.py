@@ -1,6 +1,6 @@
 """Results as tables of plain text, which the terminal and the page both lay out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bidzoo_training.arena._statistics import Estimate
@@ -27,6 +27,11 @@ class Table(NamedTuple):
     note: str = ""
 
 
+def brief(name: str) -> str:
+    """A policy's name, for where there is little room."""
+    return name.replace(".safetensors", "")
+
+
 def ordinal(index: int) -> str:
     return _ORDINALS[index]
 
@@ -44,8 +49,9 @@ def number_cell(estimate: Estimate, form: str) -> Cell:
     return Cell(f"{estimate.mean:{form}}", f"({low:{form}} to {high:{form}})")
 
 
-def standings_table(title: str, standings: Sequence[Standing], note: str = "") -> Table:
+def standings_table(title: str, columns: Mapping[str, Standing], note: str) -> Table:
     """A column for each of these standings, which have one player count."""
+    standings = list(columns.values())
     size, fair = standings[0].num_players, standings[0].fair_share
 
     def row(label: str, cell: Callable[[Standing], Cell]) -> list[Cell]:
@@ -68,7 +74,7 @@ def standings_table(title: str, standings: Sequence[Standing], note: str = "") -
         ],
         [seat(index) for index in range(size)],
     ]
-    return Table(title, ["", *(each.name for each in standings)], sections, note)
+    return Table(title, ["", *map(brief, columns)], sections, note)
 
 
 def style_table(habits: Sequence[Habit]) -> Table:
@@ -81,7 +87,7 @@ def style_table(habits: Sequence[Habit]) -> Table:
         return Cell(NOTHING if mean is None else f"{mean:{form}}")
 
     rows = [
-        [Cell(policy), *(cell(habit, policy) for habit in distinct.values())]
+        [Cell(brief(policy)), *(cell(habit, policy) for habit in distinct.values())]
         for policy in habits[0].sums
     ]
     return Table("How they play", ["", *distinct], [rows], "Means over all of a policy's seats.")

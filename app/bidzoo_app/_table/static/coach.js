@@ -22,20 +22,30 @@ export function hintTable({ moves, margin, warning }) {
   ];
 }
 
+// The reviews that this tab has had, so that one stays at hand on the way to the replay viewer.
+const reviews = new Map();
+
 /** The review of a seat's game. `goTo(turn)` shows a decision, by default in the replay viewer. */
 export function reviewPanel(id, game, seat, signal, goTo) {
   goTo ??= (turn) => (location.hash = `replay/${id}/${new URLSearchParams({ turn, seat })}`);
   const body = el("div");
+  const key = `${id} ${seat}`;
+  const present = (review) => show(body, chart(review, goTo), costliest(review, goTo));
   const start = async () => {
     const bar = el("progress", { "aria-label": "The review's progress" });
     show(body, el("p.quiet", {}, "Playing each decision out…"), bar);
     while (!signal.aborted && body.isConnected) {
       const review = await post(`tables/${id}/review`, { seat });
-      if (review.done === review.steps) return show(body, chart(review, goTo), costliest(review, goTo));
+      if (review.done === review.steps) {
+        reviews.set(key, review);
+        return present(review);
+      }
       Object.assign(bar, { max: review.steps, value: review.done });
     }
   };
-  show(body, game.no_coach ? el("p.quiet", {}, game.no_coach) : button("Review the game", start, "primary"));
+  if (game.no_coach) show(body, el("p.quiet", {}, game.no_coach));
+  else if (reviews.has(key)) present(reviews.get(key));
+  else show(body, button("Review the game", start, "primary"));
   return panel("coach", "Coach", body);
 }
 

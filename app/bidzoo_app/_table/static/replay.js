@@ -25,7 +25,7 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
   let playing = null;
 
   const [board, log] = [new Board(), new Log()];
-  const [coach, extras, counter] = [el("div.aside"), el("div.moves"), el("output")];
+  const [coach, extras, counter] = [el("div.aside"), el("div.moves.extras"), el("output")];
   const oninput = () => jump(slider.valueAsNumber);
   const slider = el("input", { type: "range", max: state.turn, "aria-label": "Turn", oninput });
   const toggle = button("Play", () => (playing ? pause() : run()), "primary");
@@ -100,9 +100,10 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
       step("›", "Forward", on), step("»", "To the end", () => state.turn)),
     el("div.moves.timeline", {}, slider, counter),
     el("div.moves", {}, field("View of", seats), el("label.field", {}, reveal, "Show everything")),
+    extras,
   );
   onKeys({ ArrowLeft: () => jump(back()), ArrowRight: () => jump(on()) }, signal);
-  const columns = [el("div.main", {}, board.node, tray), el("div.side", {}, coach, log.node, extras)];
+  const columns = [el("div.main", {}, board.node, tray), el("div.side", {}, coach, log.node)];
   draw(`${game.title}: replay`, [pacePicker(), ...usualTools(game)], el("div.room", {}, columns));
   await sitAt(view.seat);
 }
