@@ -18,6 +18,12 @@ from bidzoo_training._recipe import Recipe
 
 Result = TypeVar("Result")
 
+# A CPU compiles a bfloat16 product anew for each shape, which takes far longer than the product.
+# So batches come in few sizes: multiples of this.
+_GRAIN = 32
+# Narrower layers gain less from bfloat16 than the conversions cost.
+_BFLOAT16_WIDTH = 160
+
 
 class Compute:
     """Without `torchrun` there is one process, and all that combines processes does nothing."""
@@ -25,9 +31,15 @@ class Compute:
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device)
-        self._threads = recipe.threads
-        automatic = recipe.precision == "auto" and self.device.type == "cpu" and _has_bfloat16()
-        self._bfloat16 = automatic or recipe.precision == "bfloat16"
+        self._threads, self._precision = recipe.threads, recipe.precision
+        self._bfloat16 = recipe.precision == "bfloat16"
+
+    def adopt(self, network: Network) -> Network:
+        """Moves the network to the device, and settles the precision if that was left open."""
+        if self._precision == "auto":
+            is_wide = network.architecture.width >= _BFLOAT16_WIDTH
+            self._bfloat16 = is_wide and self.device.type == "cpu" and _has_bfloat16()
+        return network.to(self.device)
 
     @staticmethod
     @contextmanager
@@ -75,9 +87,19 @@ class Compute:
         return torch.from_numpy(array).to(self.device)
 
     def infer(self, network: Network, rows: NDArray[np.float32]) -> tuple[Any, Any]:
+        count, batch = len(rows), self.tensor(rows)
         with torch.inference_mode(), self.precision():
-            logits, values = network(self.tensor(rows))
-        return logits.cpu().numpy(), values.cpu().numpy()
+            if self._bfloat16:
+                spare = -count % max(_GRAIN, 2 ** count.bit_length() // _GRAIN)
+                batch = torch.nn.functional.pad(batch.bfloat16(), (0, 0, 0, spare))
+            logits, values = network(batch)
+        return logits.cpu().numpy()[:count], values.cpu().numpy()[:count]
+
+    def minibatches(self, order: NDArray[np.int64], count: int) -> Sequence[Tensor]:
+        """Splits the indices evenly. In bfloat16 it leaves out a few, to keep to few sizes."""
+        if self._bfloat16 and len(order) > 16 * count * _GRAIN:
+            order = order[len(order) % (count * _GRAIN) :]
+        return self.tensor(order).tensor_split(count)
 
     def total(self, *numbers: float) -> list[float]:
         """Each number summed over the processes."""

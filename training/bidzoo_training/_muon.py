@@ -1,6 +1,6 @@
 """Muon: momentum whose update is made orthogonal, so that every direction of a layer learns.
 
-PyTorch's own works in bfloat16, which most CPUs have to emulate, many times slower.
+PyTorch's own always works in bfloat16, which many CPUs have to emulate, many times slower.
 """
 
 from collections.abc import Iterable

@@ -51,7 +51,7 @@ class Network(nn.Module):
         """The logits of the moves, and the mover's expected reward."""
         state = self._read(rows)
         critic = self.critic(state) + self.critic_hidden(rows[:, self.encoder.actor_width :])
-        return self.policy(state).float(), self.value(critic.relu_()).squeeze(1).float()
+        return self.policy(state).float(), self.value(_relu(critic)).squeeze(1).float()
 
     def logits(self, rows: Tensor) -> Tensor:
         return self.policy(self._read(rows)).float()
@@ -59,5 +59,10 @@ class Network(nn.Module):
     def _read(self, rows: Tensor) -> Tensor:
         state = rows[:, : self.encoder.actor_width]
         for layer in self.trunk:
-            state = layer(state).relu_()
+            state = _relu(layer(state))
         return state
+
+
+def _relu(values: Tensor) -> Tensor:
+    # The same function as relu, whose own gradient is many times slower in bfloat16 on a CPU.
+    return nn.functional.leaky_relu_(values, 0) if values.requires_grad else values.relu_()

@@ -52,7 +52,7 @@ class PPO:
         # Every process must take as many steps, though their rounds differ in length.
         count = math.ceil(compute.total(len(order))[0] / compute.size / recipe.minibatch)
         measured = torch.zeros(len(MEASURES), device=compute.device)
-        for chosen in compute.tensor(order).tensor_split(count):
+        for chosen in compute.minibatches(order, count):
             minibatch = [column.index_select(0, chosen) for column in columns]
             loss, measures = self._loss(entropy_coef, *minibatch)
             self._descend(loss)
@@ -91,8 +91,9 @@ class PPO:
         norm = torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, foreach=True)
         if not norm.isfinite():
             raise DivergedError("The loss is no longer finite. Try lower learning rates.")
-        for optimiser in self._optimisers:
-            optimiser.step()
+        with self._compute.precision():  # For Muon's matrix products.
+            for optimiser in self._optimisers:
+                optimiser.step()
 
     def state(self) -> dict[str, Tensor]:
         """The optimisers' moments, by optimiser, parameter and name."""

@@ -52,7 +52,7 @@ class Recipe(BaseModel):
     device: str = "cpu"
     """Where the network learns: `"cpu"`, `"cuda"`, `"cuda:1"`, `"mps"`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """Of the matrix products. `"auto"` is bfloat16 on a CPU with matrix units for it."""
+    """Of the matrix products. `"auto"` is bfloat16 for a wide network on a CPU that has it."""
 
     width: int = Field(128, ge=1, le=4096)
     """Units in each layer of the trunk."""
