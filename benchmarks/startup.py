@@ -1,4 +1,4 @@
-"""The time from `import bidzoo` to the first step, with a cold and a warm cache of compiled code."""
+"""The time from `import bidzoo` to the first step, with a cold and a warm compile cache."""
 
 import harness  # isort: skip
 

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+from contextlib import suppress
 from typing import Any
 
 import bidzoo
@@ -19,14 +20,17 @@ def add_game_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("game options")
     for name, uses in found.items():
         about = uses[0][1]
-        group.add_argument(
-            f"--{name.replace('_', '-')}",
-            dest=_PREFIX + name,
-            type=about["parse"],
-            nargs="+" if about["many"] else None,
-            metavar="|".join(about["choices"]) or "N",
-            help="; ".join(f"{title}: {use['meaning']}" for title, use in uses),
-        )
+        meanings = "; ".join(f"{title}: {use['meaning']}" for title, use in uses)
+        # A plug-in's option may be named like one of the command's own flags, which comes first.
+        with suppress(argparse.ArgumentError):
+            group.add_argument(
+                f"--{name.replace('_', '-')}",
+                dest=_PREFIX + name,
+                type=about["parse"],
+                nargs="+" if about["many"] else None,
+                metavar="|".join(about["choices"]) or "N",
+                help=meanings.replace("%", "%%"),
+            )
 
 
 def game_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -23,7 +23,7 @@ MAX_THREADS = 1024
 
 
 class Step(NamedTuple):
-    """A batch's arrays, with a row for each game. Every step overwrites them: copy what you keep."""
+    """A batch's arrays, with a row for each game. Each step overwrites them: copy what you keep."""
 
     observation: NDArray[np.float32]
     """What the player to move sees."""

@@ -110,7 +110,7 @@ def _checked_policy(policy: Any, name: str) -> Policy:
         raise BidzooError(f"{name} is not a policy: it needs act(observations, action_masks, rng).")
     if getattr(policy, "observation", None) not in OBSERVATIONS:
         raise BidzooError(f'The policy {name} needs an attribute observation: "table" or "recall".')
-    return policy  # type: ignore[no-any-return]
+    return policy
 
 
 def policy_name(policy: Policy) -> str:

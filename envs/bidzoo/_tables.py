@@ -96,7 +96,7 @@ class Tables:
         return np.equal(self.states["status"], TRUNCATED)
 
     def start(self, rows: Any, options: Any, keys: Any, *, scripted: bool = False) -> None:
-        """Starts a game in each row, with the luck of the key from `deal_keys` in the same place."""
+        """Starts a game in each row, with the luck of its key, which comes from `deal_keys`."""
         template, script = template_for(self.game, options), self.script if scripted else NO_SCRIPT
         keys = np.ascontiguousarray(keys, np.uint64)
         _kernels.start_kernel(self.game)(

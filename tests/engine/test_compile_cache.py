@@ -84,3 +84,13 @@ def test_the_cache_is_used_until_a_rule_is_edited(package):
     with (package / "flea_market" / "_rules.py").open("a") as rules:
         rules.write("\n\n@rule\ndef score(game, seat):\n    return game.cash[seat] + 100\n")
     assert run(package, SCORE) == "100 0"
+
+
+def test_the_cache_notices_an_edit_to_a_constant_that_is_read_through_its_module(package):
+    (package.parent / "doubling.py").write_text(
+        "import cards\nfrom bidzoo.kit._compile import kernel\n\n\n"
+        "@kernel\ndef twice():\n    return 2 * cards.TOP\n"
+    )
+    for top in (30, 400):
+        (package.parent / "cards.py").write_text(f"TOP = {top}")
+        assert run(package, "import doubling; print(doubling.twice())") == str(2 * top)

@@ -26,12 +26,7 @@ def positions(game, num_players):
 
 
 def known_to(seats, tables, rows):
-    observations, masks = tables.observe(rows, "recall", seats)
-    if sums := tables.game.fields.slices("recall").get("property_sum"):
-        # Which cards were sold is not in the observation, and their sum never decides a game.
-        selling = observations[:, tables.game.fields.slices("recall")["phase"].start] == 0
-        observations[selling, sums] = 0
-    return np.hstack([observations, masks])
+    return np.hstack(tables.observe(rows, "recall", seats))
 
 
 @each_table

@@ -132,7 +132,7 @@ def _checked_device(name: str) -> torch.device:
         raise BidzooError(f'device must be "cpu", "cuda", "cuda:N" or "mps", not {shown(name)}.')
     if kind == "cpu":
         return torch.device("cpu")
-    number = int(index or os.environ.get("LOCAL_RANK", 0))
+    number = int(index or os.environ.get("LOCAL_RANK", "0"))
     present = torch.cuda.device_count() if kind == "cuda" else torch.backends.mps.is_available()
     if number >= present:
         raise BidzooError(f'PyTorch finds no device "{name}" here. Use the device "cpu".')

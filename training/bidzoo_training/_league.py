@@ -34,7 +34,7 @@ class League:
     def __init__(self, game: Game, recipe: Recipe, fixed: Sequence[Policy]) -> None:
         self.snapshots: list[Network] = []
         """The learner at each twentieth of the run so far."""
-        self._game, self._recipe, self._fixed = game, recipe, fixed
+        self._game, self._recipe, self._fixed = game, recipe, list(fixed)
         styles = [style for style in game.styles if not style.held_out] or [RANDOM]
         self._scripted = [ScriptedPolicy(game, style) for style in styles]
 

@@ -173,7 +173,7 @@ def _merged(entries: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[st
 
 def _tidied(entries: Mapping[str, Any]) -> dict[str, Any]:
     """Brings the shorter ways to write a key into its one stored form."""
-    tidy = {
+    tidy: dict[str, Any] = {
         key: list(value) if isinstance(value, tuple) else value for key, value in entries.items()
     }
     if not isinstance(tidy.get("game"), str):
@@ -190,7 +190,9 @@ def _tidied(entries: Mapping[str, Any]) -> dict[str, Any]:
             tidy[key] = tidy[key].strip().lower()
     if isinstance(tidy.get("init"), Path):
         tidy["init"] = str(tidy["init"])
-    own = {key: tidy.pop(key) for key in game.option_names if key in tidy}
+    # A game's option that shares its name with a key can only be set under `options`.
+    loose = [key for key in game.option_names if key in tidy and key not in Recipe.model_fields]
+    own = {key: tidy.pop(key) for key in loose}
     tables = tidy.get("options", [{}])
     if isinstance(tables, list) and all(isinstance(table, dict) for table in tables):
         tidy["options"] = [{k.lower(): v for k, v in table.items()} | own for table in tables]
@@ -215,9 +217,9 @@ def _checked(entries: Mapping[str, Any], place: str) -> Recipe:
         _check_together(recipe)
     except ValidationError as error:
         first = error.errors()[0]
-        problem = first["msg"].removeprefix("Input ")
+        key, problem = first["loc"][0], first["msg"].removeprefix("Input ")
         raise BidzooError(
-            f"{place}{first['loc'][0]} {problem[0].lower()}{problem[1:]}, not {shown(first['input'])}."
+            f"{place}{key} {problem[0].lower()}{problem[1:]}, not {shown(first['input'])}."
         ) from None
     except BidzooError as error:
         raise BidzooError(f"{place}{error}") from None

@@ -1,5 +1,7 @@
 """The rules of For Sale. Hands, decks and the market are sets of cards."""
 
+from typing import Any
+
 import numpy as np
 
 from bidzoo.kit import (
@@ -84,7 +86,7 @@ def start(game: Record, deal: Deal) -> None:
 @rule
 def legal_actions(game: Record, seat: int) -> int:
     bids = only(PASS) | span(game.standing_bid + 1, game.cash[seat])
-    sales = np.int64(game.hand[seat]) << SELL
+    sales: Any = np.int64(game.hand[seat]) << SELL
     return bids if game.phase == BUYING else sales
 
 

@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 from bidzoo.kit._compile import rule
 
 SEATS = 8
 """The length of a record's field with an entry for each seat, if `clockwise_from` is to read it."""
+
+# Numba's own annotations describe the function that builds an intrinsic, and not a call to it.
+intrinsic: Any = extending.intrinsic
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 

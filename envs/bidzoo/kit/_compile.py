@@ -3,7 +3,7 @@
 import hashlib
 import inspect
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ Record = Any
 """One element of a structured array. Compiled code reads its fields as attributes."""
 
 # Rules never allocate, so they need no reference counts, which would cost more than they do.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
 def rule(function: Function) -> Function:
@@ -47,8 +47,8 @@ def _trace(function: Any, parts: set[str], seen: set[Any]) -> None:
     """Adds to `parts` a fingerprint of each function and constant that `function` reaches."""
     seen.add(function)
     parts.add(f"{function.__qualname__}:{_file_digest(function.__code__.co_filename)}")
-    reached = inspect.getclosurevars(function)
-    for name, value in {**reached.globals, **reached.nonlocals}.items():
+    outer = inspect.getclosurevars(function)
+    for name, value in _reached({**outer.globals, **outer.nonlocals}, function.__code__.co_names):
         value = inspect.unwrap(value) if callable(value) else value
         if inspect.isfunction(value):
             if value not in seen:
@@ -57,6 +57,18 @@ def _trace(function: Any, parts: set[str], seen: set[Any]) -> None:
             parts.add(f"{name}={value.tobytes().hex()}")
         elif isinstance(value, int | float | tuple | np.generic):
             parts.add(f"{name}={value!r}")
+
+
+def _reached(
+    values: Mapping[str, Any], names: tuple[str, ...], path: tuple[str, ...] = ()
+) -> Iterator[tuple[str, Any]]:
+    """These values, with each module replaced by those of its attributes that `names` mentions."""
+    for name, value in values.items():
+        if not inspect.ismodule(value):
+            yield ".".join((*path, name)), value
+        elif name not in path and value.__name__ not in ("numpy", "math"):
+            used = {key: vars(value)[key] for key in names if key in vars(value)}
+            yield from _reached(used, names, (*path, name))
 
 
 @cache
