@@ -5,8 +5,10 @@
 TORCHRL_PACKAGES = "torchrl==0.15.*"
 # AgileRL imports peft without requiring it.
 PINNED_PACKAGES = gymnasium==1.2.2 "pettingzoo==1.26.*" "ray[rllib]==2.61.*" "tianshou==2.1.*" \
-	"agilerl==2.58.*" peft "sb3-contrib==2.9.*"
+	"agilerl==2.58.*" peft "sb3-contrib==2.9.*" supersuit
 SEPARATE = tests/frameworks/separate
+# Little of these large packages is ever imported, so they are compiled as needed, and only once.
+PYTEST = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(<D)/bin/python -m pytest
 
 .PHONY: test-frameworks test-torchrl test-pinned
 
@@ -14,11 +16,11 @@ test-frameworks: setup test-torchrl test-pinned
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/frameworks tests/openspiel
 
 test-torchrl: .venv-torchrl/.installed
-	OMP_NUM_THREADS=1 .venv-torchrl/bin/python -m pytest $(SEPARATE)/torchrl_checks.py
+	$(PYTEST) $(SEPARATE)/torchrl_checks.py
 
 test-pinned: .venv-pinned/.installed
-	OMP_NUM_THREADS=1 .venv-pinned/bin/python -m pytest tests/rules tests/engine tests/players \
-		tests/frameworks/adapters tests/frameworks/test_sb3_*.py $(SEPARATE)/pinned_checks.py
+	$(PYTEST) $(SEPARATE)/pinned_checks.py tests/frameworks/adapters tests/frameworks/test_sb3_*.py \
+		tests/engine tests/rules tests/players
 
 .venv-torchrl/.installed: PACKAGES = $(TORCHRL_PACKAGES)
 .venv-pinned/.installed: PACKAGES = $(PINNED_PACKAGES)

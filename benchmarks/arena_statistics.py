@@ -1,50 +1,86 @@
 """Whether the arena's intervals and verdicts are honest, and what duplicate deals save.
 
-Every figure is seeded, and comes from games on the real engine.
+Every figure is seeded. All but the ratings' come from games on the real engine.
 """
 
 import harness  # isort: skip
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 
 import bidzoo
-from bidzoo_training.arena import Estimate, head_to_head, play_matchup
-from bidzoo_training.arena._play import deal_blocks
+from bidzoo_training.arena import Estimate, Standing, head_to_head, play_matchup
+from bidzoo_training.arena._contest import one_among
+from bidzoo_training.arena._entrants import enter
+from bidzoo_training.arena._plackett_luce import POINTS, Orders, bootstrap_ratings
+from bidzoo_training.arena._play import Block, Outcome, deal_blocks, play_blocks
 from bidzoo_training.arena._statistics import ERROR_RATE, Sample
+from bidzoo_training.arena._tally import Tally
 from bidzoo_training.arena._verdict import UNDECIDED, Duel, outcome_of
 
 REPEATS = 1_000
+TRUE_RATINGS = np.array([0, 60, 150, 400])
 
 
-def report_coverage(label: str, estimates: Sequence[Estimate], truth: float | None = None) -> None:
+def repeats(name: str, alone: str, field: str, games: int) -> Iterator[Standing]:
+    """Matchups on separate deals. Ten are played at a time, which is faster."""
+    game, deals = bidzoo.get_game(name), games // 4
+    lineup = one_among(*enter(game, [alone, field]), game.make_options(num_players=4))
+    for first in range(0, REPEATS * deals, 10 * deals):
+        (ten,) = play_blocks(game, [Block(lineup, range(first, first + 10 * deals))], seed=0)
+        for arrays in zip(*(np.split(array, 10) for array in ten[:4]), strict=True):
+            outcome = Outcome._make((*arrays, *ten[4:]))
+            samples = Tally.of(Block(lineup, range(deals)), outcome).samples[0]
+            yield Standing(alone, samples, game.most_score(lineup.options))
+
+
+def coverage(game: str, alone: str, field: str, games: int, at_most: float | None = 97) -> None:
     """Where the long-run value is not known, the mean of all repeats stands for it."""
-    truth = np.mean([each.mean for each in estimates]) if truth is None else truth
-    covered = np.mean([each.interval.low <= truth <= each.interval.high for each in estimates])
-    harness.report(f"  {label}", 100 * covered, "%", at_least=93, at_most=97)
-
-
-def coverage(game: str, alone: str, field: str, games: int) -> None:
     print(f"{game}, {alone} among {field}, {games} games a repeat")
-    policies = [bidzoo.load_policy(name, game) for name in (alone, field)]
-    runs = [play_matchup(game, *policies, games=games, seed=seed) for seed in range(REPEATS)]
-    truths = (0.25, 2.5, 0) if alone == field else (None, None, None)
-    report_coverage("win share", [run.placings[0] for run in runs], truths[0])
-    report_coverage("mean place", [run.mean_place for run in runs], truths[1])
-    report_coverage("score margin", [run.score_margin for run in runs], truths[2])
+    runs = list(repeats(game, alone, field, games))
+    for label, if_level, estimates in (
+        ("win share", 0.25, [Estimate(run.win_share, run.interval) for run in runs]),
+        ("mean place", 2.5, [run.mean_place for run in runs]),
+        ("score margin", 0, [run.score_margin for run in runs]),
+        ("wins, moving first", None, [run._samples.turns[0].estimate() for run in runs]),
+    ):
+        known = alone == field and if_level is not None
+        truth = if_level if known else np.mean([each.mean for each in estimates])
+        covered = np.mean([low <= truth <= high for _, (low, high) in estimates])
+        harness.report(f"  {label} ({truth:.3f})", 100 * covered, "%", at_least=93, at_most=at_most)
 
 
-def false_verdicts(label: str, runs: int, games: int, *, until_decided: bool) -> None:
+def rating_recovery(deals: int) -> None:
+    """Each policy sits alone among each other. A game is won by log strength plus Gumbel noise."""
+    pairs = np.array(list(permutations(range(len(TRUE_RATINGS)), 2)))
+    orders = Orders(np.concatenate([np.where(np.eye(4), *pair) for pair in pairs]), places=1)
+    strengths = TRUE_RATINGS[pairs[:, [0, 1, 1, 1]]] / POINTS
+    rng, errors, covered = np.random.default_rng(0), [], []
+    for _ in range(REPEATS):
+        luck = strengths + rng.gumbel(size=(deals, 4, *strengths.shape))
+        places = (luck > luck[..., :1]).sum(axis=-1)
+        counts = np.eye(4)[places].sum(axis=1).reshape(deals, -1)
+        ratings, resampled = bootstrap_ratings(orders, counts, rng)
+        low, high = np.quantile(resampled, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0)
+        errors.append((ratings - TRUE_RATINGS)[1:])
+        covered.append(((low <= TRUE_RATINGS) & (high >= TRUE_RATINGS))[1:])
+    harness.report("largest bias", np.abs(np.mean(errors, axis=0)).max(), "points")
+    harness.report("root mean square error", np.sqrt(np.mean(np.square(errors))), "points")
+    harness.report("intervals that cover", 100 * np.mean(covered), "%", at_least=93, at_most=97)
+
+
+def false_verdicts(label: str, games: int, *, until_decided: bool) -> None:
     """Whole runs, on one-round games so that there is time for many."""
     options = {"games": games, "until_decided": until_decided, "rounds": 1}
     outcomes = [
         head_to_head("for_sale", "random", "random", seed=seed, **options).verdict.outcome
-        for seed in range(runs)
+        for seed in range(REPEATS)
     ]
     wrong = np.mean([outcome != UNDECIDED for outcome in outcomes])
-    harness.report(f"{label}: any verdict, in {runs:,} runs", 100 * wrong, "%", at_most=5)
+    harness.report(f"{label}: any verdict, in {REPEATS:,} runs", 100 * wrong, "%", at_most=5)
 
 
 def long_looks(games: int) -> None:
@@ -80,9 +116,14 @@ def long_looks(games: int) -> None:
         harness.report(f"  {label}", 100 * alarms[key] / REPEATS, "%", at_most=limit)
 
 
-def saving(game: str, alone: str, field: str) -> None:
+def saving(game: str, alone: str, field: str, change: float = 0) -> None:
     """How many independent games it takes to be as precise as one duplicate game."""
-    samples = play_matchup(game, alone, field, games=40_000)._samples
+    policy = bidzoo.load_policy(alone, game)
+    if change:
+        habits = {name: value * (1 + change) for name, value in policy.habits.items()}
+        policy = bidzoo.load_policy(alone, game, **habits)
+        alone += f" with habits {change:+.0%}"
+    samples = play_matchup(game, policy, field, games=40_000)._samples
     single_games = sum(samples.turns, Sample())
     ratio = single_games.variance / len(samples.turns) / samples.wins.variance
     harness.report(f"{game}, {alone} among {field}", ratio)
@@ -91,13 +132,21 @@ def saving(game: str, alone: str, field: str) -> None:
 if __name__ == "__main__":
     harness.heading(f"Coverage of 95% intervals, over {REPEATS:,} repeats")
     coverage("for_sale", "random", "random", 400)
-    coverage("for_sale", "heuristic", "steady", 200)
+    coverage("for_sale", "heuristic", "steady", 400)
+    coverage("for_sale", "heuristic", "random", 400)
     coverage("flea_market", "heuristic", "steady", 400)
+    harness.heading("The same with very little to go on, where an interval should err on the wide side")
+    coverage("for_sale", "heuristic", "steady", 20, at_most=None)
+    coverage("for_sale", "random", "heuristic", 400, at_most=None)
+    harness.heading(f"Ratings of {TRUE_RATINGS.tolist()}, from 400 synthetic games a matchup")
+    rating_recovery(deals=100)
     harness.heading("Random against itself")
-    false_verdicts("512 games", REPEATS, 512, until_decided=False)
-    false_verdicts("until decided, up to 8,192 games", 200, 8_192, until_decided=True)
+    false_verdicts("512 games", 512, until_decided=False)
+    false_verdicts("until decided, up to 2,048 games", 2_048, until_decided=True)
     long_looks(50_000)
     harness.heading("Independent games that one duplicate game is worth, with four players")
     for name in bidzoo.list_games():
         for pair in (("random", "random"), ("heuristic", "steady"), ("heuristic", "gambler")):
             saving(name, *pair)
+        saving(name, "heuristic", "heuristic", change=0.05)
+        saving(name, "champion", "club")

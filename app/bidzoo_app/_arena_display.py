@@ -10,6 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from bidzoo_training.arena import Report
+from bidzoo_training.arena._provenance import origin_lines
 from bidzoo_training.arena._words import Table
 
 _SECONDS_BETWEEN_LINES = 10
@@ -45,29 +46,29 @@ def _progress_lines(console: Console) -> Callable[[int, int], None]:
     return report
 
 
+def say(console: Console, line: str, style: str = "") -> None:
+    console.print(Text(_encodable(line, console), style), soft_wrap=True)
+
+
 def show_report(report: Report, console: Console) -> None:
     """Prints the tables, and ends with the verdict."""
-
-    def say(line: str, style: str = "") -> None:
-        # A character that the terminal's encoding lacks must not cost the user the result.
-        console.print(Text(_encodable(line, console), style), soft_wrap=True)
-
-    say(report._title(), "bold")
+    say(console, report._title(), "bold")
     tables = [*report._tables(), *report._style_tables()]
     for table, following in zip(tables, [*tables[1:], None], strict=True):
-        say(f"\n{table.title}", "bold")
+        say(console, f"\n{table.title}", "bold")
         console.print(_laid_out(table, console))
         if following is None or following.note != table.note:
-            say(table.note, "dim")
-    say("")
-    if command := report.provenance["command"]:
-        say(f"To repeat: {command}", "dim")
+            say(console, table.note, "dim")
+    say(console, "")
+    for line in origin_lines(report.provenance):
+        say(console, line, "dim")
+    say(console, "")
     for caution in report._cautions():
-        say(caution, "yellow")
+        say(console, caution, "yellow")
     headline, *details = report._conclusion()
     for line in details:
-        say(line)
-    say(headline, "bold")
+        say(console, line)
+    say(console, headline, "bold")
 
 
 def _laid_out(table: Table, console: Console) -> RichTable:
@@ -88,4 +89,5 @@ def _laid_out(table: Table, console: Console) -> RichTable:
 
 
 def _encodable(text: str, console: Console) -> str:
+    """A character that the terminal's encoding lacks must not cost the user the result."""
     return text.encode(console.encoding, "replace").decode(console.encoding)

@@ -96,6 +96,39 @@ def test_a_checkpoint_is_hashed_and_warned_of_under_other_rules(checkpoint, caps
     assert shlex.split(result["command"])[3] == str(path)
 
 
+def test_the_terminal_and_the_plot_say_how_to_repeat_the_result(checkpoint, capsys):
+    digest = hashlib.sha256(checkpoint(Path("a.safetensors")).read_bytes()).hexdigest()
+    assert arena("for_sale a.safetensors random --games 8 --seed 5 --plot a.svg") == 0
+    command = "bidzoo arena for_sale a.safetensors random --players 4 --games 8 --seed 5"
+    for text in (capsys.readouterr().out, Path("a.svg").read_text(encoding="utf-8")):
+        for part in (command, digest[:16], f"bidzoo {bidzoo.__version__}", "starting_cash 14"):
+            assert part in text
+
+
+def test_two_games_can_keep_their_records_in_one_folder():
+    for game in ("for_sale", "flea_market"):
+        assert arena(f"{game} random random --games 4 --records games --max-records 1") == 0
+    assert len(list(Path("games").iterdir())) == 4
+
+
+@pytest.mark.parametrize(
+    "outputs", ["--json a.safetensors", "--save ./a.safetensors", "--json b --save b"]
+)
+def test_exploit_writes_over_neither_its_policy_nor_its_own_result(outputs, checkpoint, capsys):
+    before = checkpoint(Path("a.safetensors")).read_bytes()
+    assert main(f"exploit for_sale a.safetensors --steps 1 --games 4 {outputs}".split()) == 2
+    assert outputs.split()[-2] in capsys.readouterr().err
+    assert [path.read_bytes() for path in Path().iterdir()] == [before]
+
+
+def test_exploit_can_pipe_its_json(capsys):
+    assert main(shlex.split("exploit for_sale random --steps 1 --games 4 --rounds 1 --json -")) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["lower_bound"]
+    assert "lower bound" in printed.err
+    assert not list(Path().iterdir())
+
+
 def test_a_checkpoint_of_another_game_is_refused_by_name(checkpoint, capsys):
     checkpoint(Path("flea.safetensors"), "flea_market")
     assert arena("for_sale flea.safetensors random") == 2

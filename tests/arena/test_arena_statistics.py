@@ -54,6 +54,12 @@ def test_intervals_cover_the_long_run_share_of_unequal_players():
     assert 0.93 <= coverage([Sample.of(row).interval() for row in shares], shares.mean()) <= 0.97
 
 
+def test_the_mean_place_of_a_far_better_player_is_covered_neither_less_nor_more():
+    places = 1 + np.random.default_rng(0).binomial(12, 0.04, (REPEATS, DEALS)) / 4
+    intervals = [Sample.of(row).estimate_nearby(1, 4).interval for row in places]
+    assert 0.93 <= coverage(intervals, 1.12) <= 0.97
+
+
 def test_equal_players_rarely_get_a_verdict(level_deals):
     samples = [Sample.of(row) for row in level_deals[0]]
     duels = [Duel(4, *pair) for pair in pairwise(samples)]

@@ -1,3 +1,5 @@
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -82,6 +84,15 @@ def test_every_row_matches_the_gymnasium_vector_environment(game):
             assert infos[row]["rank"] == info["final_info"]["rank"][row]
             ended.add(row)
     assert len(ended) > 8
+
+
+def test_returned_arrays_are_fresh():
+    envs = make_vec_env("for_sale", 4, seed=0, rounds=1)
+    kept, copies = [envs.reset()], []
+    for _ in range(6):
+        copies.append(copy.deepcopy(kept[-1]))
+        kept.append((envs.env_method("action_masks"), envs.step(lowest(envs))))
+    same(kept[:-1], copies)
 
 
 @both_games

@@ -37,11 +37,13 @@ class Guest:
         return form | {"rivals": rivals} | changes
 
     def deal(self, **changes):
-        return (
-            self.http.post("/api/tables", json=self.form(**changes))
-            .raise_for_status()
-            .json()["table"]
-        )
+        answer = self.http.post("/api/tables", json=self.form(**changes)).raise_for_status()
+        table = answer.json()["table"]
+        self._note(answer, apart_from=table)
+        return table
+
+    def menu(self):
+        return self._note(self.http.get("/api/menu")).raise_for_status().json()
 
     def get(self, table, path="", **query):
         return self._note(self.http.get(f"/api/tables/{table}{path}", params=query))
@@ -64,8 +66,9 @@ class Guest:
             state = self.move(table, action).raise_for_status().json()
         return state
 
-    def _note(self, response):
-        self.heard.append((response.status_code, dict(response.headers), response.text))
+    def _note(self, response, apart_from=""):
+        text = response.text.replace(apart_from, "")
+        self.heard.append((response.status_code, dict(response.headers), text))
         return response
 
 

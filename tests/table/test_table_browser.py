@@ -61,7 +61,9 @@ def tabs(browser, opening_address):
     home, contexts, errors, expected = opening_address.partition("#")[0], [], [], []
 
     def open_tab(address=home, *, refusals=(), **device):
-        context = browser.new_context(**{"viewport": WIDE, "reduced_motion": "reduce"} | device)
+        pace = {"origin": home, "localStorage": [{"name": "bidzoo.pace", "value": "instant"}]}
+        usual = {"viewport": WIDE, "reduced_motion": "reduce", "storage_state": {"origins": [pace]}}
+        context = browser.new_context(**usual | device)
         context.set_default_timeout(PATIENCE)
         context.on("console", lambda line: line.type == "error" and errors.append(line.text))
         context.on("weberror", lambda error: errors.append(str(error.error)))
@@ -100,7 +102,9 @@ def play(page, turns=10_000, choice=0, tap=False):
 
 
 def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    """Whether nothing sticks out sideways, from the page or from a seat."""
+    within = "boxes => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
+    return page.locator("html, .place").evaluate_all(within)
 
 
 def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
@@ -124,7 +128,7 @@ def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
 
     page.get_by_role("button", name="Review the game").click()
     expect(page.get_by_role("img", name="Chance of winning, move by move")).to_be_visible()
-    page.locator(".mistakes button").first.click()
+    page.locator(".chart .dot").last.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("For Sale: replay")
     expect(page.locator(".place.moving h3")).to_have_text("You")
     expect(page.locator(".chart")).to_be_visible()
@@ -140,7 +144,8 @@ def test_flea_market_by_touch_on_a_phone_and_then_its_record(tabs):
     page.get_by_role("radio", name="Flea Market").check()
     page.get_by_label("Players").select_option("5")
     page.get_by_label("Your seat").select_option("2")
-    page.get_by_label("Rival in the Red seat").select_option("random")
+    for colour in ("Red", "Blue", "Violet", "Teal"):
+        page.get_by_label(f"Rival in the {colour} seat").select_option("random")
     assert fits(page)
     deal(page, "Flea Market", target_cash="32")
     expect(page.get_by_role("article", name="Red")).to_contain_text("random")
@@ -167,14 +172,30 @@ def test_flea_market_by_touch_on_a_phone_and_then_its_record(tabs):
 
 
 def test_a_record_from_the_command_line_plays_back_and_its_names_stay_text(tabs, opening_address):
-    page = tabs(opening_address)
+    page = tabs(opening_address, viewport=PHONE)
     expect(page.get_by_role("article", name="Red")).to_contain_text("<b>a</b>")
+    assert fits(page)
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("log")).to_contain_text("Red bid $3k.")
     page.get_by_label("View of").select_option("Gold")
     expect(page.locator(".own h3")).to_have_text("Gold")
     page.get_by_role("button", name="Back").click()
     expect(page.locator("output")).to_have_text("Turn 0 of 1")
+
+
+def test_a_record_plays_itself_and_its_review_leads_to_the_blunder(tabs, tmp_path):
+    env = bidzoo.make_env("for_sale", num_players=3, rounds=1)
+    env.reset(seed=0, options={"deal": {"first_player": 1, "properties": [3, 17, 29]}})
+    for action in (0, 1, 14, 0, 59, 33, 47):
+        env.step(action)
+    bidzoo.save_record(env.unwrapped.record(), tmp_path / "game.json")
+    page = tabs()
+    page.get_by_label("Open a record").set_input_files(tmp_path / "game.json")
+    page.get_by_role("button", name="Play", exact=True).click()
+    expect(page.locator(".standings li")).to_have_count(3)
+    page.get_by_role("button", name="Review the game").click()
+    page.get_by_role("button", name="was better than Bid $14k").click()
+    expect(page.locator("output")).to_have_text("Turn 2 of 7")
 
 
 def test_the_keyboard_is_enough(tabs):

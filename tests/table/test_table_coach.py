@@ -1,10 +1,13 @@
-"""The coach's hints and reviews."""
+"""The coach's hints and reviews, in positions whose answers hold for any champion."""
+
+import itertools
 
 import numpy as np
 import pytest
 from table_client import Guest, Habitual
 
 import bidzoo
+from bidzoo_app._table._roster import Roster
 
 KEEP, PASS, BUY = 0, 3, 4
 
@@ -39,11 +42,20 @@ def test_a_hint_gives_the_champions_own_probabilities_for_each_legal_move():
     expected = champion.probabilities(seen["observation"][None], seen["action_mask"][None])[0]
     assert [move["action"] for move in hint["moves"]] == list(range(15))
     np.testing.assert_allclose([move["probability"] for move in hint["moves"]], expected[:15])
-    # Before a card is bought, the best move is worth about a fair share, and all one's cash less.
-    chances = [move["chance"] for move in hint["moves"]]
-    assert 0.1 < max(chances) < 0.5
-    assert chances[14] < max(chances) - hint["margin"]
     assert guest.post(table, "/hint", turn=1).status_code == 409
+
+
+def test_a_hint_finds_the_chances_that_can_be_counted():
+    """In a game of one round, Blue has passed and Gold has bid $1k."""
+    guest = Guest(opponents=[Habitual(), Habitual(1)], deal={"first_player": 1})
+    hint = guest.post(guest.deal(options={"rounds": "1"}), "/hint", turn=2).json()
+    chances = {move["label"]: move["chance"] for move in hint["moves"]}
+    # A pass takes the middle check, and wins if Gold's is at most $1k better.
+    draws = itertools.combinations(sorted([0, *range(2, 16)] * 2), 3)
+    exact = np.mean([top - middle <= 1 for _, middle, top in draws])
+    assert 0.02 < hint["margin"] < 0.1
+    assert chances["Pass"] == pytest.approx(exact, abs=2 * hint["margin"])
+    assert chances["Bid $14k"] < 0.02
 
 
 def test_a_hint_sees_that_a_purchase_hands_over_the_win(on_the_brink):
@@ -67,15 +79,22 @@ def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
     assert reviewed(guest, table, seat=1)["result"] == 1
 
 
-def test_a_review_names_at_most_three_decisions_the_costliest_first():
-    guest = Guest(deal={"first_player": 0})
+def test_a_review_names_the_three_costliest_decisions_in_order(monkeypatch):
+    class LowerIsBetter:
+        def win_chances(self, observations, masks, rng):
+            return np.where(masks, 1 - np.arange(62) / 100, np.nan)
+
+    monkeypatch.setattr(Roster, "search", lambda *_: LowerIsBetter())
+    guest = Guest(opponents=[Habitual()], deal={"first_player": 0})
     table = guest.deal()
-    guest.finish(table, choice=-1)
+    state, gaps = guest.state(table), []
+    while state["question"]:
+        best, worst = (state["question"]["moves"][end] for end in (0, -1))
+        gaps.append((worst["action"] - best["action"], worst["label"], best["label"]))
+        state = guest.move(table, worst["action"]).json()
     mistakes = reviewed(guest, table)["mistakes"]
-    costs = [mistake["cost"] for mistake in mistakes]
-    assert costs == sorted(costs, reverse=True)
-    assert len(costs) <= 3
-    assert mistakes[0]["played"] == "Bid $14k"
+    found = [(round(100 * m["cost"]), m["played"], m["better"]) for m in mistakes]
+    assert found == sorted(gaps, reverse=True)[:3]
 
 
 def test_the_searching_champion_can_be_a_rival():
@@ -87,7 +106,7 @@ def test_the_searching_champion_can_be_a_rival():
 def test_a_game_with_no_champion_has_no_coach_and_says_so(monkeypatch):
     monkeypatch.setattr("bidzoo_app._table._roster.list_policies", lambda _game: ["random"])
     guest = Guest(opponents=(), deal={"first_player": 0})
-    entry = guest.http.get("/api/menu").json()["games"][0]
+    entry = guest.menu()["games"][0]
     answer = guest.post(guest.deal(), "/hint", turn=0)
     assert answer.json()["error"] == entry["no_coach"]
     assert entry["no_coach"] == "For Sale has no champion, so there is no coach."

@@ -15,7 +15,7 @@ PASS, KEEP, REROLL_LOWER, REROLL_HIGHER = 0, 0, 1, 2
 def pry(guest, table):
     """Asks for all that the page can ask for, at the person's turn."""
     turn = guest.state(table)["turn"]
-    guest.http.get("/api/menu").raise_for_status()
+    guest.menu()
     guest.state(table, first=0)
     guest.post(table, "/hint", turn=turn).raise_for_status()
     refused = [

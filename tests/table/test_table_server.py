@@ -52,6 +52,13 @@ def test_the_same_deal_and_moves_give_the_same_game_again(guest):
     assert guest.get(again, "/record").json() == guest.get(table, "/record").json()
 
 
+def test_the_menu_offers_guests_first_and_then_the_networks_from_easy_to_hard():
+    guest = Guest(opponents=[Habitual(name="mine")])
+    labels = dict(guest.menu()["games"][0]["rivals"])
+    assert [*labels.values()][:4] == ["mine", "novice (easy)", "club (medium)", "champion (hard)"]
+    assert set(labels) == {"mine", *bidzoo.list_policies("for_sale")}
+
+
 def test_a_move_sent_twice_is_played_once(guest):
     table = guest.deal()
     turn = guest.state(table)["turn"]

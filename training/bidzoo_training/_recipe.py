@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bidzoo._files import PathLike, read_text
 from bidzoo._registry import get_game
 from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
 from bidzoo.kit._checks import known_keys, shown
 from bidzoo_training import _shipped
 
@@ -195,12 +196,21 @@ def _tidied(entries: Mapping[str, Any]) -> dict[str, Any]:
     own = {key: tidy.pop(key) for key in loose}
     tables = tidy.get("options", [{}])
     if isinstance(tables, list) and all(isinstance(table, dict) for table in tables):
-        tidy["options"] = [{k.lower(): v for k, v in table.items()} | own for table in tables]
+        tidy["options"] = [_lowered(game, table) | _lowered(game, own) for table in tables]
     if tidy.get("players", []) == []:
         tidy["players"] = list(game.players)
     if "steps" not in tidy:
         tidy.setdefault("minutes", 2.0)
     return tidy
+
+
+def _lowered(game: Game, options: Mapping[str, Any]) -> dict[str, Any]:
+    """The game's options with their names in lower case, and the values that are choices too."""
+    choices = {c for field in dataclasses.fields(game.options) for c in field.metadata.get("choices", ())}
+    return {
+        name.lower(): value.lower() if isinstance(value, str) and value.lower() in choices else value
+        for name, value in options.items()
+    }
 
 
 def _checked(entries: Mapping[str, Any], place: str) -> Recipe:

@@ -2,23 +2,20 @@
 
 import argparse
 import sys
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from bidzoo import BidzooError, get_game
-from bidzoo._files import check_writable
 from bidzoo_app._arena_display import progress_display, show_report
 from bidzoo_app._flags import add_game_options, game_options
+from bidzoo_app._outputs import STANDARD_OUTPUT, check_outputs
 from bidzoo_training import arena
 from bidzoo_training.arena._contest import DEFAULT_GAMES
 from bidzoo_training.arena._folders import as_folder
 from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY
 from bidzoo_training.arena._saving import DEFAULT_RECORDS, plot_format
-
-_STANDARD_OUTPUT = "-"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,14 +76,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    _check_outputs(args)
+    check_outputs(args.policies, **_given(args, "json", "plot", "html", "records"))
+    if args.plot:
+        plot_format(args.plot)
     with progress_display() as progress:
         try:
             report = _play(args, progress=progress, **game_options(args))
         except KeyboardInterrupt:
             print("bidzoo: interrupted before there were games to report.", file=sys.stderr)
             raise
-    piped = args.json == _STANDARD_OUTPUT
+    piped = args.json == STANDARD_OUTPUT
     try:
         show_report(report, Console(stderr=piped))
     finally:
@@ -138,23 +137,3 @@ def _player_count(text: str) -> int | str:
         return int(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f'give a number or "all", not {text!r}') from None
-
-
-def _check_outputs(args: argparse.Namespace) -> None:
-    """Finds out now what would otherwise fail, or destroy a file, after all the games."""
-    taken = {Path(source).resolve(): "a policy" for source in args.policies}
-    for name in ("json", "plot", "html", "records"):
-        path = getattr(args, name)
-        if path is None or (name, path) == ("json", _STANDARD_OUTPUT):
-            continue
-        if not path:
-            raise BidzooError(f"--{name} needs a name, and got an empty one.")
-        check_writable(path, folder=name == "records")
-        target = Path(path).resolve()
-        if name != "records" and target.suffix.lower() == ".safetensors":
-            raise BidzooError(f"--{name} would put a report in {path}, a checkpoint's name.")
-        if target in taken and (name != "records" or not target.is_dir()):
-            raise BidzooError(f"{path} is both {taken[target]} and --{name}. Choose another name.")
-        taken[target] = f"--{name}"
-    if args.plot:
-        plot_format(args.plot)

@@ -15,6 +15,8 @@ from bidzoo_app._table._sitting import NotNowError, Sitting
 ROLLOUTS = 16
 """The imagined games in one sample. The spread between samples gives an estimate its margin."""
 HINT_SAMPLES, SKIM_SAMPLES, CLOSE_SAMPLES = 16, 4, 64
+HINT_GAMES = 4096
+"""The most imagined games in a hint. With many legal moves, each gets fewer samples."""
 SUSPECTS, COSTLIEST = 6, 3
 LEAST_COST = 0.0005
 """A smaller cost would be shown as 0.0 points."""
@@ -95,7 +97,8 @@ class Coach:
         observation, mask = match.observe(match.mover, self._champion.observation)
         likes = self._champion.probabilities(observation[None], mask[None])[0]
         labels = viewer.labels(match)
-        samples = self._sample(match, list(labels), HINT_SAMPLES)
+        count = min(HINT_SAMPLES, HINT_GAMES // (ROLLOUTS * len(labels)))
+        samples = self._sample(match, list(labels), count)
         moves = [
             Advice(action, label, float(likes[action]), float(chance))
             for (action, label), chance in zip(labels.items(), samples.mean(axis=0), strict=True)

@@ -37,7 +37,7 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
         "players": list(game.players),
         "num_players": in_force["num_players"],
         "seat": lobby.seat if asked else 0,
-        "rivals": roster.names,
+        "rivals": list(roster.labels().items()),
         "usual_rivals": lobby.usual_rivals(game, game.players[-1]),
         "options": [
             {

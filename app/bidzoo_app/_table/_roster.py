@@ -15,8 +15,17 @@ from bidzoo.kit._checks import shown, suggestion
 SEARCHER = "champion-search"
 RIVAL_ROLLOUTS = 32
 """The budget of a searching rival, small enough that nobody waits for it."""
+HORIZON = 2
+"""The choices that a search at the table looks ahead. The wait grows with it."""
 
 _BEST_FIRST = ("champion", "heuristic", "random")
+_LADDER = {
+    "novice": "easy",
+    "club": "medium",
+    "champion": "hard",
+    "champion-recall": "never forgets",
+    SEARCHER: "thinks ahead",
+}
 
 
 class Roster:
@@ -32,6 +41,11 @@ class Roster:
     @property
     def names(self) -> list[str]:
         return self._guests + self.installed
+
+    def labels(self) -> dict[str, str]:
+        """What a person reads for each name: guests first, then the networks from easy to hard."""
+        rungs = {name: f"{name} ({how})" for name, how in _LADDER.items() if name in self.installed}
+        return {name: rungs.get(name, name) for name in (*self._guests, *rungs, *self.installed)}
 
     def strongest(self) -> str:
         """The best of the usual rivals that can be loaded here."""
@@ -62,7 +76,8 @@ class Roster:
         policy: Any = self.load("champion-recall")
         from bidzoo_training import SearchPolicy
 
-        return SearchPolicy(policy, rollouts, name=SEARCHER, **dataclasses.asdict(options))
+        rules = dataclasses.asdict(options)
+        return SearchPolicy(policy, rollouts, horizon=HORIZON, name=SEARCHER, **rules)
 
     def _admit(self, source: PathLike | Policy) -> str:
         """Loads what the user named, and finds it a name that no other rival has."""

@@ -79,8 +79,8 @@ def centre(outlook: Outlook) -> Centre:
     leader = outlook.names[view.bids.index(top)]
     detail = f"Highest bid: {money(top)} ({leader})" if top else "No bid yet"
     cards = [deed(card) for card in view.market]
-    cards[0] = deed(view.market[0], "next to pass")
-    cards[-1] = deed(view.market[-1], "last one in")
+    cards[0] = deed(view.market[0], "for passing")
+    cards[-1] = deed(view.market[-1], "for winning")
     return Centre(title(view), detail, [Zone("", cards)])
 
 
@@ -102,8 +102,10 @@ def place(outlook: Outlook, at: int) -> Place:
 
 def own_cards(view: View) -> list[Zone]:
     held = [replace(deed(c), action=SELL + c) for c in view.properties if c != view.pick]
+    to_come = view.rounds - len(held) if view.phase == "buying" else 0
+    gaps = [Piece("card", "", "room for a property", faint=True)] * to_come
     return [
-        Zone("Properties", held),
+        Zone("Properties", held + gaps),
         Zone("Picked", [deed(view.pick)] if view.pick else []),
         Zone("Checks", [check(value) for value in view.checks], small=True),
     ]
@@ -122,7 +124,7 @@ def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
     view = outlook.view
     if view.phase == "selling":
         sales = [Move(action, f"Sell {action - SELL}", str(action - SELL)) for action in legal]
-        return Question("Pick a property to sell", sales)
+        return Question("Pick one of your properties to sell", sales)
     half = (view.bids[0] + view.rounds_up) // 2
     leave = Move(PASS, "Pass", "p", detail=f"take {view.market[0]} {price(half)}")
     bids = [Move(n, f"Bid {money(n)}", str(n), chip=money(n)) for n in legal if n != PASS]

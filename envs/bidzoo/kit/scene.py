@@ -42,7 +42,7 @@ class Piece:
     picture: str = ""
     """A card's picture, as SVG path data in a box 48 wide and 40 high."""
     faint: bool = False
-    """Whether this is only the spot where the piece once lay."""
+    """Whether this is only the spot where a piece once lay, or will lie."""
     action: int | None = None
     """The action that a click on it plays, whenever that is legal."""
 

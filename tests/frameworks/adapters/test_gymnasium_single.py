@@ -61,6 +61,30 @@ def test_a_game_that_ends_before_the_first_turn_is_paid_at_the_first_step():
     assert env.step(61)[1:4] == (pytest.approx(-1 / 3), True, False)
 
 
+@pytest.mark.parametrize("kind", [int, np.int32, np.int64, np.array, lambda a: np.array([a])])
+def test_actions_arrive_in_many_types(kind):
+    env = gymnasium.make(IDS["for_sale"], seat=0)
+    env.reset(seed=0, options={"deal": {"first_player": 0}})
+    env.step(kind(3))
+    assert env.unwrapped.record()["actions"][0] == 3
+
+
+def test_a_seed_keeps_the_options_and_starts_a_series_of_deals():
+    env = single(num_players=5, rules="gryphon", seat=0)
+    records = [env.reset(seed=seed) and env.record() for seed in (7, None, 7, None)]
+    assert records[0] == records[2] != records[1] == records[3]
+    for record in records:
+        assert (record["options"]["num_players"], record["options"]["rules"]) == (5, "gryphon")
+
+
+def test_returned_arrays_are_fresh():
+    env = single()
+    kept = env.reset(seed=0), env.action_masks(), env.step(lowest(env))
+    copies = copy.deepcopy(kept)
+    finish(env)
+    same(kept, copies)
+
+
 def test_a_game_cut_short_is_truncated():
     env = single("flea_market", max_rounds=2)
     env.reset(seed=0)

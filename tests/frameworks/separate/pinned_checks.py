@@ -10,6 +10,7 @@ import pytest
 import supersuit
 from agilerl.algorithms import PPO
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from sb3_contrib import MaskablePPO
 from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
@@ -28,6 +29,7 @@ def test_this_environment_has_the_oldest_supported_releases_because_of_pins():
     assert version("pettingzoo").startswith("1.26.")
     assert any(need.startswith("gymnasium==1.2.2") for need in requires("ray"))
     assert any(need.startswith("pettingzoo<1.27") for need in requires("agilerl"))
+    assert "tensordict==0.13.0" in requires("agilerl")  # Which TorchRL does not take.
 
 
 @pytest.mark.parametrize(
@@ -57,6 +59,14 @@ def test_rllib_pays_every_player_of_the_page_in_full():
         expected = [(4 * player.get_infos(-1)["win_share"] - 1) / 3 for player in players]
         assert [player.get_return() for player in players] == pytest.approx(expected)
         assert len(expected) == 4
+
+
+def test_rllib_drops_a_reward_that_comes_before_an_agents_first_turn():
+    game = MultiAgentEpisode()
+    game.add_env_reset(observations={"early": 0})
+    game.add_env_step({"late": 0}, {"early": 0}, {"late": 5.0})
+    game.add_env_step({"early": 1, "late": 1}, {"late": 0}, {"late": 1.0})
+    assert game.agent_episodes["late"].get_return() == 1.0
 
 
 def test_rllibs_masking_module_needs_its_own_layout():

@@ -1,7 +1,11 @@
 """Tests that need TorchRL. `make test-frameworks` names this file; plain `pytest` passes it by."""
 
+from importlib.metadata import requires
+
 import pytest
 import torch
+from packaging.requirements import Requirement
+from pettingzoo.utils import BaseParallelWrapper
 from torchrl.envs import GymWrapper, PettingZooWrapper
 from torchrl.envs.utils import check_env_specs
 
@@ -38,6 +42,47 @@ def test_the_pettingzoo_wrapper_finds_the_masks_and_the_rewards(game, layout, ma
     )
     assert last["done"]
     assert rewards.tolist() == pytest.approx((scores - scores.mean()).tolist())
+
+
+class ExtraInfo(BaseParallelWrapper):
+    """Adds to each agent's info what `extra` gives, as bidzoo takes care not to."""
+
+    def __init__(self, extra):
+        super().__init__(bidzoo.make_parallel_env("for_sale", rounds=1))
+        self.extra = extra
+
+    def reset(self, seed=None, options=None):
+        return self.extended(*self.env.reset(seed, options))
+
+    def step(self, actions):
+        return self.extended(*self.env.step(actions))
+
+    def extended(self, *results):
+        for agent, info in results[-1].items():
+            info |= self.extra(results[0][agent], over=not self.env.agents)
+        return results
+
+
+def roll_out(extra):
+    return PettingZooWrapper(ExtraInfo(extra), use_mask=True, seed=0).rollout(100)
+
+
+@pytest.mark.parametrize(
+    ("extra", "key"),
+    [
+        (lambda observation, over: {"action_mask": observation["action_mask"]}, "action_mask"),
+        (lambda observation, over: {"bonus": 1.0} if over else {}, "bonus"),
+    ],
+)
+def test_the_wrapper_fails_on_a_second_mask_and_on_info_keys_that_change(extra, key):
+    assert roll_out(lambda observation, over: {"bonus": 1.0})["next", "done"][-1]
+    with pytest.raises(KeyError, match=key):
+        roll_out(extra)
+
+
+def test_it_needs_a_newer_tensordict_than_agilerl_pins():
+    (need,) = (need for need in map(Requirement, requires("torchrl")) if need.name == "tensordict")
+    assert "0.13.0" not in need.specifier
 
 
 @ignores_masks

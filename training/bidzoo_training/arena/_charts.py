@@ -84,7 +84,7 @@ def ratings(result: "Ratings", axes: Any) -> None:
     colour = look(0, 1)["color"]
     axes.hlines(places, *zip(*(each.interval for each in rated), strict=True), color=colour, lw=2)
     axes.plot([each.rating for each in rated], places, "o", color=colour, markersize=4.5)
-    axes.set_yticks(places, [f"{rank}. {short(each.policy)}" for rank, each in enumerate(rated, 1)])
+    axes.set_yticks(places, _ranked_names(result))
     axes.set(title="Ratings, with 95% intervals", xlabel="Elo's scale, with random at 0")
     axes.set_ylim(len(rated) - 0.5, -0.5)
 
@@ -107,7 +107,7 @@ def cross_play(result: "Ratings", axes: Any) -> None:
     else:
         axes.tick_params(labelsize=6)
     axes.set_xticks(places, ranks)
-    axes.set_yticks(places, ranks)
+    axes.set_yticks(places, _ranked_names(result, 16))
     axes.set(title="Cross-play: win share in %", xlabel="Among copies of", ylabel="Alone")
     axes.set_ylim(len(shares) - 0.5, -0.5)
     axes.grid(False)
@@ -116,6 +116,10 @@ def cross_play(result: "Ratings", axes: Any) -> None:
     bar = axes.figure.colorbar(image, ax=axes, ticks=[0, fair, top], pad=0.02)
     bar.set_ticklabels(["0", f"{100 * fair:.0f} (fair)", f"{100 * top:.0f}"])
     bar.outline.set_visible(False)
+
+
+def _ranked_names(result: "Ratings", most: int = 28) -> list[str]:
+    return [f"{rank}. {short(each.policy, most)}" for rank, each in enumerate(result.ratings, 1)]
 
 
 def rating_curve(result: "Ratings", axes: Any) -> None:

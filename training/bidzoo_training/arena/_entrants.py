@@ -41,7 +41,7 @@ def enter(
     for source, given in zip(sources, names or [None] * len(sources), strict=True):
         policy = load_policy(source, game)
         text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        name = _unused(_printable(given or text or policy_name(policy)), entrants)
+        name = _unused(printable(given or text or policy_name(policy)), entrants)
         safe = isinstance(policy, ScriptedPolicy) or getattr(policy, "thread_safe", False)
         entrants.append(Entrant(name, policy, text, nullcontext() if safe else lock))
     return entrants
@@ -63,7 +63,7 @@ def warn_of_other_rules(
     return distinct
 
 
-def _printable(name: str) -> str:
+def printable(name: str) -> str:
     """Spells out control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
 

@@ -17,7 +17,7 @@ from bidzoo_training.arena._words import brief
 
 Chart = Callable[[Any], None]
 
-INK, FAINT = "#1f2933", "#8a94a0"
+INK, FAINT, _SMALL_PRINT = "#1f2933", "#8a94a0", "#5b6673"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 _MARKERS = "osD^vPX"
@@ -66,24 +66,36 @@ def legend(axes: Any, handles: Sequence[Any], names: Sequence[str], **place: Any
 
 
 def render(
-    rows: Sequence[Sequence[Chart]], image_format: str, title: str = "", first_height: float = 0
+    rows: Sequence[Sequence[Chart]],
+    image_format: str,
+    *,
+    first_height: float = 0,
+    head: Sequence[str] = (),
+    foot: Sequence[str] = (),
 ) -> bytes:
     """One image, with the charts two abreast. Each of `rows` starts a new row."""
     rows = [row[first : first + 2] for row in rows for first in range(0, len(row), 2)]
     heights = [max(first_height, _ROW_HEIGHT), *[_ROW_HEIGHT] * (len(rows) - 1)]
-    lines = [line for part in title.splitlines() for line in textwrap.wrap(part, 115)]
+    head, foot = _wrapped(head, 115), _wrapped(foot, 170)
+    height = sum(heights) + 0.25 * len(head) + 0.15 * len(foot)
     image = io.BytesIO()
     with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((_WIDTH, sum(heights) + 0.25 * len(lines)), layout="constrained")
-        if lines:
-            figure.suptitle("\n".join(lines), x=0.008, ha="left", size=12, linespacing=1.5)
+        figure = Figure((_WIDTH, height), layout="constrained")
+        if head:
+            figure.suptitle("\n".join(head), x=0.008, ha="left", size=12, linespacing=1.5)
+        if foot:
+            figure.supxlabel("\n".join(foot), x=0.008, ha="left", size=7.5, color=_SMALL_PRINT)
         strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights, hspace=0.03)
         for row, strip in zip(rows, strips[:, 0], strict=True):
             for chart, axes in zip(row, strip.subplots(1, len(row), squeeze=False)[0], strict=True):
                 chart(axes)
         figure.savefig(image, format=image_format, dpi=120)
     return image.getvalue()
+
+
+def _wrapped(lines: Sequence[str], width: int) -> list[str]:
+    return [part for line in lines for part in textwrap.wrap(line, width, break_on_hyphens=False)]
 
 
 def style_rows(habits: Sequence[Habit]) -> list[list[Chart]]:

@@ -14,7 +14,7 @@ from typing import Any
 import bidzoo
 from bidzoo._scripted import ScriptedPolicy
 from bidzoo.kit import Game
-from bidzoo_training.arena._entrants import Entrant, Source, enter
+from bidzoo_training.arena._entrants import Entrant, Source, enter, printable
 
 _LIBRARIES = ("numpy", "numba", "scipy", "torch")
 
@@ -42,6 +42,23 @@ def provenance(
         "versions": dict(_versions()),
         "command": None if command is None else shlex.join(map(str, command)),
     }
+
+
+def origin_lines(origin: Mapping[str, Any]) -> list[str]:
+    """What `provenance` returned, as lines for a terminal or the foot of a picture."""
+    options, versions = (
+        ", ".join(f"{name} {value}" for name, value in origin[key].items())
+        for key in ("options", "versions")
+    )
+    files = [policy for policy in origin["policies"] if "sha256" in policy]
+    lines = [
+        f"{origin['game']}_v{origin['game_version']}, seed {origin['seed']}: {options}",
+        *(f"{policy['name']}: SHA-256 {policy['sha256'][:16]}" for policy in files),
+        f"Versions: {versions}",
+    ]
+    if origin["command"]:
+        lines.append(f"To repeat: {origin['command']}")
+    return [printable(line) for line in lines]
 
 
 def flags(values: Mapping[str, Any]) -> list[str]:

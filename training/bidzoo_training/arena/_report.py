@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from bidzoo._extras import needs_extra
 from bidzoo._files import PathLike, write_atomically
 from bidzoo.kit import Game
+from bidzoo_training.arena._provenance import origin_lines
 from bidzoo_training.arena._saving import plot_format
 from bidzoo_training.arena._style import Habit
 from bidzoo_training.arena._words import Table, style_table
@@ -76,14 +77,21 @@ class Report(ABC):
         with needs_extra("train", "A plot"):
             from bidzoo_training.arena import _figures
         rows = [self._charts(), *_figures.style_rows(self._background.style)]
-        title = f"{self._title()}\n{self._conclusion()[0]}"
-        write_atomically(path, _figures.render(rows, plot_format(path), title, self._row_height()))
+        image = _figures.render(
+            rows,
+            plot_format(path),
+            first_height=self._row_height(),
+            head=[self._title(), self._conclusion()[0], *self._cautions()],
+            foot=origin_lines(self.provenance),
+        )
+        write_atomically(path, image)
 
     def save_html(self, path: PathLike) -> None:
         """Writes one page that holds its own pictures, and needs no network."""
         with needs_extra("train", "An HTML report"):
             from bidzoo_training.arena._page import page
-        write_atomically(path, page(self))
+        # A file's name need not be valid Unicode.
+        write_atomically(path, page(self).encode(errors="backslashreplace"))
 
     def _json_text(self) -> str:
         return json.dumps(self.to_json(), indent=2, allow_nan=False) + "\n"

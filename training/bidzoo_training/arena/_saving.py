@@ -31,13 +31,13 @@ def save_records(folder: Path, game: Game, seed: int, block: Block, outcome: Out
     lineup = block.lineup
     size = len(lineup.seats)
     who = "_".join(_slug(entrant.name) for entrant in lineup.entrants)
+    table = f"{game.name}_{size}p_table{lineup.stream}_{who}_seed{seed}"
     for index, actions in enumerate(outcome.actions):
         deal, rotation = block.deals[index // size], index % size
         players = [lineup.entrants[seated].name for seated in lineup.rotations[rotation]]
         key = int(deal_keys(seed, deal)[0])
         record = make_record(game, lineup.options, key, actions, players=players)
-        name = f"{size}p_table{lineup.stream}_{who}_seed{seed}_deal{deal:03}_seat{rotation}.json"
-        save_record(record, folder / name)
+        save_record(record, folder / f"{table}_deal{deal:03}_seat{rotation}.json")
 
 
 def _slug(name: str) -> str:

@@ -105,6 +105,13 @@ class Sample:
     def estimate(self, low: float = 0, high: float = 1) -> Estimate:
         return Estimate(self.mean, self.interval(low, high))
 
+    def estimate_nearby(self, low: float, high: float) -> Estimate:
+        """For values that keep far from one limit, so that those not yet seen lie near the rest."""
+        if len(self.counts) > 1:
+            beyond = student(self.size) * self.variance**0.5
+            low, high = max(low, min(self.counts) - beyond), min(high, max(self.counts) + beyond)
+        return self.estimate(low, high)
+
     def estimate_within(self, limit: float) -> Estimate:
         """For values that could reach ±`limit` but never come near, where bets are too timid."""
         if len(self.counts) == 1:

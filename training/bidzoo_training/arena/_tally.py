@@ -127,7 +127,7 @@ class Standing:
 
     @cached_property
     def mean_place(self) -> Estimate:
-        return self._samples.mean_place.estimate(1, self.num_players)
+        return self._samples.mean_place.estimate_nearby(1, self.num_players)
 
     @cached_property
     def score_margin(self) -> Estimate:

@@ -3,6 +3,8 @@
 import { post } from "./api.js";
 import { button, el, panel, percent, show, svg } from "./dom.js";
 
+const ROWS_IN_SIGHT = 15;
+
 const points = (share) => (100 * share).toFixed(1);
 
 export function hintTable({ moves, margin, warning }) {
@@ -14,9 +16,11 @@ export function hintTable({ moves, margin, warning }) {
   const row = (move) =>
     el("tr", {}, el("th", { scope: "row" }, move.label), cell("probability", move), cell("chance", move));
   const titles = ["Move", "Champion plays it", "Chance of winning"];
+  const more = moves.length > ROWS_IN_SIGHT && el("p.note", {}, `Scroll for all ${moves.length} moves.`);
   const head = el("thead", {}, el("tr", {}, titles.map((text) => el("th", { scope: "col" }, text))));
   return [
     el("div.scroll", { tabindex: 0 }, el("table.hint", {}, head, el("tbody", {}, moves.map(row)))),
+    more,
     el("p.note", {}, `From what you know, if champions play on. Noise: ±${points(margin)} points.`),
     warning && el("p.note", {}, warning),
   ];
@@ -31,11 +35,15 @@ export function reviewPanel(id, game, seat, signal, goTo) {
   const body = el("div");
   const key = `${id} ${seat}`;
   const present = (review) => show(body, chart(review, goTo), costliest(review, goTo));
+  const offer = () => show(body, button("Review the game", start, "primary"));
   const start = async () => {
     const bar = el("progress", { "aria-label": "The review's progress" });
     show(body, el("p.quiet", {}, "Playing each decision out…"), bar);
     while (!signal.aborted && body.isConnected) {
-      const review = await post(`tables/${id}/review`, { seat });
+      const review = await post(`tables/${id}/review`, { seat }).catch((error) => {
+        offer();
+        throw error;
+      });
       if (review.done === review.steps) {
         reviews.set(key, review);
         return present(review);
@@ -45,12 +53,12 @@ export function reviewPanel(id, game, seat, signal, goTo) {
   };
   if (game.no_coach) show(body, el("p.quiet", {}, game.no_coach));
   else if (reviews.has(key)) present(reviews.get(key));
-  else show(body, button("Review the game", start, "primary"));
+  else offer();
   return panel("coach", "Coach", body);
 }
 
 function chart({ points: decisions, mistakes, result }, goTo) {
-  const [left, right, top, bottom] = [42, 290, 12, 120];
+  const [left, right, top, bottom] = [46, 290, 12, 120];
   const chances = [...decisions.map(({ chance }) => chance), result];
   const x = (index) => left + ((right - left) * index) / Math.max(decisions.length, 1);
   const ceiling = [0.2, 0.5].find((limit) => Math.max(...chances) <= limit) ?? 1;
@@ -58,7 +66,7 @@ function chart({ points: decisions, mistakes, result }, goTo) {
   const line = chances.map((chance, index) => `${x(index)},${y(chance)}`).join(" ");
   const level = (chance) => [
     svg("line", { x1: left, x2: right, y1: y(chance), y2: y(chance) }),
-    svg("text", { x: left - 10, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
+    svg("text", { x: left - 13, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
   ];
   const dot = ({ turn, moment, played, chance }, index) => {
     const rank = mistakes.findIndex((mistake) => mistake.turn === turn) + 1;

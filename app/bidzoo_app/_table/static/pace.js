@@ -5,6 +5,10 @@ import { field, select } from "./dom.js";
 const MILLISECONDS = new Map([["slow", 1700], ["normal", 950], ["fast", 350], ["instant", 0]]);
 const KEY = "bidzoo.pace";
 
+// What holds the table for how many moves' time.
+export const RECAP = 2.2;
+export const SECRET_CHOICE = 0.4;
+
 function remembered(value) {
   try {
     if (value) localStorage.setItem(KEY, value);

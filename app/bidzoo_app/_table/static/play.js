@@ -5,11 +5,7 @@ import { Board, Log } from "./board.js";
 import { hintTable, reviewPanel } from "./coach.js";
 import { button, el, onKeys, panel, show, toast } from "./dom.js";
 import { helpButton } from "./help.js";
-import { linger, pacePicker } from "./pace.js";
-
-// What holds the table for how many moves' time.
-const RECAP = 2.2;
-const SECRET_CHOICE = 0.4;
+import { linger, pacePicker, RECAP, SECRET_CHOICE } from "./pace.js";
 
 export async function playScreen({ menu, id, draw, signal }) {
   const state = await get(`tables/${id}`);
@@ -146,6 +142,7 @@ class Table {
   async #play(action) {
     if (!this.#asked) return;
     this.#wait();
+    this.#board.node.scrollIntoView({ block: "nearest" }); // On a phone, a hint scrolls it away.
     const { turn, frames } = this.#state;
     try {
       const state = await post(`tables/${this.#id}/moves`, { turn, action });

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { Board, Log } from "./board.js";
 import { reviewPanel } from "./coach.js";
 import { button, el, field, onKeys, select, show } from "./dom.js";
-import { linger, pacePicker } from "./pace.js";
+import { linger, pacePicker, RECAP } from "./pace.js";
 import { afterwards, usualTools } from "./play.js";
 
 // The server sends frames in runs. A run starts this far back, so that the log has a past.
@@ -72,6 +72,12 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     const mine = (playing = {});
     show(toggle, "Pause");
     for (let turn = view.turn < state.turn ? view.turn + 1 : 0; ; turn += 1) {
+      const recap = state.frames.find((frame) => frame.turn === turn)?.recap;
+      if (recap) {
+        board.recap(recap);
+        await linger(RECAP);
+        if (playing !== mine) return;
+      }
       await update({ turn });
       if (turn === state.turn) return pause();
       await linger(1, 60);

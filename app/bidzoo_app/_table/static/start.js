@@ -92,11 +92,11 @@ function setup(form, menu, game) {
 function seatRow(game, choice, colour, seat) {
   const index = (seat - choice.seat - 1 + choice.num_players) % choice.num_players;
   const pick = (name) => (choice.rivals[index] = name);
-  const names = game.rivals.map((name) => [name, name]);
+  const attributes = { "aria-label": `Rival in the ${colour} seat` };
   const occupant =
     seat === choice.seat
       ? el("strong", {}, "You")
-      : select(names, choice.rivals[index], pick, { "aria-label": `Rival in the ${colour} seat` });
+      : select(game.rivals, choice.rivals[index], pick, attributes);
   return el("div", {}, emblem(seat), el("span", {}, colour), occupant);
 }
 

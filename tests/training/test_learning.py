@@ -1,0 +1,130 @@
+import csv
+import tomllib
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from training_runs import TINY, same_weights, weights
+
+import bidzoo
+from bidzoo_training import Recipe, checkpoint_info, exploit, load_recipe, train
+from bidzoo_training._league import LEARNER, League
+from bidzoo_training._muon import orthogonalised
+from bidzoo_training._rollout import _estimate_advantages
+from bidzoo_training.arena import play_matchup
+
+QUICK = {"evaluations": 1, "evaluation_games": 8, "snapshots": 0, "players": 4}
+
+
+@pytest.mark.parametrize(("game", "steps"), [("for_sale", 400_000), ("flea_market", 500_000)])
+def test_a_fixed_number_of_steps_learns_to_beat_random_players(game, steps, tmp_path):
+    small = {"games": 128, "minibatch": 1024, "width": 64}
+    result = train(game, out=tmp_path, steps=steps, **QUICK | small)
+    matchup = play_matchup(game, result.checkpoint, "random", games=4000, seed=9)
+    assert matchup.interval[0] > 0.55
+
+
+def test_without_a_gradient_step_nothing_is_learnt(tmp_path):
+    frozen = TINY | {"learning_rate": 0, "muon_rate": 0}
+    result = train("for_sale", out=tmp_path, **frozen)
+    assert play_matchup("for_sale", result.checkpoint, "random", games=4000).interval[1] < 0.55
+
+
+def test_the_same_seed_gives_the_same_weights_and_another_does_not(finished_run, tmp_path):
+    torch.manual_seed(123)
+    again = train("for_sale", out=tmp_path / "again", **TINY)
+    other = train("for_sale", out=tmp_path / "other", seed=1, **TINY)
+    assert same_weights(finished_run.checkpoint, again.checkpoint)
+    assert not same_weights(finished_run.checkpoint, other.checkpoint)
+
+
+def test_a_run_leaves_its_config_metrics_curve_and_snapshots(finished_run):
+    folder = finished_run.folder
+    config = tomllib.loads((folder / "config.toml").read_text())
+    assert config.keys() == Recipe.model_fields.keys() - {"minutes", "init"}
+    assert load_recipe(folder / "config.toml") == load_recipe("for_sale", **TINY)
+
+    rows = list(csv.DictReader((folder / "metrics.csv").open()))
+    assert [int(row["steps"]) for row in (rows[0], rows[-1])] == [0, finished_run.steps]
+    events = EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("win_share")
+    assert [event.step for event in events] == [int(row["steps"]) for row in rows]
+    assert [e.value for e in events] == pytest.approx([float(row["win_share"]) for row in rows])
+
+    assert (folder / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    snapshots = sorted(folder.glob("snapshots/*"))
+    assert len(snapshots) == 2
+    assert same_weights(snapshots[-1], finished_run.checkpoint)
+
+
+def test_a_run_ends_by_playing_the_baselines_but_not_the_held_out_styles(finished_run):
+    met = {matchup.field for matchup in finished_run.baselines}
+    held_out = {style.name for style in bidzoo.get_game("for_sale").styles if style.held_out}
+    assert {"heuristic", "random", "trained"} <= met
+    assert held_out and not held_out & met
+
+
+@pytest.mark.parametrize("game", ["for_sale", "flea_market"])
+def test_the_league_never_seats_a_held_out_style(game):
+    styles = {style.name: style.held_out for style in bidzoo.get_game(game).styles}
+    league = League(bidzoo.get_game(game), load_recipe(game), [])
+    assert sum(styles.values()) >= 2
+    assert {p.name for p in league._scripted} == {name for name in styles if not styles[name]}
+
+
+def test_league_games_have_the_learner_and_a_rival_in_the_shares_asked_for():
+    recipe = load_recipe("for_sale", scripted_share=0.3, snapshot_share=0, alone_share=1)
+    counts = np.repeat([3, 6], 5000)
+    players = League(bidzoo.get_game("for_sale"), recipe, []).seat(
+        counts, np.random.default_rng(0)
+    )[0]
+    learners = ((players == LEARNER) & (np.arange(6) < counts[:, None])).sum(axis=1)
+    assert set(learners[:5000]) == {1, 3} and set(learners[5000:]) == {1, 6}
+    assert (learners == 1).mean() == pytest.approx(0.3, abs=0.02)
+
+
+def test_advantages_run_over_each_players_own_decisions():
+    games, seats = np.zeros(3, np.int32), np.array([0, 1, 0], np.int8)
+    values, advantages = np.array([0.2, 0.5, 0.6], np.float32), np.empty(3, np.float32)
+    _estimate_advantages(games, seats, values, np.array([[1.0, -1.0]]), 0.5, advantages)
+    assert advantages == pytest.approx([(0.6 - 0.2) + 0.5 * (1 - 0.6), -1 - 0.5, 1 - 0.6])
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
+def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes(shape):
+    matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    inner = left.T @ orthogonalised(100 * matrix) @ right.T
+    assert torch.allclose(inner, inner.diag().diag(), atol=1e-4)
+    assert inner.diag().min() > 0.6 and inner.diag().max() < 1.25
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"precision": "bfloat16"}, {"encoded": False}, {"observation": "both"}, {"threads": 2}],
+    ids=str,
+)
+def test_other_ways_to_compute_train_a_legal_player(change, finished_run, tmp_path):
+    result = train("for_sale", out=tmp_path, **TINY | change | {"players": [3, 6]})
+    assert result.steps >= TINY["steps"]
+    assert {matchup.num_players for matchup in result.baselines} == {3, 6}
+    assert change.items() <= checkpoint_info(result.checkpoint).recipe.items()
+
+
+def test_init_starts_from_a_checkpoint_and_can_add_recall(finished_run, tmp_path):
+    still = {"learning_rate": 0, "muon_rate": 0, "width": 8, "observation": "recall"}
+    result = train("for_sale", out=tmp_path, init=finished_run.checkpoint, **TINY | still)
+    before, after = weights(finished_run.checkpoint), weights(result.checkpoint)
+    known = before["trunk.0.weight"].shape[1]
+    assert np.array_equal(after["policy.weight"], before["policy.weight"])
+    assert np.array_equal(after["trunk.0.weight"][:, :known], before["trunk.0.weight"])
+    assert after["trunk.0.weight"].shape[1] > known and not after["trunk.0.weight"][:, known:].any()
+    assert bidzoo.load_policy(result.checkpoint, "for_sale").observation == "recall"
+
+
+@pytest.mark.parametrize(("game", "steps"), [("for_sale", 150_000), ("flea_market", 600_000)])
+def test_exploit_finds_a_large_gain_against_a_weak_control(game, steps):
+    result = exploit(game, "random", steps=steps, games=2000)
+    assert result.start == "scratch"
+    assert result.gain_interval[0] > 0.25
+    assert result.gain == pytest.approx(result.matchup.win_share - 0.25)
