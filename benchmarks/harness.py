@@ -49,3 +49,13 @@ def report(label: str, value: float, unit: str = "×", *, at_least: float | None
     if at_most is not None:
         line += f"  (at most {at_most:,g}: {'met' if value <= at_most else 'MISSED'})"
     print(line, flush=True)
+
+
+def row(*cells: str) -> None:
+    """Prints a row of a Markdown table."""
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def percent(share: float, interval: tuple[float, float]) -> str:
+    """A share in percent, with the larger half of its interval."""
+    return f"{100 * share:.1f} ±{100 * max(share - interval[0], interval[1] - share):.1f}"
