@@ -7,6 +7,7 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from bidzoo._actions import one_action
+from bidzoo._match import Match
 from bidzoo._settings import RENDER_MODES, Settings
 from bidzoo._single import SingleGame
 from bidzoo.errors import BidzooError
@@ -48,7 +49,7 @@ class TurnBasedEnv(PettingZooGame, AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self._next_turn()
+        self._next_turn(self._match)
 
     @property
     def infos(self) -> dict[str, dict[str, Any]]:
@@ -96,12 +97,8 @@ class TurnBasedEnv(PettingZooGame, AECEnv):
                 raise BidzooError("Call step() or reset() in every turn of agent_iter().")
 
     def step(self, action: Any) -> None:
-        match = self._match
-        if (
-            not match.legal
-            or self.terminations[agent := self.agent_selection]
-            or (self.truncations[agent])
-        ):
+        match, agent = self._match, self.agent_selection
+        if not match.legal or self.terminations[agent] or self.truncations[agent]:
             self._leave(action)
             return
         action = one_action(match.game, action)
@@ -113,10 +110,9 @@ class TurnBasedEnv(PettingZooGame, AECEnv):
             self._cumulative_rewards = dict(self.rewards)
             self.terminations = dict.fromkeys(self.agents, not match.truncated)
             self.truncations = dict.fromkeys(self.agents, match.truncated)
-        self._next_turn()
+        self._next_turn(match)
 
-    def _next_turn(self) -> None:
-        match = self._match
+    def _next_turn(self, match: Match) -> None:
         self.agent_selection = self.possible_agents[match.mover if match.legal else 0]
         self._infos, self._stepped = None, True
         if self.render_mode == "human":

@@ -63,8 +63,8 @@ class Match:
     def play(self, action: int) -> None:
         """Plays one of the mover's legal actions."""
         still_secret = self.choosers & (self.choosers - 1)
-        self._input[0] = action
-        self._play(self._tables.states, _ROW, self._input, self.script, NO_LOG)
+        self._number[0] = action
+        self._play(self._tables.states, _ROW, self._cell, self.script, NO_LOG)
         self.actions.append(action)
         if not still_secret:
             self._secret_from = len(self.actions)
@@ -82,17 +82,17 @@ class Match:
         With `together`, all who owe a secret choice get their mask, and not just the mover.
         """
         observe, outputs, observation, mask = self._observers.get(level) or self._observer(level)
-        self._input[0] = seat
-        observe(self._tables.states, _ROW, self._input, together, *outputs)
+        self._number[0] = seat
+        observe(self._tables.states, _ROW, self._cell, together, *outputs)
         return observation.copy(), mask.copy()
 
     def view(self, seat: int, level: str) -> View:
         return self.game.view(self.observe(seat, level)[0])
 
     def score(self, seat: int) -> int:
-        self._input[0] = seat
-        self._score(self._tables.states, _ROW, self._input, self._output)
-        return self._output.item()
+        self._number[0] = seat
+        self._score(self._tables.states, _ROW, self._cell, self._cell)
+        return self._number[0]
 
     def results(self, reward: str = "win") -> Results:
         """How the game stands, with an entry for each seat."""
@@ -170,7 +170,9 @@ class Match:
     def _make_buffers(self) -> None:
         states = self._tables.states
         self._bytes = states.view(np.uint8).data
-        self._input, self._output = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        # One number to and from a kernel. Python reaches it faster through a memoryview.
+        self._cell = np.zeros(1, np.int64)
+        self._number = self._cell.data
         self._observers: dict[str, tuple[Any, ...]] = {}
         self._begin, self._play, self._score = _entry_points(self.game)
 

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -170,7 +171,7 @@ class Game:
 
         return get_game, (self.name,)
 
-    @property
+    @cached_property
     def wait(self) -> int:
         """The only action of a player who is not to move."""
         return len(self.actions) - 1
