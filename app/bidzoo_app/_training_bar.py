@@ -21,6 +21,8 @@ def _figures(progress: "Progress") -> str:
     parts = [f"{progress.steps:,} decisions", f"{progress.decisions_per_second:,.0f} a second"]
     if progress.win_share is not None:
         parts.append(f"win share {progress.win_share:.1%} among {progress.baseline}")
+    if progress.measured is not None:
+        parts.append(f"closing games {progress.measured:.0%}")
     return " | ".join(parts)
 
 
@@ -40,11 +42,12 @@ def training_bar() -> Iterator[Callable[["Progress"], None]]:
 
     def show(progress: "Progress") -> None:
         nonlocal logged
+        just_trained = progress.fraction == 1 and progress.measured is None
         if console.is_terminal:
             bar.update(task, completed=progress.fraction)
             live.update(Group(bar, Text(_figures(progress)), Text(_split(progress), "dim")))
             live.start()
-        elif time.monotonic() - logged >= _LOG_EVERY_SECONDS or progress.fraction == 1:
+        elif time.monotonic() - logged >= _LOG_EVERY_SECONDS or just_trained:
             logged = time.monotonic()
             line = f"{progress.fraction:4.0%} | {_figures(progress)} | {_split(progress)}"
             console.out(line, highlight=False)

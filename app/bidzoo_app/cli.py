@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -54,6 +55,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             return args.run(args) or 0
     except BidzooError as error:
         print("bidzoo:", *str(error).splitlines(), file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # Whoever read the output has had enough. Python would flush it again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        print(f"bidzoo: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -11,7 +11,17 @@ from bidzoo._match import Match
 from bidzoo._settings import RENDER_MODES, Settings
 from bidzoo._single import SingleGame
 from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
 from bidzoo.kit._checks import shown
+
+
+def metadata_of(game: Game) -> dict[str, Any]:
+    return {
+        "name": f"{game.name}_v{game.version}",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
 
 
 class PettingZooGame(SingleGame):
@@ -19,12 +29,7 @@ class PettingZooGame(SingleGame):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self.metadata = {
-            "name": f"{settings.game.name}_v{settings.game.version}",
-            "render_modes": list(RENDER_MODES),
-            "render_fps": 2,
-            "is_parallelizable": False,
-        }
+        self.metadata = metadata_of(settings.game)
         self.possible_agents = list(self._seats)
         self.observation_spaces = {agent: settings.observation_space() for agent in self._seats}
         self.action_spaces = {agent: settings.action_space() for agent in self._seats}

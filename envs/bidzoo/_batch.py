@@ -155,4 +155,5 @@ def make_batch(
 
     The deals in a row depend only on the seed and the row, not on the batch's size or threads.
     """
-    return Batch(Settings.parse(get_game(game), **options), num_games, seed, num_threads)
+    settings = Settings.parse(get_game(game), ("num_games", "seed", "num_threads"), **options)
+    return Batch(settings, num_games, seed, num_threads)

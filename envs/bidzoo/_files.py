@@ -4,6 +4,8 @@ import codecs
 import os
 import tempfile
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from bidzoo.errors import BidzooError
@@ -16,22 +18,30 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
     target = Path(path)
     data = content.encode() if isinstance(content, str) else content
     if target.exists() and not (target.is_file() or target.is_dir()):
-        target.write_bytes(data)  # A pipe or a device, which must not be replaced.
+        with _writing(path):
+            target.write_bytes(data)  # A pipe or a device, which must not be replaced.
         return
     target = target.resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise BidzooError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with _writing(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     finally:
         if draft.exists():
             draft.unlink()
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BidzooError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def check_writable(path: PathLike, *, folder: bool = False) -> None:

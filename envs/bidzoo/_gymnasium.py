@@ -33,7 +33,7 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         seat: int | None = None,
         **options: Any,
     ) -> None:
-        settings = Settings.parse(get_game(game), **options)
+        settings = Settings.parse(get_game(game), ("opponents", "seat"), **options)
         super().__init__(settings)
         self.observation_space = settings.observation_space()
         self.action_space = settings.action_space()

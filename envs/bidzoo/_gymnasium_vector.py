@@ -30,7 +30,8 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        settings = Settings.parse(get_game(game), **options)
+        own = ("num_envs", "opponents", "seat", "autoreset_mode")
+        settings = Settings.parse(get_game(game), own, **options)
         super().__init__(settings, num_envs, opponents, seat)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}

@@ -92,6 +92,7 @@ class LearnerTables(HasOpponents):
         tables.script = script
 
     def _checked_seeds(self, seed: object) -> int | list[int]:
+        seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
         if not isinstance(seed, list | tuple):
             return checked_seed(seed)
         if len(seed) != self.num_envs:
@@ -148,7 +149,8 @@ class LearnerTables(HasOpponents):
 
     def _legal_actions(self, given: Any) -> NDArray[np.int64]:
         """Checks the learner's actions, and applies `on_illegal` to them."""
-        actions = many_actions(self.game, given, self.num_envs)
+        is_column = getattr(given, "shape", None) == (self.num_envs, 1)
+        actions = many_actions(self.game, given[:, 0] if is_column else given, self.num_envs)
         legal = self._legal_sets()
         illegal = (legal >> actions & 1 == 0) & ~self._finished
         if not illegal.any():

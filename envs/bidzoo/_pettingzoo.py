@@ -1,14 +1,15 @@
 """The constructors that each game's PettingZoo module offers."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from bidzoo._aec import TurnBasedEnv
+from bidzoo._aec import PettingZooGame, TurnBasedEnv, metadata_of
 from bidzoo._parallel import SimultaneousEnv
 from bidzoo._registry import get_game
 from bidzoo._settings import Settings
 from bidzoo.kit import Game
+
+Env = TypeVar("Env", bound=PettingZooGame)
 
 
 def make_env(game: str | Game, **options: Any) -> TurnBasedEnv:
@@ -21,11 +22,11 @@ def make_parallel_env(game: str | Game, **options: Any) -> SimultaneousEnv:
     return SimultaneousEnv(Settings.parse(get_game(game), **options))
 
 
-def constructors(
-    game: Game,
-) -> tuple[
-    Callable[..., TurnBasedEnv], Callable[..., TurnBasedEnv], Callable[..., SimultaneousEnv]
-]:
-    """`env`, `raw_env` and `parallel_env`. `env` makes its own checks, so it is the raw one."""
-    env = partial(make_env, game)
-    return env, env, partial(make_parallel_env, game)
+def env_class(base: type[Env], game: Game, module: str, name: str) -> Callable[..., Env]:
+    """One game's own class, to subclass as in PettingZoo. Pickle finds it as `module.name`."""
+
+    def initialise(self: Env, **options: Any) -> None:
+        base.__init__(self, Settings.parse(game, **options))
+
+    members = {"__init__": initialise, "__module__": module, "metadata": metadata_of(game)}
+    return type(name, (base,), members)

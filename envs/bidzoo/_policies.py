@@ -73,7 +73,7 @@ def load_policy(
     if habits:
         raise BidzooError(f"Only scripted players have habits, and {shown(source)} is not one.")
     if not isinstance(source, str | os.PathLike):
-        return _checked_policy(source, shown(source))
+        return _checked_policy(source() if isinstance(source, type) else source, shown(source))
     text = os.fspath(source)
     for loader in _loaders():
         if (policy := loader.load(text, game)) is not None:
@@ -82,6 +82,10 @@ def load_policy(
         return _checked_policy(_imported(*match.groups()), shown(text))
     if os.path.exists(text):
         raise BidzooError(f"{text} is not a policy: give a .safetensors file or an SB3 .zip.")
+    if os.path.exists(f"{text}.zip"):
+        raise BidzooError(f'There is no policy {shown(text)}. Did you mean "{text}.zip"?')
+    if ".py:" in text:
+        raise BidzooError(f'Name a module, not its file, as in "my_bot:Bot", not {shown(text)}.')
     if os.sep in text or "." in text:
         raise BidzooError(f"There is no policy file {shown(text)}.")
     known = suggestion(text, list_policies(game))
@@ -106,6 +110,8 @@ def _imported(module: str, attribute: str) -> Any:
 
 
 def _checked_policy(policy: Any, name: str) -> Policy:
+    if hasattr(policy, "predict") and not hasattr(policy, "act"):
+        raise BidzooError(f"{name} is not a policy. For an SB3 model, use bidzoo.sb3.as_policy.")
     if not callable(getattr(policy, "act", None)):
         raise BidzooError(f"{name} is not a policy: it needs act(observations, action_masks, rng).")
     if getattr(policy, "observation", None) not in OBSERVATIONS:

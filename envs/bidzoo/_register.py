@@ -21,6 +21,9 @@ def register(game: Game) -> None:
         entry_point="bidzoo._gymnasium:LearnerEnv",
         vector_entry_point="bidzoo._gymnasium_vector:LearnerVectorEnv",
         kwargs={"game": game.name},
+        # The environment makes its own checks, and a wrapper would hide `action_masks`.
+        order_enforce=False,
+        disable_env_checker=True,
     )
     if hasattr(pettingzoo, "register"):  # From PettingZoo 1.27.
         name = f"bidzoo/{game.name}_v{game.version}"

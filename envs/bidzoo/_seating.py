@@ -56,13 +56,15 @@ class Seating:
     def set_opponents(self, opponents: Opponents) -> None:
         """Changes what seats draw from. Games in play keep their rivals to the end."""
         self.opponents = load_opponents(opponents, self._game)
-        seated = np.unique(self.rivals[self.rivals >= 0])
-        staying = [self.policies[index] for index in seated]
-        self.policies = list(
-            {id(policy): policy for policy in (*staying, *self.opponents)}.values()
-        )
-        self.rivals = np.where(self.rivals >= 0, np.searchsorted(seated, self.rivals), -1)
-        places = {id(policy): index for index, policy in enumerate(self.policies)}
+        self._list_policies()
+
+    def _list_policies(self) -> None:
+        """The opponents come first, and then former ones that are still at a table."""
+        seated = (self.policies[index] for index in np.unique(self.rivals[self.rivals >= 0]))
+        distinct = {id(policy): policy for policy in (*self.opponents, *seated)}
+        places = {key: index for index, key in enumerate(distinct)}
+        moved = np.array([*(places.get(id(policy), -1) for policy in self.policies), -1])
+        self.policies, self.rivals = list(distinct.values()), moved[self.rivals]
         self._pool = np.array([places[id(policy)] for policy in self.opponents])
 
     def draw(self, rows: Any, keys: NDArray[np.uint64]) -> None:
@@ -74,6 +76,8 @@ class Seating:
         self.learners[rows] = drawn[:, 0] if self._seat is None else self._seat
         self.rivals[rows] = self._pool[drawn[:, 1:]]
         self.rivals[rows, self.learners[rows]] = -1
+        if len(self.policies) > self._pool.max() + 1:
+            self._list_policies()
 
     def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
         """Copies share the policies, which keep no state and may be large networks."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -43,9 +44,9 @@ class Settings:
     render_mode: str | None = None
 
     @classmethod
-    def parse(cls, game: Game, **given: Any) -> Self:
-        """Checks the keyword arguments of a constructor."""
-        known_keys(f"{game.title} option", given, [*game.option_names, *_CHOICES])
+    def parse(cls, game: Game, own: Sequence[str] = (), /, **given: Any) -> Self:
+        """Checks the keyword arguments of a constructor. Its `own` are named in a refusal too."""
+        known_keys(f"{game.title} option", given, [*own, *game.option_names, *_CHOICES])
         if given.get("render_mode", "") is None:
             del given["render_mode"]
         common = {

@@ -21,6 +21,10 @@ from bidzoo.kit._chance import single_key
 from bidzoo.kit._checks import shown
 
 
+class _NotResetError(BidzooError, AttributeError):
+    """Being an `AttributeError` too, it lets `hasattr` ask about a game before its start."""
+
+
 class SingleGame:
     """A mixin that holds one `Match`, for environments whose agents are `player_0` onwards."""
 
@@ -79,7 +83,7 @@ class SingleGame:
     @property
     def _match(self) -> Match:
         if self._current is None:
-            raise BidzooError("Call reset() first.")
+            raise _NotResetError("Call reset() first.")
         return self._current
 
     def _seat(self, agent: str) -> int:

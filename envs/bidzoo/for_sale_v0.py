@@ -1,8 +1,11 @@
 """For Sale for PettingZoo."""
 
-from bidzoo._pettingzoo import constructors
+from bidzoo._aec import TurnBasedEnv
+from bidzoo._parallel import SimultaneousEnv
+from bidzoo._pettingzoo import env_class
 from bidzoo.for_sale import GAME
 
 __all__ = ["env", "parallel_env", "raw_env"]
 
-env, raw_env, parallel_env = constructors(GAME)
+env = raw_env = env_class(TurnBasedEnv, GAME, __name__, "raw_env")
+parallel_env = env_class(SimultaneousEnv, GAME, __name__, "parallel_env")

@@ -168,8 +168,8 @@ def test_a_verdict_needs_both_directions(first, second, outcome):
 
 def test_the_games_said_to_be_needed_would_decide_it():
     verdict = judge("a", "b", [duel(0.26, 0.24)])
-    # 80% power for one point: (1.96 + 0.84)² × 0.26 × 0.74 / 0.01² deals, of four games each.
-    assert verdict.games_needed == pytest.approx(60_400, rel=0.02)
+    # 80% power for both is 89.4% for each: (1.96 + 1.25)² × 0.26 × 0.74 / 0.01² deals of 4 games.
+    assert verdict.games_needed == pytest.approx(79_300, rel=0.02)
     assert f"{verdict.games_needed:,} games" in verdict.text
     enough = duel(0.26, 0.24, deals=verdict.games_needed // 4)
     assert judge("a", "b", [enough]).outcome == "stronger"

@@ -1,5 +1,6 @@
 """PettingZoo's own checks."""
 
+import pickle
 from functools import partial
 
 import pytest
@@ -49,3 +50,14 @@ def test_seed(game, num_players):
 def test_state(game, num_players):
     module = module_of(game)
     state_test(module.env(num_players=num_players), module.parallel_env(num_players=num_players))
+
+
+@each_game
+def test_raw_env_is_a_class_as_in_pettingzoo(game):
+    class Mine(module_of(game).raw_env):
+        pass
+
+    assert Mine.metadata["name"] == f"{game}_v0"
+    api_test(Mine(num_players=3), num_cycles=20)
+    for make in (module_of(game).env, module_of(game).parallel_env):
+        assert isinstance(pickle.loads(pickle.dumps(make())), make)

@@ -144,3 +144,17 @@ def test_attributes_and_methods_answer_for_the_games_asked():
     assert [policy.name for policy in envs.opponents] == ["random"]
     with pytest.raises(BidzooError, match="leave out indices"):
         envs.env_method("set_opponents", "random", indices=0)
+
+
+def test_set_attr_changes_the_opponents_and_refuses_the_seat():
+    envs = make_vec_env("for_sale", 4)
+    envs.set_attr("opponents", "miser")
+    assert [policy.name for policy in envs.opponents] == ["miser"]
+    with pytest.raises(BidzooError, match="seat cannot be changed"):
+        envs.set_attr("seat", 0)
+
+
+def test_frames_stack_in_the_dict_layout_too():
+    envs = VecFrameStack(make_vec_env("for_sale", 4, layout="dict", on_illegal="raise"), 3)
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=16, batch_size=32).learn(64)
+    assert model.observation_space["observation"].shape == (3 * 84,)

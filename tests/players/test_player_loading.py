@@ -172,3 +172,10 @@ def test_the_page_describes_every_style_and_its_code_runs():
         exec(code, names)
     assert names["actions"].shape == (256,)
     assert isinstance(names["Thrifty"](), bidzoo.Policy)
+
+
+def test_a_class_is_made_into_a_policy_and_a_file_name_is_explained():
+    exec(BOTS, bots := {})
+    assert isinstance(bidzoo.load_policy(bots["Lowest"], "for_sale"), bots["Lowest"])
+    with pytest.raises(BidzooError, match="Name a module, not its file"):
+        bidzoo.load_policy("bots/mine.py:Lowest", "for_sale")

@@ -130,3 +130,9 @@ def test_third_game_has_records(high_card):
     assert env.record()["deal"] == {"cards": [4, 1, 6]}
     assert scores(bidzoo.replay(env.record())) == scores(env)
     assert "Move 2, player_1: fold\nplayer_0: card=4" in playthrough(env.record())
+
+
+def test_a_record_keeps_dice_that_are_scripted_for_later_rounds():
+    env = bidzoo.make_env("flea_market", num_players=3)
+    env.reset(seed=3, options={"deal": {"dice": [[[6, 6, 1]] * 3] * 4}})
+    assert env.record()["deal"]["dice"] == [[[6, 6, 1]] * 3] * 4

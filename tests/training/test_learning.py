@@ -1,5 +1,8 @@
 import csv
+import hashlib
+import shutil
 import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,7 +15,7 @@ from bidzoo_training import Recipe, checkpoint_info, exploit, load_recipe, train
 from bidzoo_training._league import LEARNER, League
 from bidzoo_training._muon import orthogonalised
 from bidzoo_training._rollout import _estimate_advantages
-from bidzoo_training.arena import play_matchup
+from bidzoo_training.arena import play_matchup, rate
 
 QUICK = {"evaluations": 1, "evaluation_games": 8, "snapshots": 0, "players": 4}
 
@@ -112,7 +115,7 @@ def test_other_ways_to_compute_train_a_legal_player(change, finished_run, tmp_pa
 
 
 def test_init_starts_from_a_checkpoint_and_can_add_recall(finished_run, tmp_path):
-    still = {"learning_rate": 0, "muon_rate": 0, "width": 8, "observation": "recall"}
+    still = {"learning_rate": 0, "muon_rate": 0, "observation": "recall"}
     result = train("for_sale", out=tmp_path, init=finished_run.checkpoint, **TINY | still)
     before, after = weights(finished_run.checkpoint), weights(result.checkpoint)
     known = before["trunk.0.weight"].shape[1]
@@ -128,3 +131,34 @@ def test_exploit_finds_a_large_gain_against_a_weak_control(game, steps):
     assert result.start == "scratch"
     assert result.gain_interval[0] > 0.25
     assert result.gain == pytest.approx(result.matchup.win_share - 0.25)
+
+
+def test_a_blind_critic_gives_no_weight_to_secrets(tmp_path):
+    result = train("for_sale", out=tmp_path, critic_sees_all=False, **TINY)
+    assert not weights(result.checkpoint)["critic_hidden.weight"].any()
+
+
+def test_exploit_reports_the_file_that_it_played_and_the_games_before_ctrl_c(
+    finished_run, tmp_path
+):
+    path = shutil.copy(finished_run.checkpoint, tmp_path)
+
+    def meddle(status):
+        Path(path).unlink(missing_ok=True)
+        if status.measured:
+            raise KeyboardInterrupt
+
+    result = exploit("for_sale", path, steps=1000, progress=meddle).to_json()
+    digest = hashlib.sha256(finished_run.checkpoint.read_bytes()).hexdigest()
+    assert result["policies"][0]["sha256"] == digest
+    assert 0 < result["games"] < 100_000 and not result["budget"]["finished"]
+
+
+def test_exploit_never_saves_over_a_checkpoint(finished_run):
+    with pytest.raises(bidzoo.BidzooError, match="never overwritten"):
+        exploit("for_sale", "random", steps=1, save=finished_run.checkpoint)
+
+
+def test_a_finished_runs_player_is_rated_once(finished_run):
+    ratings = rate("for_sale", finished_run.folder, games=8).ratings
+    assert [each.policy for each in ratings if each.steps == finished_run.steps] == ["policy"]

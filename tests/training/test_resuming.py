@@ -144,3 +144,37 @@ def test_two_torchrun_processes_share_one_run(finished_run, tmp_path):
     assert done.stdout.count("Trained on") == 1
     assert checkpoint_info(tmp_path / "policy.safetensors").steps >= TINY["steps"]
     assert not same_weights(tmp_path / "policy.safetensors", finished_run.checkpoint)
+
+
+def test_a_trained_player_is_kept_when_its_state_is_gone(finished_run, tmp_path):
+    bare = shutil.ignore_patterns("resume", "snapshots")
+    folder = shutil.copytree(finished_run.folder, tmp_path / "run", ignore=bare)
+    with pytest.raises(BidzooError, match="cannot resume"):
+        train(folder, resume=True)
+    assert same_weights(folder / "policy.safetensors", finished_run.checkpoint)
+
+
+def test_a_run_that_is_still_going_cannot_be_resumed(finished_run, tmp_path):
+    def intrude(_status):
+        with pytest.raises(BidzooError, match="still going"):
+            train(tmp_path, resume=True)
+
+    result = train("for_sale", out=tmp_path, progress=intrude, **TINY)
+    assert same_weights(result.checkpoint, finished_run.checkpoint)
+
+
+def test_weights_that_blow_up_in_a_rounds_last_step_are_not_saved(tmp_path):
+    wild = {"learning_rate": 1e20, "muon_rate": 1e20, "minibatch": 10**5, "evaluations": 20}
+    with pytest.raises(BidzooError, match="no longer finite"):
+        train("for_sale", out=tmp_path, **TINY | wild)
+    assert checkpoint_info(tmp_path / "policy.safetensors").steps == 0
+
+
+def test_a_fine_tuning_run_records_and_resumes_in_the_shape_it_started_from(tmp_path):
+    file, out = tmp_path / "tune.toml", tmp_path / "run"
+    file.write_text('game = "for_sale"\ninit = "champion"\nsteps = 3000\ngames = 16\n')
+    brief = {"out": out, "evaluations": 1, "evaluation_games": 4}
+    assert not train(file, progress=stop_at(0.1), **brief).finished
+    info = checkpoint_info(train(file, resume=True, **brief).checkpoint)
+    assert info.architecture == bidzoo.load_policy("champion", "for_sale").info.architecture
+    assert (info.recipe["width"], info.recipe["observation"]) == (info.architecture.width, "both")

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bidzoo import Policy, get_game, load_policy
+from bidzoo import Policy
 from bidzoo.errors import BidzooError
-from bidzoo_training._checkpoints import new_network, save_checkpoint
+from bidzoo_training._checkpoints import save_checkpoint
 from bidzoo_training._compute import Compute
 from bidzoo_training._league import League
-from bidzoo_training._network import Architecture, Network
+from bidzoo_training._network import Network
 from bidzoo_training._policy import NetworkPolicy
 from bidzoo_training._ppo import PPO
 from bidzoo_training._recipe import Recipe
@@ -35,6 +35,8 @@ class Progress:
     baseline: str | None = None
     win_share: float | None = None
     """The latest win share alone among the baseline, where a run measures one."""
+    measured: float | None = None
+    """The fraction of its closing games that a best response has played, once they begin."""
 
 
 class Learner:
@@ -50,6 +52,8 @@ class Learner:
         self._league = League(network.encoder.game, recipe, opponents)
         self._collector = Collector(recipe, network, self._league, compute, self.watch)
         self._ppo = PPO(recipe, network, compute)
+        if not recipe.critic_sees_all:  # Search would feed these untrained weights real secrets.
+            torch.nn.init.zeros_(network.critic_hidden.weight)
         self._average = copy.deepcopy(network)
 
     @property
@@ -140,34 +144,3 @@ class Learner:
             snapshot = copy.deepcopy(self.network).cpu()
             snapshot.load_state_dict(parts[f"league{number}"])
             self._league.snapshots.append(snapshot)
-
-
-def first_network(recipe: Recipe) -> Network:
-    """Fresh weights from the seed, or those of `recipe.init`."""
-    game = get_game(recipe.game)
-    if recipe.init is None:
-        architecture = Architecture(
-            encoding=game.encodings[-1].version if game.encodings and recipe.encoded else 0,
-            observation=recipe.observation,
-            width=recipe.width,
-            depth=recipe.depth,
-            critic_width=recipe.critic_width,
-        )
-        network = new_network(game, architecture)
-        network.initialise(recipe.seed)
-        return network
-    source = load_policy(recipe.init, game)
-    if not isinstance(source, NetworkPolicy):
-        raise BidzooError(f'init must be a checkpoint or a trained player, not "{recipe.init}".')
-    return with_observation(source._network, recipe.observation)
-
-
-@torch.no_grad()
-def with_observation(source: Network, observation: str) -> Network:
-    """A copy for another observation. Features that are new to it start with no weight."""
-    architecture = source.architecture.model_copy(update={"observation": observation})
-    network = new_network(source.encoder.game, architecture)
-    weights, first = source.state_dict(), "trunk.0.weight"
-    added = network.encoder.actor_width - source.encoder.actor_width
-    network.load_state_dict(weights | {first: torch.nn.functional.pad(weights[first], (0, added))})
-    return network

@@ -22,6 +22,11 @@ class DivergedError(BidzooError):
     """The loss or its gradient stopped being finite."""
 
 
+def _require_finite(is_finite: bool) -> None:
+    if not is_finite:
+        raise DivergedError("The loss is no longer finite. Try lower learning rates.")
+
+
 class PPO:
     def __init__(self, recipe: Recipe, network: Network, compute: Compute) -> None:
         self._recipe, self._network, self._compute = recipe, network, compute
@@ -57,6 +62,10 @@ class PPO:
             loss, measures = self._loss(entropy_coef, *minibatch)
             self._descend(loss)
             measured += measures / count
+        # No later loss checks the last step before its weights are saved.
+        _require_finite(
+            all(np.isfinite(x).all() for x in compute.infer(self._network, made.rows[:32]))
+        )
         return dict(zip(MEASURES, measured.tolist(), strict=True)) | {
             "explained_variance": float(1 - made.advantages.var() / (returns.var() + 1e-12)),
             "entropy_coef": entropy_coef,
@@ -89,8 +98,7 @@ class PPO:
         loss.backward()
         self._compute.average([p.grad for p in parameters if p.grad is not None])
         norm = torch.nn.utils.clip_grad_norm_(parameters, MAX_GRADIENT_NORM, foreach=True)
-        if not norm.isfinite():
-            raise DivergedError("The loss is no longer finite. Try lower learning rates.")
+        _require_finite(bool(norm.isfinite()))
         with self._compute.precision():  # For Muon's matrix products.
             for optimiser in self._optimisers:
                 optimiser.step()

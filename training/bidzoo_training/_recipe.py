@@ -10,7 +10,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bidzoo._files import PathLike, read_text
-from bidzoo._registry import get_game
+from bidzoo._registry import get_game, list_games
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
 from bidzoo.kit._checks import known_keys, shown
@@ -134,7 +134,11 @@ def load_recipe(source: PathLike | Recipe, **overrides: Any) -> Recipe:
     if isinstance(source, Recipe):
         return _checked(_merged(source.model_dump(exclude_none=True), overrides), "")
     path = recipe_file(source)
+    if Path(source).joinpath("config.toml").is_file() and str(source) not in list_games():
+        raise BidzooError(f"{source} is a run's folder. To go on with it, pass --resume.")
     if path is None:
+        if "-" in str(source) and str(source).partition("-")[0] in list_games():
+            known_keys("recipe", {str(source): None}, _shipped.recipes())
         name = get_game(str(source)).name
         path = _shipped.recipes().get(name)
         if path is None:
@@ -206,9 +210,13 @@ def _tidied(entries: Mapping[str, Any]) -> dict[str, Any]:
 
 def _lowered(game: Game, options: Mapping[str, Any]) -> dict[str, Any]:
     """The game's options with their names in lower case, and the values that are choices too."""
-    choices = {c for field in dataclasses.fields(game.options) for c in field.metadata.get("choices", ())}
+    choices = {
+        c for field in dataclasses.fields(game.options) for c in field.metadata.get("choices", ())
+    }
     return {
-        name.lower(): value.lower() if isinstance(value, str) and value.lower() in choices else value
+        name.lower(): value.lower()
+        if isinstance(value, str) and value.lower() in choices
+        else value
         for name, value in options.items()
     }
 
@@ -228,6 +236,7 @@ def _checked(entries: Mapping[str, Any], place: str) -> Recipe:
     except ValidationError as error:
         first = error.errors()[0]
         key, problem = first["loc"][0], first["msg"].removeprefix("Input ")
+        problem = problem.partition(" after validation")[0]
         raise BidzooError(
             f"{place}{key} {problem[0].lower()}{problem[1:]}, not {shown(first['input'])}."
         ) from None

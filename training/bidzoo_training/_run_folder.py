@@ -5,13 +5,14 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock, Timeout
 from torch import Tensor
 
 from bidzoo._files import write_atomically
 from bidzoo.errors import BidzooError
 from bidzoo.kit._checks import shown
 from bidzoo_training import _metrics
-from bidzoo_training._checkpoints import read_tensors, write_tensors
+from bidzoo_training._checkpoints import checkpoint_info, read_tensors, write_tensors
 from bidzoo_training._learner import Learner
 from bidzoo_training._metrics import Row
 from bidzoo_training._network import Architecture
@@ -41,6 +42,7 @@ class RunFolder:
         self.baselines = path / "baselines.json"
         # In a folder of its own, so that every safetensors file beside the config is a policy.
         self._state = path / "resume" / "state.bin"
+        self._lock = FileLock(path / "resume" / "lock")
 
     def create(self, recipe: Recipe) -> None:
         """Claims a folder that is new or empty."""
@@ -56,7 +58,18 @@ class RunFolder:
             ) from None
         except OSError as error:
             raise BidzooError(f"Cannot create {self.path}: {error.strerror}.") from error
+        self._claim()
         write_atomically(self.config, recipe.to_toml())
+
+    def _claim(self) -> None:
+        """Keeps other runs out until `release`, or until this process ends."""
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise BidzooError(f"The run in {self.path} is still going. Stop it first.") from None
+
+    def release(self) -> None:
+        self._lock.release()
 
     def recipe(self) -> Recipe:
         if not self.config.is_file():
@@ -92,10 +105,11 @@ class RunFolder:
 
     def load(self, recipe: Recipe) -> SavedRun | None:
         """The last whole save, or `None` if the run was killed before its first."""
+        self._claim()
         for draft in self.path.rglob(".*.part"):
             draft.unlink()
         if not self._state.exists():
-            if any(self.path.glob("snapshots/*")):
+            if self.policy.exists() and checkpoint_info(self.policy).steps:
                 raise BidzooError(
                     f"{self._state} is missing, so the run cannot resume. "
                     f"Start a new one with --init {self.policy}."

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 from bidzoo import get_game, load_policy
 from bidzoo._files import PathLike, write_atomically
 from bidzoo.errors import BidzooError
+from bidzoo.kit._checks import shown
 from bidzoo_training import _metrics
 from bidzoo_training._baselines import Baselines
 from bidzoo_training._checkpoints import new_network
 from bidzoo_training._compute import Compute
-from bidzoo_training._learner import Learner, Progress, first_network
+from bidzoo_training._first_weights import first_network, inheriting, init_network, shape_of
+from bidzoo_training._learner import Learner, Progress
 from bidzoo_training._metrics import Row
 from bidzoo_training._ppo import DivergedError
 from bidzoo_training._recipe import Recipe, load_recipe, recipe_file
@@ -50,13 +53,17 @@ def train(
     `source` is a game, a shipped recipe's name, a TOML file or a `Recipe`; or, with `resume`, the
     run's folder. Other keywords override the recipe. `progress` is called after every update.
     """
-    if resume and out is None and not isinstance(source, Recipe) and Path(source).is_dir():
-        out, source = source, Path(source) / "config.toml"
     if resume and out is None:
-        raise BidzooError("To resume, name the run's folder with --out.")
-    with Compute.joined():
+        if isinstance(source, Recipe) or not Path(source).is_dir():
+            raise BidzooError(
+                "To resume, name a run's folder, first or with --out. "
+                f"There is no folder {shown(getattr(source, 'game', source))}."
+            )
+        out, source = source, Path(source) / "config.toml"
+    with Compute.joined(), ExitStack() as ending:
         recipe = Compute.on_first(lambda: _recipe_for(source, out, resume, overrides))
         folder = RunFolder(Path(out) if out is not None else _new_folder(recipe))
+        ending.callback(folder.release)
         saved = Compute.on_first(lambda: folder.load(recipe)) if resume else None
         compute = Compute(recipe)
         with compute.threads():
@@ -69,13 +76,18 @@ def train(
 
 def _recipe_for(source: Any, out: Any, resume: bool, overrides: dict[str, Any]) -> Recipe:
     if not resume:
-        return load_recipe(source, **overrides)
+        recipe = load_recipe(source, **overrides)
+        return (
+            inheriting(recipe, shape_of(init_network(recipe)), overrides) if recipe.init else recipe
+        )
     folder = RunFolder(Path(out))
     started = folder.recipe()
     # A game's name alone asks for nothing but that game, so the run's own config supplies the rest.
     if not isinstance(source, Recipe) and recipe_file(source) is None:
         source = started if get_game(str(source)).name == started.game else source
     wanted = load_recipe(source, **overrides)
+    if started.init:
+        wanted = inheriting(wanted, started.model_dump(), overrides)
     folder.check_unchanged(started, wanted)
     return wanted
 

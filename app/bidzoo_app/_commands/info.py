@@ -11,16 +11,19 @@ from bidzoo_training import _shipped
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "checkpoint", metavar="CHECKPOINT", help="a file, or a shipped player's name"
+        "checkpoint",
+        metavar="CHECKPOINT",
+        help="a file, a run's folder, or a shipped player's name",
     )
     parser.add_argument("--json", action="store_true", help="print one line of JSON a checkpoint")
 
 
 def run(args: argparse.Namespace) -> None:
-    shipped = [
-        _shipped.checkpoints(game).get(args.checkpoint.lower()) for game in bidzoo.list_games()
-    ]
-    for path in [path for path in shipped if path] or [Path(args.checkpoint)]:
+    name, given = args.checkpoint.lower(), Path(args.checkpoint)
+    name = "champion" if name in ("champion-recall", "champion-search") else name
+    shipped = [_shipped.checkpoints(game).get(name) for game in bidzoo.list_games()]
+    own = given / "policy.safetensors" if given.is_dir() else given
+    for path in [path for path in shipped if path] or [own]:
         info = bidzoo_training.checkpoint_info(path).model_dump()
         if args.json:
             print(json.dumps(info))

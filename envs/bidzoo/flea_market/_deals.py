@@ -43,11 +43,12 @@ def write(outcomes: Mapping[int, int], options: Options) -> dict[str, Any]:
     def dice(first: int) -> list[int]:
         return [outcomes[slot] for slot in range(first, first + 3) if slot in outcomes]
 
-    rounds = list(takewhile(lambda number: item_slot(number) in outcomes, count()))
-    seats = range(options.num_players)
+    seats, last_slot = range(options.num_players), max(outcomes)
+    with_items = takewhile(lambda number: item_slot(number) in outcomes, count())
+    rounds = takewhile(lambda number: item_slot(number) <= last_slot, range(ROUND_LIMIT))
     return {
         "first_player": outcomes[AGENT_SLOT],
-        "items": [sum(dice(item_slot(number))) for number in rounds],
+        "items": [sum(dice(item_slot(number))) for number in with_items],
         "dice": [[dice(dice_slot(number, seat)) for seat in seats] for number in rounds],
     }
 

@@ -180,7 +180,7 @@ class Game:
     def option_names(self) -> list[str]:
         return [option.name for option in dataclasses.fields(self.options)]
 
-    def make_options(self, **given: Any) -> Any:
+    def make_options(self, /, **given: Any) -> Any:
         """Checks the game's own options, and fills in the defaults."""
         known_keys(f"{self.title} option", given, self.option_names)
         count = given.get("num_players", self.options.num_players)

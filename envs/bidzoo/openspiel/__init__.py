@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from bidzoo._extras import needs_extra
-from bidzoo._records import match_from
+from bidzoo._files import PathLike
+from bidzoo._records import as_record, match_from
 from bidzoo._registry import get_game, list_games
 from bidzoo.kit import Game
 
@@ -21,8 +22,9 @@ def load_game(game: str | Game, **options: Any) -> SpielGame:
     return load(get_game(game), options)
 
 
-def state_from_record(record: Mapping[str, Any]) -> SpielState:
-    """The OpenSpiel state at the end of a record."""
+def state_from_record(record: Mapping[str, Any] | PathLike) -> SpielState:
+    """The OpenSpiel state at the end of a record, or of the record in a file."""
+    record = as_record(record)
     match = match_from(record)
     options = dataclasses.asdict(match.options) | dict(record.get("settings") or {})
     return state_of(load(match.game, options), match)

@@ -36,8 +36,8 @@ class _Scratch(Match):
             self._start(self._tables.states, self._log)
         else:
             self._bytes[:] = record
-            self._logged[0], self._script_length[0], self._input[0] = 0, len(self.script), action
-            self._play(self._tables.states, _ROW, self._input, self.script, self._log)
+            self._logged[0], self._script_length[0], self._number[0] = 0, len(self.script), action
+            self._play(self._tables.states, _ROW, self._cell, self.script, self._log)
         if self._logged[0] > len(drawn):
             return Draw(*self._log[len(drawn)].tolist())
         self._read_header()

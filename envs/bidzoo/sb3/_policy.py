@@ -70,6 +70,8 @@ class ModelPolicy:
 
 def as_policy(model: BaseAlgorithm, game: str | Game, name: str | None = None) -> ModelPolicy:
     """A frozen copy of a `MaskablePPO`, `PPO` or `A2C` model, to seat at a table or an arena."""
+    if isinstance(model, str | Path):
+        raise BidzooError("as_policy takes a model. For a saved one, use bidzoo.load_policy.")
     return ModelPolicy(
         getattr(model, "policy", model), get_game(game), name or type(model).__name__
     )

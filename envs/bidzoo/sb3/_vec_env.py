@@ -82,7 +82,12 @@ class LearnerVecEnv(LearnerTables, VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._check_all(attr_name, indices)
-        setattr(self, attr_name, value)
+        if attr_name == "seat":
+            raise BidzooError("The seat cannot be changed. Give it to make_vec_env.")
+        if attr_name == "opponents":
+            self.set_opponents(value)
+        else:
+            setattr(self, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -120,7 +125,8 @@ def make_vec_env(
 
     The layout is `"flat"` unless given, which is what `MlpPolicy` needs.
     """
-    settings = Settings.parse(get_game(game), layout=layout, **options)
+    own = ("n_envs", "seed", "opponents", "seat")
+    settings = Settings.parse(get_game(game), own, layout=layout, **options)
     envs = LearnerVecEnv(settings, n_envs, opponents, seat)
     if seed is not None:
         envs.seed(seed)

@@ -200,3 +200,17 @@ def test_a_rivals_bad_answer_is_named_and_the_learner_cannot_move_for_it(answer,
 def test_bad_options_are_named(options, message):
     with pytest.raises(BidzooError, match=message):
         single(**options)
+
+
+@both_games
+def test_what_make_returns_has_masks_and_opponents_without_unwrapping(game):
+    env = gymnasium.make(IDS[game])
+    assert not env.has_wrapper_attr("seat")
+    env.set_opponents("random")
+    observation, _ = env.reset(seed=0)
+    same(env.action_masks(), observation["action_mask"])
+
+
+def test_a_mistyped_argument_is_told_the_right_one():
+    with pytest.raises(BidzooError, match='Did you mean "opponents"'):
+        single(opponent="random")

@@ -228,3 +228,18 @@ def test_gymnasiums_episode_statistics_work(mode):
 def test_mistakes_are_named(use, message):
     with pytest.raises(BidzooError, match=message):
         use()
+
+
+def test_former_opponents_leave_no_trace_after_a_reset():
+    changed, fresh = vector(num_envs=64), vector(num_envs=64, opponents="random")
+    changed.reset(seed=0)
+    changed.set_opponents("random")
+    same(changed.reset(seed=5), fresh.reset(seed=5))
+    for _ in range(30):
+        same(changed.step(lowest(changed)), fresh.step(lowest(fresh)))
+
+
+def test_actions_may_be_a_column_and_seeds_an_array():
+    one, other = vector(), vector()
+    same(one.reset(seed=np.arange(4)), other.reset(seed=[0, 1, 2, 3]))
+    same(one.step(lowest(one)[:, None]), other.step(lowest(other)))

@@ -58,7 +58,7 @@ def test_rllib_pays_every_player_of_the_page_in_full():
         players = game.agent_episodes.values()
         expected = [(4 * player.get_infos(-1)["win_share"] - 1) / 3 for player in players]
         assert [player.get_return() for player in players] == pytest.approx(expected)
-        assert len(expected) == 4
+        assert [player.get_infos(-1)["illegal_actions"] for player in players] == [0] * 4
 
 
 def test_rllib_drops_a_reward_that_comes_before_an_agents_first_turn():

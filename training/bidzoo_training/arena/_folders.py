@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import bidzoo_training
 from bidzoo import list_policies
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
@@ -26,6 +27,10 @@ def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:
         raise BidzooError(
             f"{folder} holds no .safetensors checkpoint. Give a folder that bidzoo train wrote."
         )
+    if (policy := folder / "policy.safetensors") in found:
+        # A finished run's last snapshot is its policy.
+        twin = f"step_{bidzoo_training.checkpoint_info(policy).steps:012}"
+        found = [path for path in found if path.stem != twin]
     picks = np.linspace(len(found) - 1, 0, min(most, len(found))).round().astype(int)
     return [found[pick] for pick in picks[::-1]], len(found)
 

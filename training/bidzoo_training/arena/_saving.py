@@ -1,6 +1,7 @@
 """The names of the files that the arena writes, and its games as records."""
 
 import re
+import zlib
 from pathlib import Path
 
 from bidzoo._files import PathLike
@@ -32,6 +33,8 @@ def save_records(folder: Path, game: Game, seed: int, block: Block, outcome: Out
     size = len(lineup.seats)
     who = "_".join(_slug(entrant.name) for entrant in lineup.entrants)
     table = f"{game.name}_{size}p_table{lineup.stream}_{who}_seed{seed}"
+    if lineup.options != game.make_options(num_players=size):
+        table += f"_rules{zlib.crc32(repr(lineup.options).encode()):08x}"
     for index, actions in enumerate(outcome.actions):
         deal, rotation = block.deals[index // size], index % size
         players = [lineup.entrants[seated].name for seated in lineup.rotations[rotation]]

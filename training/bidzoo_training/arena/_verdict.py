@@ -97,7 +97,7 @@ def _at_one_count(
     if not (duel.first and duel.second):
         return Verdict(outcome, "Undecided: both directions have yet to be played.")
     needs = [
-        _games_needed(wins, duel.num_players, error_rate)
+        _games_needed(wins, duel.num_players, error_rate, _POWER ** (1 / leans.count(0)))
         for wins, lean in zip((duel.first, duel.second), leans, strict=True)
         if not lean
     ]
@@ -114,12 +114,12 @@ def _at_one_count(
     return Verdict(outcome, text + ending, needed)
 
 
-def _games_needed(wins: Sample, num_players: int, error_rate: float) -> int:
+def _games_needed(wins: Sample, num_players: int, error_rate: float, power: float) -> int:
     """To two digits, and at least twice the games played. It is 0 if there is no gap to find."""
     gap = abs(wins.mean - 1 / num_players)
     if gap < 1e-9:
         return 0
-    reach = NormalDist().inv_cdf(1 - error_rate / 2) + NormalDist().inv_cdf(_POWER)
+    reach = NormalDist().inv_cdf(1 - error_rate / 2) + NormalDist().inv_cdf(power)
     # Where deals hardly differ, it is the results not yet seen that keep the interval wide.
     deals = max(reach**2 * wins.variance / gap**2, reach / gap, 2 * wins.size)
     step = 10 ** max(int(math.log10(deals * num_players)) - 1, 0)
@@ -129,4 +129,5 @@ def _games_needed(wins: Sample, num_players: int, error_rate: float) -> int:
 def _forecast(games: int | None) -> str:
     if games is None:
         return ""
-    return f" If the gaps seen are real, about {games:,} games each way would decide it."
+    run = f"a fixed run of about {games:,} games each way"
+    return f" If the gaps seen are real, {run} would decide it."
