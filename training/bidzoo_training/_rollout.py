@@ -41,7 +41,9 @@ class Decisions:
             np.zeros((count, encoder.width), np.float32),
             np.zeros((count, encoder.num_moves), np.int8),
             np.zeros(count, np.int64),
-            *np.zeros((3, count), np.float32),
+            np.zeros(count, np.float32),
+            np.zeros(count, np.float32),
+            np.zeros(count, np.float32),
             np.zeros(count, np.int32),
             np.zeros(count, np.int8),
         )
