@@ -135,7 +135,9 @@ if __name__ == "__main__":
     coverage("for_sale", "heuristic", "steady", 400)
     coverage("for_sale", "heuristic", "random", 400)
     coverage("flea_market", "heuristic", "steady", 400)
-    harness.heading("The same with very little to go on, where an interval should err on the wide side")
+    harness.heading(
+        "The same with very little to go on, where an interval should err on the wide side"
+    )
     coverage("for_sale", "heuristic", "steady", 20, at_most=None)
     coverage("for_sale", "random", "heuristic", 400, at_most=None)
     harness.heading(f"Ratings of {TRUE_RATINGS.tolist()}, from 400 synthetic games a matchup")

@@ -13,7 +13,7 @@ from bidzoo_training.arena import play_matchup
 
 GAMES = {"for_sale": 12_000, "flea_market": 24_000}
 SEARCH_GAMES = 8_000
-SEED = 2026
+SEED = 2027
 """No choice between checkpoints or settings was made on this seed's deals."""
 
 
