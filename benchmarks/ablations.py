@@ -9,7 +9,6 @@ import harness  # isort: skip
 import argparse
 import tempfile
 
-from bidzoo import load_policy
 from bidzoo_training import exploit, train
 from bidzoo_training.arena import play_matchup
 
@@ -35,18 +34,17 @@ def main() -> None:
     minutes = parser.parse_args().minutes
     harness.heading(f"{minutes:g} minutes of training, and {minutes / 2:g} of best response")
     harness.row("Run", "Among heuristic", "Among the full recipe", "Its best response")
-    full = None
-    for label, change in CHANGES.items():
-        with tempfile.TemporaryDirectory() as folder:
-            result = train(GAME, out=folder, minutes=minutes, **QUIET, **change)
-            player = load_policy(result.checkpoint, GAME)
-            full = full or player
-            matchups = [
-                play_matchup(GAME, player, field, games=GAMES, seed=1)
-                for field in ("heuristic", full)
-            ]
-            matchups.append(exploit(GAME, player, minutes=minutes / 2, games=GAMES).matchup)
-        harness.row(label, *(harness.percent(each.win_share, each.interval) for each in matchups))
+    with tempfile.TemporaryDirectory() as folder:
+        exploiter = {"opponents": [f"{folder}/0.safetensors"], "opponent_share": 0.3}
+        changes = CHANGES | {"With the full recipe's best response in the league": exploiter}
+        for number, (label, change) in enumerate(changes.items()):
+            run = train(GAME, out=f"{folder}/{number}", minutes=minutes, **QUIET, **change)
+            fields = "heuristic", f"{folder}/0/policy.safetensors"
+            matchups = [play_matchup(GAME, run.checkpoint, f, games=GAMES, seed=1) for f in fields]
+            save = f"{folder}/{number}.safetensors"
+            response = exploit(GAME, run.checkpoint, minutes=minutes / 2, games=GAMES, save=save)
+            matchups.append(response.matchup)
+            harness.row(label, *(harness.percent(m.win_share, m.interval) for m in matchups))
 
 
 if __name__ == "__main__":

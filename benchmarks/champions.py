@@ -12,7 +12,7 @@ import bidzoo
 from bidzoo_training.arena import play_matchup
 
 GAMES = {"for_sale": 12_000, "flea_market": 24_000}
-SEARCH_GAMES = 8_000
+SEARCH_GAMES = {"for_sale": 3_000, "flea_market": 8_000}
 SEED = 2027
 """No choice between checkpoints or settings was made on this seed's deals."""
 
@@ -50,7 +50,7 @@ def measure(name: str, champion: str) -> None:
 def ladder(game: str) -> None:
     harness.heading(f"{game}, four players: alone among heuristic, and alone among champions")
     for player in ("novice", "club", "champion", "champion-recall", "champion-search"):
-        games = SEARCH_GAMES if player == "champion-search" else None
+        games = SEARCH_GAMES[game] if player == "champion-search" else None
         fields = ("heuristic", "champion")
         harness.row(f"`{player}`", *(share(game, player, field, games) for field in fields))
 

@@ -51,7 +51,8 @@ class PPO:
 
         returns = made.values + made.advantages
         advantages = (made.advantages - made.advantages.mean()) / (made.advantages.std() + 1e-8)
-        arrays = (made.rows, made.moves, made.picked, made.log_probs, advantages, returns)
+        bonuses = np.where(made.exposed, recipe.secret_entropy, 1).astype(np.float32) * entropy_coef
+        arrays = (made.rows, made.moves, made.picked, made.log_probs, advantages, returns, bonuses)
         columns = [compute.tensor(array) for array in arrays]
         order = rng.permutation(len(made))
         # Every process must take as many steps, though their rounds differ in length.
@@ -59,7 +60,7 @@ class PPO:
         measured = torch.zeros(len(MEASURES), device=compute.device)
         for chosen in compute.minibatches(order, count):
             minibatch = [column.index_select(0, chosen) for column in columns]
-            loss, measures = self._loss(entropy_coef, *minibatch)
+            loss, measures = self._loss(*minibatch)
             self._descend(loss)
             measured += measures / count
         # No later loss checks the last step before its weights are saved.
@@ -73,8 +74,8 @@ class PPO:
         }
 
     def _loss(
-        self, entropy_coef: float, rows: Tensor, moves: Tensor, picked: Tensor,
-        old_log_probs: Tensor, advantages: Tensor, returns: Tensor,
+        self, rows: Tensor, moves: Tensor, picked: Tensor, old_log_probs: Tensor,
+        advantages: Tensor, returns: Tensor, entropy_coefs: Tensor,
     ) -> tuple[Tensor, Tensor]:  # fmt: skip
         recipe = self._recipe
         with self._compute.precision():
@@ -86,11 +87,11 @@ class PPO:
         clipped = ratio.clamp(1 - recipe.clip, 1 + recipe.clip)
         policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
         value_loss = torch.nn.functional.mse_loss(values, returns)
-        entropy = -(log_probs.exp() * log_probs).sum() / len(rows)
-        loss = policy_loss + recipe.value_coef * value_loss - entropy_coef * entropy
+        entropies = -(log_probs.exp() * log_probs).sum(0)
+        loss = policy_loss + recipe.value_coef * value_loss - (entropy_coefs * entropies).mean()
         with torch.no_grad():
             kl, clip_fraction = (ratio - 1 - log_ratio).mean(), (clipped != ratio).float().mean()
-            return loss, torch.stack([policy_loss, value_loss, entropy, kl, clip_fraction])
+            return loss, torch.stack([policy_loss, value_loss, entropies.mean(), kl, clip_fraction])
 
     def _descend(self, loss: Tensor) -> None:
         parameters = list(self._network.parameters())

@@ -40,6 +40,8 @@ class Recipe(BaseModel):
     """The game's own options: one table, or a list of tables of which each game draws one."""
     observation: Literal["table", "recall", "both"] = "table"
     """What the network plays from. With `"both"`, each seat has recall in half its games."""
+    lone_recall: bool = False
+    """With `"both"`: just one seat of a game has recall, and so learns to exploit the others."""
     minutes: float | None = Field(None, gt=0, le=1e6)
     """How long to train. The schedules follow the clock, so two such runs differ."""
     steps: int | None = Field(None, ge=1, le=10**15)
@@ -80,6 +82,8 @@ class Recipe(BaseModel):
     """The first weight of the entropy bonus, beside advantages of unit variance."""
     final_entropy: Weight = 0.1
     """The fraction of that weight that is left at the end. It falls geometrically."""
+    secret_entropy: Weight = 1.0
+    """A factor on that weight for secret choices made without recall, which must be disguised."""
     clip: float = Field(0.2, gt=0, le=100)
     """How far PPO lets a move's probability ratio go from 1."""
     gae_lambda: Share = 0.7

@@ -34,6 +34,8 @@ class Decisions:
     advantages: NDArray[np.float32]
     games: NDArray[np.int32]
     seats: NDArray[np.int8]
+    exposed: NDArray[np.bool_]
+    """Secret choices made without recall, which a rival with recall could learn to foresee."""
 
     @classmethod
     def room_for(cls, count: int, encoder: Encoder) -> Self:
@@ -46,6 +48,7 @@ class Decisions:
             np.zeros(count, np.float32),
             np.zeros(count, np.int32),
             np.zeros(count, np.int8),
+            np.zeros(count, np.bool_),
         )
 
     def __len__(self) -> int:
@@ -117,9 +120,9 @@ class Collector:
         """The decisions of one round, which are valid until the next."""
         recipe, tables = self._recipe, self._tables
         self._deal(iteration, rng)
-        seating = self._league.seat(tables.states["num_players"].astype(np.int64), rng)
-        chance_of_recall = {"table": 0, "both": 0.5, "recall": 1}[recipe.observation]
-        recalls = rng.random(seating.players.shape) < chance_of_recall
+        counts = tables.states["num_players"].astype(np.int64)
+        seating = self._league.seat(counts, rng)
+        recalls = self._recalls(rng.random(seating.players.shape), counts)
         count = 0
         for player, rows in turns(tables, seating.players):
             if player == LEARNER:
@@ -146,8 +149,18 @@ class Collector:
             rows = np.flatnonzero(drawn == index)
             self._tables.start(rows, options, keys[rows])
 
+    def _recalls(self, lots: Any, counts: Any) -> NDArray[np.bool_]:
+        """Which seats of each game play with recall, from a lot between 0 and 1 for each."""
+        recipe = self._recipe
+        if recipe.observation == "both" and recipe.lone_recall:
+            return np.arange(lots.shape[1]) == (lots[:, :1] * counts[:, None]).astype(int)
+        return lots < {"table": 0, "both": 0.5, "recall": 1}[recipe.observation]
+
     def _decide(self, into: Decisions, rows: Any, recalls: Any, rng: np.random.Generator) -> Any:
         into.games[:], into.seats[:] = rows, self._tables.movers[rows]
+        if self._recipe.secret_entropy != 1:
+            is_secret = self._tables.states["choosers"][rows] != 0
+            into.exposed[:] = is_secret & ~recalls[rows, into.seats]
         self._network.encoder.read_tables(self._tables, rows, recalls, into.rows, into.moves)
         if not self._recipe.critic_sees_all:
             into.rows[:, self._network.encoder.actor_width :] = 0
