@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from training_runs import TINY, same_weights, weights
+from training_runs import TINY, positions, same_weights, weights
 
 import bidzoo
 from bidzoo_training import Recipe, checkpoint_info, exploit, load_recipe, train
+from bidzoo_training._first_weights import first_network
 from bidzoo_training._league import LEARNER, League
 from bidzoo_training._muon import orthogonalised
-from bidzoo_training._rollout import _estimate_advantages
+from bidzoo_training._rollout import Collector, _estimate_advantages
 from bidzoo_training.arena import play_matchup, rate
 
 QUICK = {"evaluations": 1, "evaluation_games": 8, "snapshots": 0, "players": 4}
@@ -162,3 +163,20 @@ def test_exploit_never_saves_over_a_checkpoint(finished_run):
 def test_a_finished_runs_player_is_rated_once(finished_run):
     ratings = rate("for_sale", finished_run.folder, games=8).ratings
     assert [each.policy for each in ratings if each.steps == finished_run.steps] == ["policy"]
+
+
+def test_lone_recall_gives_it_to_one_occupied_seat_of_each_game():
+    recipe = load_recipe("for_sale", observation="both", lone_recall=True)
+    collector = Collector(recipe, first_network(recipe), None, None, None)
+    recalls = collector._recalls(np.random.default_rng(0).random((600, 6)), np.tile([3, 6], 300))
+    assert (recalls.sum(axis=1) == 1).all()
+    assert recalls[::2].any(axis=0).tolist() == [True] * 3 + [False] * 3
+    assert recalls[1::2].any(axis=0).all()
+
+
+def test_secret_entropy_mixes_the_sales_and_not_the_bids(tmp_path):
+    result = train("for_sale", out=tmp_path, **TINY | {"steps": 60_000, "secret_entropy": 100})
+    seen, masks = positions("for_sale", 200, turns=1)
+    chances = bidzoo.load_policy(result.checkpoint, "for_sale").probabilities(seen, masks)
+    over_even, selling = chances.max(axis=1) * masks.sum(axis=1), masks[:, 0] == 0
+    assert over_even[selling].mean() < 1.1 < 2 < over_even[~selling].mean()

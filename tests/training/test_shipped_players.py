@@ -1,7 +1,7 @@
 import pytest
 
 import bidzoo
-from bidzoo_training import checkpoint_info, load_recipe
+from bidzoo_training import Recipe, checkpoint_info, load_recipe
 from bidzoo_training.arena import play_matchup
 
 GAMES = ["for_sale", "flea_market"]
@@ -39,5 +39,5 @@ def test_a_shipped_player_is_small_and_comes_from_its_committed_recipe(game, nam
     policy = bidzoo.load_policy(name, game)
     assert policy.observation == "table"
     assert policy.path.stat().st_size <= 5_000_000
-    recipe = load_recipe(f"{game}-{name}").model_dump(exclude_none=True)
-    assert checkpoint_info(policy.path).recipe == recipe
+    trained = Recipe.model_validate(checkpoint_info(policy.path).recipe)
+    assert trained.model_dump() == load_recipe(f"{game}-{name}").model_dump()
