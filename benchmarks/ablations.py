@@ -12,7 +12,7 @@ import tempfile
 from bidzoo_training import exploit, train
 from bidzoo_training.arena import play_matchup
 
-GAME, GAMES = "for_sale", 20_000
+GAME, GAMES = "for_sale", 12_000
 QUIET = {"players": 4, "evaluations": 1, "evaluation_games": 4, "snapshots": 0}
 CHANGES = {
     "The full recipe": {},
