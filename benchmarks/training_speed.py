@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from sb3_contrib import MaskablePPO
@@ -76,23 +77,17 @@ def own_run(recipe: Recipe) -> tuple[float, list[float]]:
     return result.steps / result.seconds, peaks
 
 
-def torchrun_rate(game: str, processes: int) -> float:
+def torchrun(processes: int) -> list[str]:
+    local = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
+    return ["-m", "torch.distributed.run", f"--nproc-per-node={processes}", *local]
+
+
+def command_rate(launcher: list[str]) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        launch = ["-m", "torch.distributed.run", "--nproc-per-node", str(processes)]
-        launch += ["--master-addr", "127.0.0.1", "--local-addr", "127.0.0.1"]
-        command = [
-            "-m",
-            "bidzoo_app",
-            "train",
-            game,
-            "--minutes",
-            str(SECONDS / 60),
-            "--out",
-            folder,
-        ]
-        settings = [f"--set={key}={value}" for key, value in BRIEF.items()]
+        command = ["-m", "bidzoo_app", "train", "for_sale", f"--minutes={SECONDS / 60}"]
+        flags = [f"--out={folder}", *(f"--set={key}={value}" for key, value in BRIEF.items())]
         subprocess.run(
-            [sys.executable, *launch, *command, *settings], check=True, capture_output=True
+            [sys.executable, *launcher, *command, *flags], check=True, capture_output=True
         )
         with Path(folder, "metrics.csv").open() as file:
             return float(list(csv.DictReader(file))[-1]["decisions_per_second"])
@@ -112,10 +107,13 @@ def main() -> None:
         )
     if len(harness.ALL_CORES) > 1:
         os.sched_setaffinity(0, harness.ALL_CORES)
-    one, two = (torchrun_rate("for_sale", processes) for processes in (1, 2))
+    one, two = (command_rate(torchrun(processes)) for processes in (1, 2))
     harness.report(
         "for_sale: two torchrun processes beside one, a core each", two / one, at_least=1.6
     )
+    with ThreadPoolExecutor(2) as pool:
+        apart = sum(pool.map(command_rate, [[], []]))
+    harness.report("for_sale: two unrelated runs beside one, which is the ceiling", apart / one)
 
 
 if __name__ == "__main__":

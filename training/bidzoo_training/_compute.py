@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 # So batches come in few sizes: multiples of this.
 _GRAIN = 32
 # Narrower layers gain less from bfloat16 than the conversions cost.
-_BFLOAT16_WIDTH = 160
+_BFLOAT16_WIDTH = 128
 
 
 class Compute:
