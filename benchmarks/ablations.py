@@ -30,7 +30,7 @@ CHANGES = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=0.5, help="for each run")
+    parser.add_argument("--minutes", type=float, default=0.4, help="for each run")
     minutes = parser.parse_args().minutes
     harness.heading(f"{minutes:g} minutes of training, and {minutes / 2:g} of best response")
     harness.row("Run", "Among heuristic", "Among the full recipe", "Its best response")

@@ -12,7 +12,7 @@ import bidzoo
 from bidzoo_training.arena import play_matchup
 
 GAMES = {"for_sale": 12_000, "flea_market": 24_000}
-SEARCH_GAMES = {"for_sale": 3_000, "flea_market": 8_000}
+SEARCH_GAMES = {"for_sale": 3_000, "flea_market": 2_400}
 SEED = 2027
 """No choice between checkpoints or settings was made on this seed's deals."""
 
