@@ -31,15 +31,9 @@ class Compute:
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device)
-        self._threads, self._precision = recipe.threads, recipe.precision
-        self._bfloat16 = recipe.precision == "bfloat16"
-
-    def adopt(self, network: Network) -> Network:
-        """Moves the network to the device, and settles the precision if that was left open."""
-        if self._precision == "auto":
-            is_wide = network.architecture.width >= _BFLOAT16_WIDTH
-            self._bfloat16 = is_wide and self.device.type == "cpu" and _has_bfloat16()
-        return network.to(self.device)
+        self._threads = recipe.threads
+        pays = recipe.width >= _BFLOAT16_WIDTH and self.device.type == "cpu" and _has_bfloat16()
+        self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
 
     @staticmethod
     @contextmanager

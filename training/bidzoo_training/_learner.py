@@ -45,7 +45,7 @@ class Learner:
     def __init__(
         self, recipe: Recipe, network: Network, compute: Compute, opponents: Sequence[Policy]
     ) -> None:
-        self.recipe, self.network = recipe, compute.adopt(network)
+        self.recipe, self.network = recipe, network.to(compute.device)
         self.iteration, self.steps, self.seconds = 0, 0, 0.0
         self.watch = Stopwatch()
         self._compute = compute

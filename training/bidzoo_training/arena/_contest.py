@@ -89,6 +89,18 @@ class Contest:
                     done += block.games
                     report(done, most)
 
+    def play_until_interrupted(
+        self, after_block: Callable[[Block, Outcome], object] | None = None
+    ) -> bool:
+        """Plays until the end, and says so, or until Ctrl-C if there are games to report."""
+        try:
+            self.play(after_block)
+        except KeyboardInterrupt:
+            if not self.tallies:
+                raise
+            return False
+        return True
+
     def matchup(self, lineup: Lineup, *, sequential: bool = False) -> Matchup:
         alone, field = (entrant.name for entrant in lineup.entrants)
         samples, most_score = self.tallies[lineup].samples[0], self.game.most_score(lineup.options)

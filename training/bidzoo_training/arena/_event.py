@@ -76,13 +76,7 @@ class Event:
             if after_block:
                 after_block(contest, block)
 
-        interrupted = False
-        try:
-            contest.play(follow)
-        except KeyboardInterrupt:
-            if not contest.tallies:
-                raise
-            interrupted = True
+        interrupted = not contest.play_until_interrupted(follow)
         played = contest.tallies.items()
         styles = [([each.name for each in lineup.entrants], t.style) for lineup, t in played]
         return contest, Background(
