@@ -17,12 +17,12 @@ from numpy.lib.recfunctions import unstructured_to_structured
 from numpy.typing import NDArray
 
 import bidzoo
-from bidzoo._kernels import clear, new_scratch
-from bidzoo._scripted import RANDOM, ScriptedPolicy
-from bidzoo._tables import NO_LOG, NO_SCRIPT, Tables
+from bidzoo.engine._kernels import clear, new_scratch
+from bidzoo.engine._tables import NO_LOG, NO_SCRIPT, Tables
 from bidzoo.kit import PLAYING, Game, Style, has, lowest, size
 from bidzoo.kit._chance import mix
 from bidzoo.kit._compile import kernel
+from bidzoo.policies._scripted import RANDOM, ScriptedPolicy
 
 NUDGE = 0.07  # As a share of each habit's range, like the step.
 FIRST_STEP = 0.015

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import bidzoo
-from bidzoo._files import write_atomically
+from bidzoo.files import write_atomically
 from bidzoo.kit import Choice, Field, Flag, Game, Members
 
 DOCS = Path(__file__).parent

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bidzoo import BidzooError
-from bidzoo._files import check_writable
+from bidzoo.files import check_writable
 
 STANDARD_OUTPUT = "-"
 """What `--json` takes in place of a file."""

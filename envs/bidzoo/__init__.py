@@ -3,14 +3,12 @@
 import importlib
 from typing import Any
 
-from bidzoo import _registry, flea_market, for_sale, kit
-from bidzoo._batch import Batch, Step, make_batch
-from bidzoo._pettingzoo import make_env, make_parallel_env
-from bidzoo._policies import Policy, PolicyLoader, list_policies, load_policy
-from bidzoo._records import load_record, replay, save_record
-from bidzoo._register import register
-from bidzoo._registry import get_game, list_games
+from bidzoo import engine, flea_market, for_sale, kit
+from bidzoo.adapters import make_env, make_parallel_env, register
+from bidzoo.engine import Batch, Step, get_game, list_games, make_batch
 from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning, MissingExtraError
+from bidzoo.policies import Policy, PolicyLoader, list_policies, load_policy
+from bidzoo.records import load_record, replay, save_record
 
 __version__ = "0.1.0"
 
@@ -47,4 +45,4 @@ def __getattr__(name: str) -> Any:
 
 register(for_sale.GAME)
 register(flea_market.GAME)
-_registry.load_plugins()  # Last, since plug-ins use all of the above.
+engine.load_plugins()  # Last, since plug-ins use all of the above.

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from bidzoo._policies import Policy
 from bidzoo.kit import Game
+from bidzoo.policies import Policy
 
 
 def names(game: Game) -> list[str]:

@@ -1,8 +1,6 @@
 """Flea Market for PettingZoo."""
 
-from bidzoo._aec import TurnBasedEnv
-from bidzoo._parallel import SimultaneousEnv
-from bidzoo._pettingzoo import env_class
+from bidzoo.adapters import SimultaneousEnv, TurnBasedEnv, env_class
 from bidzoo.flea_market import GAME
 
 __all__ = ["env", "parallel_env", "raw_env"]

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import GifImagePlugin, Image
 
-from bidzoo._files import PathLike, check_writable, write_atomically
-from bidzoo._match import Match
-from bidzoo._records import as_record, match_from
-from bidzoo._rendering import as_picture, as_text, last_move, named_values
+from bidzoo.engine import Match
 from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike, check_writable, write_atomically
+from bidzoo.records import as_picture, as_record, as_text, last_move, match_from, named_values
 
 __all__ = ["MAX_GIF_MOVES", "playthrough", "save_gif"]
 

@@ -9,8 +9,8 @@ import pytest
 from engine_play import TABLES, each_game, random_actions, run_batch, same
 
 import bidzoo
-from bidzoo._settings import Settings
-from bidzoo._tables import Tables
+from bidzoo.engine._settings import Settings
+from bidzoo.engine._tables import Tables
 from bidzoo.kit._chance import deal_keys
 
 VARIANTS = [(game, {"num_players": n}) for game, n in TABLES] + [

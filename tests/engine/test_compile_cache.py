@@ -12,7 +12,7 @@ import bidzoo
 
 GAMES_PLAYED = """
 import bidzoo, numpy as np
-from bidzoo._tables import Tables
+from bidzoo.engine._tables import Tables
 
 game, rows = bidzoo.get_game("for_sale"), np.arange(200)
 tables = Tables(game, len(rows))
@@ -30,8 +30,8 @@ assert "+bmi2" not in cpu_target.target_context.codegen().magic_tuple()[2]
 
 SCORE = """
 import bidzoo
-from bidzoo import _kernels
-from bidzoo._tables import Tables
+from bidzoo.engine import _kernels
+from bidzoo.engine._tables import Tables
 
 game = bidzoo.get_game("flea_market")
 print(Tables(game, 1).scores([0], [0])[0], _kernels.score_kernel(game).stats.cache_hits.total())

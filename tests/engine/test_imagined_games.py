@@ -4,7 +4,7 @@ import numpy as np
 from engine_play import each_table, random_actions
 
 import bidzoo
-from bidzoo._tables import Tables
+from bidzoo.engine._tables import Tables
 from bidzoo.kit._chance import deal_keys
 
 ROWS = np.arange(60)

@@ -6,7 +6,7 @@ import pettingzoo
 import pytest
 
 import bidzoo
-from bidzoo import _registry
+from bidzoo.engine import _registry
 
 
 @pytest.fixture(scope="module")

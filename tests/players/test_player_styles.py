@@ -7,8 +7,8 @@ import pytest
 from player_games import GAMES, STYLE_IDS, STYLES, dealt, fair_shares, usual_tables
 
 import bidzoo
-from bidzoo._scripted import HABIT_LIMIT
 from bidzoo.kit._compile import kernel
+from bidzoo.policies._scripted import HABIT_LIMIT
 
 EXTREMES = {
     "for_sale": [

@@ -1,6 +1,6 @@
 import pytest
 
-from bidzoo import _registry
+from bidzoo.engine import _registry
 from records.high_card import GAME
 
 

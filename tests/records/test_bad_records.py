@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo._records import MAX_RECORD_BYTES, parse_record
+from bidzoo.records._records import MAX_RECORD_BYTES, parse_record
 from records.random_games import COMMITTED, played
 
 TEXT = (COMMITTED / "for_sale_base.json").read_text()

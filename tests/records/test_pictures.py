@@ -15,7 +15,7 @@ from PIL import Image, ImageSequence
 
 import bidzoo
 from bidzoo import playback
-from bidzoo._window import Window
+from bidzoo.records._window import Window
 from bidzoo_app.cli import main
 from records.random_games import COMMITTED, GAMES, TABLES, is_over, play_on, played
 

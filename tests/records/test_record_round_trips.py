@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import bidzoo
-from bidzoo._records import MAX_RECORD_BYTES, make_record, match_from, parse_record
 from bidzoo.playback import playthrough
+from bidzoo.records._records import MAX_RECORD_BYTES, make_record, match_from, parse_record
 from records.random_games import COMMITTED, GAMES, TABLES, is_over, play_on, played, scores
 
 FINAL_SCORES = {

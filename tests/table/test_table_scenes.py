@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import bidzoo
-from bidzoo._match import Match
-from bidzoo._tables import read_deal
+from bidzoo.engine._match import Match
+from bidzoo.engine._tables import read_deal
 from bidzoo.kit import members_of
 from bidzoo_app._table._frames import Viewer, rewound
 from bidzoo_app._table._sitting import Sitting

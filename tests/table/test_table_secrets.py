@@ -5,7 +5,7 @@ import pytest
 from table_client import Guest, Habitual
 
 import bidzoo
-from bidzoo._match import Match
+from bidzoo.engine._match import Match
 from bidzoo.kit import members_of
 from bidzoo_app._table._frames import Viewer
 

@@ -8,7 +8,7 @@ import pytest
 from table_client import Guest, Habitual, log_of
 
 import bidzoo
-from bidzoo._records import MAX_RECORD_BYTES
+from bidzoo.records._records import MAX_RECORD_BYTES
 from bidzoo_app._table import _api, _lobby, _serving
 from bidzoo_app.cli import main
 

@@ -10,7 +10,7 @@ from training_runs import positions, weights
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo._tables import Tables
+from bidzoo.engine._tables import Tables
 from bidzoo_training import checkpoint_info, load_network_policy
 from bidzoo_training._encoder import encoder_for
 

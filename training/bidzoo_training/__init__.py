@@ -3,16 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from bidzoo._extras import needs_extra
+from bidzoo.extras import needs_extra
 
 if TYPE_CHECKING:
     from bidzoo_training._checkpoints import CheckpointInfo, checkpoint_info
-    from bidzoo_training._exploit import Exploit, exploit
     from bidzoo_training._learner import Progress
     from bidzoo_training._policy import NetworkPolicy, load_network_policy
     from bidzoo_training._recipe import Recipe, load_recipe
-    from bidzoo_training._search import SearchPolicy
     from bidzoo_training._training import TrainResult, train
+    from bidzoo_training.planning._exploit import Exploit, exploit
+    from bidzoo_training.planning._search import SearchPolicy
 
 __all__ = [
     "CheckpointInfo", "Exploit", "NetworkPolicy", "Progress", "Recipe", "SearchPolicy",
@@ -21,11 +21,11 @@ __all__ = [
 
 _MODULES = {
     "_checkpoints": ("CheckpointInfo", "checkpoint_info"),
-    "_exploit": ("Exploit", "exploit"),
+    "planning._exploit": ("Exploit", "exploit"),
     "_learner": ("Progress",),
     "_policy": ("NetworkPolicy", "load_network_policy"),
     "_recipe": ("Recipe", "load_recipe"),
-    "_search": ("SearchPolicy",),
+    "planning._search": ("SearchPolicy",),
     "_training": ("TrainResult", "train"),
 }
 

@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Json, ValidationError
 from torch import Tensor
 
 import bidzoo
-from bidzoo._files import PathLike, write_atomically
 from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import Game
 from bidzoo_training._encoder import encoder_for
 from bidzoo_training._network import Architecture, Network

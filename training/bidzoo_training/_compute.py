@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
-from bidzoo.kit._checks import shown
+from bidzoo.kit import shown
 from bidzoo_training._network import Network
 from bidzoo_training._recipe import Recipe
 

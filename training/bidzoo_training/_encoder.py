@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._kernels import clear, new_scratch
-from bidzoo._scripted import read_mask, read_sight
-from bidzoo._tables import Tables
+from bidzoo.engine import Tables, clear, new_scratch
 from bidzoo.errors import BidzooError
-from bidzoo.kit import FULL, RECALL, Encoding, Game, Record, has, rule
-from bidzoo.kit._compile import kernel
-from bidzoo.kit._fields import TABLE
+from bidzoo.kit import FULL, RECALL, TABLE, Encoding, Game, Record, has, kernel, rule
+from bidzoo.policies import read_mask, read_sight
 
 ILLEGAL = -1
 

@@ -7,7 +7,7 @@ import torch
 
 from bidzoo import get_game, load_policy
 from bidzoo.errors import BidzooError
-from bidzoo.kit._checks import shown
+from bidzoo.kit import shown
 from bidzoo_training._checkpoints import new_network
 from bidzoo_training._network import Architecture, Network
 from bidzoo_training._policy import NetworkPolicy

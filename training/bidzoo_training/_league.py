@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo import Policy
-from bidzoo._policies import ask
-from bidzoo._scripted import RANDOM, ScriptedPolicy
-from bidzoo._tables import Tables
+from bidzoo.engine import Tables
 from bidzoo.kit import Game
+from bidzoo.policies import RANDOM, ScriptedPolicy, ask
 from bidzoo_training._network import Network
 from bidzoo_training._policy import NetworkPolicy
 from bidzoo_training._recipe import Recipe

@@ -3,7 +3,7 @@
 import re
 
 from bidzoo import Policy
-from bidzoo._extras import needs_extra
+from bidzoo.extras import needs_extra
 from bidzoo.kit import Game
 from bidzoo_training import _shipped
 
@@ -26,7 +26,7 @@ def load(source: str, game: Game) -> Policy | None:
         return None
     with needs_extra("train", "A trained player"):
         from bidzoo_training._policy import load_network_policy
-        from bidzoo_training._search import DEFAULT_ROLLOUTS, SearchPolicy
+        from bidzoo_training.planning._search import DEFAULT_ROLLOUTS, SearchPolicy
 
     if name not in names(game):
         return load_network_policy(source, game)

@@ -11,7 +11,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from bidzoo._files import write_atomically
+from bidzoo.files import write_atomically
 
 Row = dict[str, float]
 

@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bidzoo._files import PathLike
-from bidzoo._registry import get_game
-from bidzoo._scripted import checked_inputs
-from bidzoo._settings import OBSERVATIONS
+from bidzoo.engine import OBSERVATIONS, get_game
 from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike
 from bidzoo.kit import Game, one_of
+from bidzoo.policies import checked_inputs
 from bidzoo_training._checkpoints import CheckpointInfo, load_checkpoint
 from bidzoo_training._encoder import ILLEGAL, sampled_actions
 from bidzoo_training._network import Network

@@ -9,11 +9,10 @@ from typing import Annotated, Any, Literal
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from bidzoo._files import PathLike, read_text
-from bidzoo._registry import get_game, list_games
+from bidzoo.engine import get_game, list_games
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import known_keys, shown
+from bidzoo.files import PathLike, read_text
+from bidzoo.kit import Game, known_keys, shown
 from bidzoo_training import _shipped
 
 FORMAT_VERSION = 1

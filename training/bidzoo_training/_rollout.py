@@ -7,10 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._tables import NO_LOG, NO_SCRIPT, Tables
-from bidzoo.kit import PLAYING, Game, lowest, size
-from bidzoo.kit._chance import deal_keys
-from bidzoo.kit._compile import kernel
+from bidzoo.engine import NO_LOG, NO_SCRIPT, Tables
+from bidzoo.kit import PLAYING, Game, deal_keys, kernel, lowest, size
 from bidzoo_training._compute import Compute
 from bidzoo_training._encoder import Encoder, sample
 from bidzoo_training._league import LEARNER, League

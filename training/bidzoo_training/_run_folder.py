@@ -8,9 +8,9 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 from torch import Tensor
 
-from bidzoo._files import write_atomically
 from bidzoo.errors import BidzooError
-from bidzoo.kit._checks import shown
+from bidzoo.files import write_atomically
+from bidzoo.kit import shown
 from bidzoo_training import _metrics
 from bidzoo_training._checkpoints import checkpoint_info, read_tensors, write_tensors
 from bidzoo_training._learner import Learner

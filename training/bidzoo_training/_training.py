@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from bidzoo import get_game, load_policy
-from bidzoo._files import PathLike, write_atomically
 from bidzoo.errors import BidzooError
-from bidzoo.kit._checks import shown
+from bidzoo.files import PathLike, write_atomically
+from bidzoo.kit import shown
 from bidzoo_training import _metrics
 from bidzoo_training._baselines import Baselines
 from bidzoo_training._checkpoints import new_network

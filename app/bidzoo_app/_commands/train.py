@@ -11,7 +11,7 @@ from rich.table import Column, Table
 
 import bidzoo_training
 from bidzoo import BidzooError
-from bidzoo.kit._checks import shown
+from bidzoo.kit import shown
 from bidzoo_app._flags import add_budget, add_game_options, game_options
 from bidzoo_app._training_bar import training_bar
 

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bidzoo import BidzooError, Policy, get_game, list_games
-from bidzoo._extras import needs_extra
-from bidzoo._files import PathLike
-from bidzoo._records import load_record
-from bidzoo.kit import Game
-from bidzoo.kit._checks import listed
+from bidzoo.extras import needs_extra
+from bidzoo.files import PathLike
+from bidzoo.kit import Game, listed
+from bidzoo.records import load_record
 from bidzoo_app._table._lobby import Lobby
 
 LOOPBACK = "127.0.0.1"

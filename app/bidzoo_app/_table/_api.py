@@ -15,8 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from bidzoo import BidzooError, get_game
-from bidzoo._records import parse_record
 from bidzoo.kit import whole_number
+from bidzoo.records import parse_record
 from bidzoo_app._table._guard import Guard, refusal
 from bidzoo_app._table._lobby import Lobby, NoSuchTableError
 from bidzoo_app._table._menu import menu, options_from

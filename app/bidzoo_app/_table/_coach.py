@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._match import Match
+from bidzoo.engine import Match
 from bidzoo_app._table._frames import Viewer, rewound
 from bidzoo_app._table._roster import Roster, rules_warning
 from bidzoo_app._table._sitting import NotNowError, Sitting

@@ -7,7 +7,7 @@ whose turn it is, and the actions that were not secret.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bidzoo._match import Match
+from bidzoo.engine import Match
 from bidzoo.kit import has, members_of
 from bidzoo.kit.scene import Centre, Outlook, Place, Question, Story, Turn
 from bidzoo_app._table._plain import scene_of

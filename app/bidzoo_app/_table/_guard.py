@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from bidzoo._records import MAX_RECORD_BYTES
+from bidzoo.records import MAX_RECORD_BYTES
 
 MAX_REQUEST_BYTES = 16_000
 """The limit for all but an uploaded record."""

@@ -10,13 +10,10 @@ from typing import Any
 import numpy as np
 
 from bidzoo import BidzooError, Policy, get_game, list_games
-from bidzoo._files import PathLike
-from bidzoo._match import Match
-from bidzoo._records import match_from
-from bidzoo._settings import checked_seed
-from bidzoo._tables import NO_SCRIPT, read_deal
-from bidzoo.kit import Game, whole_number
-from bidzoo.kit._chance import deal_keys
+from bidzoo.engine import NO_SCRIPT, Match, checked_seed, read_deal
+from bidzoo.files import PathLike
+from bidzoo.kit import Game, deal_keys, whole_number
+from bidzoo.records import match_from
 from bidzoo_app._table._coach import Coach, Review, why_no_coach
 from bidzoo_app._table._frames import rewound
 from bidzoo_app._table._roster import Roster

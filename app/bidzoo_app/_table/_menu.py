@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from bidzoo import BidzooError
-from bidzoo._records import MAX_RECORD_BYTES
-from bidzoo.kit import Game
-from bidzoo.kit._checks import known_keys, shown
+from bidzoo.kit import Game, known_keys, shown
+from bidzoo.records import MAX_RECORD_BYTES
 from bidzoo_app._table._coach import why_no_coach
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._plain import scene_of

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from bidzoo import BidzooError, MissingExtraError, Policy, list_policies, load_policy
-from bidzoo._files import PathLike
-from bidzoo._policies import policy_name
-from bidzoo.kit import Game
-from bidzoo.kit._checks import shown, suggestion
+from bidzoo.files import PathLike
+from bidzoo.kit import Game, shown, suggestion
+from bidzoo.policies import policy_name
 
 SEARCHER = "champion-search"
 RIVAL_ROLLOUTS = 32

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from bidzoo import BidzooError, IllegalActionError, Policy
-from bidzoo._actions import illegal_message, one_action
-from bidzoo._match import Match
-from bidzoo._policies import checked_answer
-from bidzoo._records import MAX_NAME_LENGTH, record_of
-from bidzoo.kit._checks import listed
+from bidzoo.engine import Match, illegal_message, one_action
+from bidzoo.kit import listed
+from bidzoo.policies import checked_answer
+from bidzoo.records import MAX_NAME_LENGTH, record_of
 from bidzoo_app._table._frames import Viewer
 from bidzoo_app._table._plain import scene_of
 from bidzoo_app._table._roster import rules_warning

@@ -10,10 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from bidzoo import BidzooError
-from bidzoo._files import PathLike, check_writable
-from bidzoo._records import save_record
-from bidzoo.kit._checks import shown
+from bidzoo.files import PathLike, check_writable
+from bidzoo.kit import shown
 from bidzoo.kit.scene import Move, Piece, Question, Zone
+from bidzoo.records import save_record
 from bidzoo_app._table._coach import Hint, Review, why_no_coach
 from bidzoo_app._table._frames import Frame
 from bidzoo_app._table._lobby import Lobby

@@ -167,7 +167,7 @@ class Game:
         return f"<bidzoo game {self.name}_v{self.version}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from bidzoo._registry import get_game  # The registry imports this module.
+        from bidzoo.engine import get_game  # The registry imports this module.
 
         return get_game, (self.name,)
 

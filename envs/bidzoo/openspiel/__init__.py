@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from bidzoo._extras import needs_extra
-from bidzoo._files import PathLike
-from bidzoo._records import as_record, match_from
-from bidzoo._registry import get_game, list_games
+from bidzoo.engine import get_game, list_games
+from bidzoo.extras import needs_extra
+from bidzoo.files import PathLike
 from bidzoo.kit import Game
+from bidzoo.records import as_record, match_from
 
 with needs_extra("openspiel", "bidzoo.openspiel"):
     from bidzoo.openspiel._game import SpielGame, load, registered

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 
 import pyspiel
 
-from bidzoo._settings import Settings
+from bidzoo.engine import Settings
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import known_keys, shown
+from bidzoo.kit import Game, known_keys, shown
 from bidzoo.openspiel._observers import Memory, Sight
 from bidzoo.openspiel._positions import Position
 from bidzoo.openspiel._state import SpielState

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bidzoo._rendering import named_values
-from bidzoo._settings import Settings
+from bidzoo.engine import Settings
 from bidzoo.openspiel._positions import Position
+from bidzoo.records import named_values
 
 if TYPE_CHECKING:
     from bidzoo.openspiel._state import SpielState

@@ -11,9 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from bidzoo._match import _ROW, Draw, Match
-from bidzoo._settings import Settings
-from bidzoo._tables import script_from
+from bidzoo.engine import ONLY_ROW, Draw, Match, Settings, script_from
 from bidzoo.kit import Game
 
 
@@ -37,7 +35,7 @@ class _Scratch(Match):
         else:
             self._bytes[:] = record
             self._logged[0], self._script_length[0], self._number[0] = 0, len(self.script), action
-            self._play(self._tables.states, _ROW, self._cell, self.script, self._log)
+            self._play(self._tables.states, ONLY_ROW, self._cell, self.script, self._log)
         if self._logged[0] > len(drawn):
             return Draw(*self._log[len(drawn)].tolist())
         self._read_header()

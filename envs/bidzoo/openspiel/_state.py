@@ -5,13 +5,11 @@ from typing import Any
 
 import pyspiel
 
-from bidzoo._actions import illegal_message, one_action
-from bidzoo._match import Match
-from bidzoo._records import record_of
-from bidzoo._rendering import as_text
+from bidzoo.engine import Match, illegal_message, one_action
 from bidzoo.errors import BidzooError, IllegalActionError
 from bidzoo.kit import members_of, whole_number
 from bidzoo.openspiel._positions import Position
+from bidzoo.records import as_text, record_of
 
 _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 

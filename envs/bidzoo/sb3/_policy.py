@@ -15,11 +15,10 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 
-from bidzoo._registry import get_game
-from bidzoo._scripted import checked_inputs
-from bidzoo._settings import OBSERVATIONS
+from bidzoo.engine import OBSERVATIONS, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
+from bidzoo.policies import checked_inputs
 
 MAX_MODEL_BYTES = 2**31
 # Pickled functions that only training needs, and that often fail under another Python.

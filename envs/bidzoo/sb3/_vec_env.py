@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from bidzoo._learner_tables import Flags, LearnerTables, split_rows
-from bidzoo._registry import get_game
-from bidzoo._seating import Opponents
-from bidzoo._settings import Settings, checked_seed
+from bidzoo.adapters import Flags, LearnerTables, split_rows
+from bidzoo.engine import Settings, checked_seed, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
+from bidzoo.policies import Opponents
 
 
 class LearnerVecEnv(LearnerTables, VecEnv):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bidzoo import get_game
-from bidzoo._settings import checked_seed
+from bidzoo.engine import checked_seed
 from bidzoo.kit import Game, whole_number
 from bidzoo_training.arena._entrants import Entrant, Source, enter, warn_of_other_rules
 from bidzoo_training.arena._play import Block, Lineup, Outcome, deal_blocks, play_blocks

@@ -8,9 +8,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from bidzoo._policies import Policy, load_policy, policy_name
-from bidzoo._scripted import ScriptedPolicy
 from bidzoo.kit import Game
+from bidzoo.policies import Policy, ScriptedPolicy, load_policy, policy_name
 
 Source = str | os.PathLike[str] | Policy
 

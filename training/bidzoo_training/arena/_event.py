@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bidzoo import get_game
-from bidzoo._files import PathLike, check_writable
+from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
 from bidzoo_training.arena._contest import Contest, Plan, Progress
 from bidzoo_training.arena._entrants import Entrant, warn_of_other_rules

@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any
 
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, short_list
-from bidzoo.kit._checks import shown
+from bidzoo.kit import Game, short_list, shown
 from bidzoo_training.arena._contest import DEFAULT_GAMES
 from bidzoo_training.arena._entrants import Source, enter
 from bidzoo_training.arena._event import Event

@@ -15,10 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._policies import ask
-from bidzoo._tables import Tables
-from bidzoo.kit import Game
-from bidzoo.kit._chance import deal_keys
+from bidzoo.engine import Tables
+from bidzoo.kit import Game, deal_keys
+from bidzoo.policies import ask
 from bidzoo_training.arena._entrants import Entrant
 from bidzoo_training.arena._style import Sums, Watcher
 

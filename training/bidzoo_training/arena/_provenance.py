@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import bidzoo
-from bidzoo._scripted import ScriptedPolicy
 from bidzoo.kit import Game
+from bidzoo.policies import ScriptedPolicy
 from bidzoo_training.arena._entrants import Entrant, Source, enter, printable
 
 _LIBRARIES = ("numpy", "numba", "scipy", "torch")

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bidzoo._scripted import RANDOM, ScriptedPolicy
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of, short_list, whole_number
+from bidzoo.policies import RANDOM, ScriptedPolicy
 from bidzoo_training.arena._contest import Contest, one_among
 from bidzoo_training.arena._cycles import find_cycles
 from bidzoo_training.arena._entrants import Entrant, Source, enter

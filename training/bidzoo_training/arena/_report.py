@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
-from bidzoo._extras import needs_extra
-from bidzoo._files import PathLike, write_atomically
+from bidzoo.extras import needs_extra
+from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import Game
 from bidzoo_training.arena._provenance import origin_lines
 from bidzoo_training.arena._saving import plot_format

@@ -4,12 +4,10 @@ import re
 import zlib
 from pathlib import Path
 
-from bidzoo._files import PathLike
-from bidzoo._records import make_record, save_record
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._chance import deal_keys
-from bidzoo.kit._checks import listed
+from bidzoo.files import PathLike
+from bidzoo.kit import Game, deal_keys, listed
+from bidzoo.records import make_record, save_record
 from bidzoo_training.arena._play import Block, Outcome
 
 DEFAULT_RECORDS = 24

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._extras import needs_extra
+from bidzoo.extras import needs_extra
 
 ERROR_RATE = 0.05
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bidzoo._habits import style, whim
 from bidzoo.flea_market._players.reading import ODDS, highest_safe_price, roll_towards
 from bidzoo.flea_market._rules import BUY, OFFERS, PASS
 from bidzoo.kit import Record, rule
+from bidzoo.kit.habits import style, whim
 
 
 @rule

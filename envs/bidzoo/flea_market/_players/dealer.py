@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from bidzoo._habits import style, whim
 from bidzoo.flea_market._players.reading import highest_safe_price, place_of, richest_cash
 from bidzoo.flea_market._rules import (
     BANK,
@@ -14,6 +13,7 @@ from bidzoo.flea_market._rules import (
     REROLL_LOWER,
 )
 from bidzoo.kit import Record, rule
+from bidzoo.kit.habits import style, whim
 
 
 @rule

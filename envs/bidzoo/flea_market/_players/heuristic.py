@@ -3,7 +3,6 @@
 from math import exp
 from typing import Any, NamedTuple
 
-from bidzoo._habits import clamp, likelihood, style, whim
 from bidzoo.flea_market._players.reading import (
     ODDS,
     highest_safe_price,
@@ -22,6 +21,7 @@ from bidzoo.flea_market._rules import (
     REROLL_LOWER,
 )
 from bidzoo.kit import Record, has, only, rule, without
+from bidzoo.kit.habits import clamp, likelihood, style, whim
 
 
 class Outlook(NamedTuple):

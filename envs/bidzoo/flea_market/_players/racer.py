@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from bidzoo._habits import style, whim
 from bidzoo.flea_market._players.reading import (
     ODDS,
     highest_safe_price,
@@ -12,6 +11,7 @@ from bidzoo.flea_market._players.reading import (
 )
 from bidzoo.flea_market._rules import BANK, BUY, MAX_OFFER, OFFERS, PASS
 from bidzoo.kit import Record, rule
+from bidzoo.kit.habits import style, whim
 
 
 @rule

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from bidzoo._habits import clamp, style, whim
 from bidzoo.for_sale._players.reading import (
     MIDDLE_CARD,
     best_on_offer,
@@ -14,6 +13,7 @@ from bidzoo.for_sale._players.reading import (
 )
 from bidzoo.for_sale._rules import BUYING, PASS
 from bidzoo.kit import Record, rule
+from bidzoo.kit.habits import clamp, style, whim
 
 
 @rule

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from bidzoo._habits import style, whim
 from bidzoo.for_sale._players.reading import (
     forfeit,
     rounds_to_come,
@@ -11,6 +10,7 @@ from bidzoo.for_sale._players.reading import (
 )
 from bidzoo.for_sale._rules import BUYING, PASS
 from bidzoo.kit import Record, rule
+from bidzoo.kit.habits import style, whim
 
 
 @rule

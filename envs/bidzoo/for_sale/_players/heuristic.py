@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from bidzoo._habits import clamp, likelihood, style, whim
 from bidzoo.for_sale._players.reading import (
     MIDDLE_CARD,
     best_on_offer,
@@ -15,6 +14,7 @@ from bidzoo.for_sale._players.reading import (
 )
 from bidzoo.for_sale._rules import BUYING, DECK_SIZE, PASS, SELL, sum_of
 from bidzoo.kit import Record, lowest, rule, size, without_lowest
+from bidzoo.kit.habits import clamp, likelihood, style, whim
 
 
 @rule

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from bidzoo._habits import clamp, style, whim
 from bidzoo.for_sale._players.reading import (
     best_on_offer,
     forfeit,
@@ -13,6 +12,7 @@ from bidzoo.for_sale._players.reading import (
 )
 from bidzoo.for_sale._rules import BUYING, DECK_SIZE, PASS, SELL
 from bidzoo.kit import Record, lowest, next_clockwise, only, rule, size, without, without_lowest
+from bidzoo.kit.habits import clamp, style, whim
 
 RAISES_TRIED = 3
 

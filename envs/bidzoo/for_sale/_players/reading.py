@@ -1,8 +1,8 @@
 """What every For Sale player reads off the table."""
 
-from bidzoo._habits import clamp
 from bidzoo.for_sale._rules import DECK_SIZE, SELL
 from bidzoo.kit import Record, nth, rule, size
+from bidzoo.kit.habits import clamp
 
 MIDDLE_CARD = (DECK_SIZE + 1) / 2
 

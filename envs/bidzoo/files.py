@@ -10,6 +10,8 @@ from pathlib import Path
 
 from bidzoo.errors import BidzooError
 
+__all__ = ["PathLike", "check_writable", "decode_text", "read_text", "write_atomically"]
+
 PathLike = str | os.PathLike[str]
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from bidzoo._payoffs import REWARDS
-from bidzoo.kit import Game, one_of, whole_number
-from bidzoo.kit._checks import known_keys
+from bidzoo.engine._payoffs import REWARDS
+from bidzoo.kit import Game, known_keys, one_of, whole_number
 
 OBSERVATIONS = ("table", "recall")
 RENDER_MODES = ("ansi", "human", "rgb_array")

@@ -9,14 +9,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo import _kernels
-from bidzoo._tables import NO_LOG, NO_SCRIPT, Results, Script, Tables, script_from, template_for
+from bidzoo.engine import _kernels
+from bidzoo.engine._tables import (
+    NO_LOG,
+    NO_SCRIPT,
+    Results,
+    Script,
+    Tables,
+    script_from,
+    template_for,
+)
 from bidzoo.errors import BidzooError
-from bidzoo.kit import PLAYING, TRUNCATED, Game, View, has, members_of
-from bidzoo.kit._chance import UNSCRIPTED, deal_keys
+from bidzoo.kit import PLAYING, TRUNCATED, UNSCRIPTED, Game, View, deal_keys, has, members_of
 
 _ATTEMPTS = 10_000
-_ROW = np.zeros(1, np.int64)
+ONLY_ROW = np.zeros(1, np.int64)
 # `legal`, `num_players`, `mover`, `choosers` and `status`, as `state_dtype` lays them out.
 _HEADER = struct.Struct("=8xq12x4b")
 
@@ -30,7 +37,7 @@ class Draw(NamedTuple):
 
 
 class Match:
-    """A game in play. It trusts its caller: check users' actions with `bidzoo._actions` first."""
+    """A game in play. It trusts its caller: check users' actions with `one_action` first."""
 
     legal: int
     """The mover's legal actions as a bit set, which is empty once the game is over."""
@@ -64,7 +71,7 @@ class Match:
         """Plays one of the mover's legal actions."""
         still_secret = self.choosers & (self.choosers - 1)
         self._number[0] = action
-        self._play(self._tables.states, _ROW, self._cell, self.script, NO_LOG)
+        self._play(self._tables.states, ONLY_ROW, self._cell, self.script, NO_LOG)
         self.actions.append(action)
         if not still_secret:
             self._secret_from = len(self.actions)
@@ -83,7 +90,7 @@ class Match:
         """
         observe, outputs, observation, mask = self._observers.get(level) or self._observer(level)
         self._number[0] = seat
-        observe(self._tables.states, _ROW, self._cell, together, *outputs)
+        observe(self._tables.states, ONLY_ROW, self._cell, together, *outputs)
         return observation.copy(), mask.copy()
 
     def view(self, seat: int, level: str) -> View:
@@ -91,12 +98,12 @@ class Match:
 
     def score(self, seat: int) -> int:
         self._number[0] = seat
-        self._score(self._tables.states, _ROW, self._cell, self._cell)
+        self._score(self._tables.states, ONLY_ROW, self._cell, self._cell)
         return self._number[0]
 
     def results(self, reward: str = "win") -> Results:
         """How the game stands, with an entry for each seat."""
-        columns: Iterable[Any] = self._tables.results(_ROW, reward)
+        columns: Iterable[Any] = self._tables.results(ONLY_ROW, reward)
         return Results(*(column[0, : self.options.num_players] for column in columns))
 
     def draws(self) -> list[Draw]:
@@ -162,7 +169,7 @@ class Match:
 
     def _start(self, states: NDArray[np.void], log: NDArray[np.int64]) -> None:
         template, keys = template_for(self.game, self.options), np.array([self.key], np.uint64)
-        self._begin(states, _ROW, template, keys, self.script, log)
+        self._begin(states, ONLY_ROW, template, keys, self.script, log)
 
     def _read_header(self) -> None:
         self.legal, _, self.mover, self.choosers, self._status = _HEADER.unpack_from(self._bytes)
@@ -206,9 +213,11 @@ class Match:
 def _entry_points(game: Game) -> tuple[Any, Any, Any]:
     states, keys = np.zeros(1, game.rules.state), np.zeros(1, np.uint64)
     return (
-        _kernels.direct(_kernels.start_kernel(game), states, _ROW, states, keys, NO_SCRIPT, NO_LOG),
-        _kernels.direct(_kernels.play_kernel(game), states, _ROW, _ROW, NO_SCRIPT, NO_LOG),
-        _kernels.direct(_kernels.score_kernel(game), states, _ROW, _ROW, _ROW),
+        _kernels.direct(
+            _kernels.start_kernel(game), states, ONLY_ROW, states, keys, NO_SCRIPT, NO_LOG
+        ),
+        _kernels.direct(_kernels.play_kernel(game), states, ONLY_ROW, ONLY_ROW, NO_SCRIPT, NO_LOG),
+        _kernels.direct(_kernels.score_kernel(game), states, ONLY_ROW, ONLY_ROW, ONLY_ROW),
     )
 
 
@@ -220,4 +229,6 @@ def _observer_outputs(game: Game, level: str) -> tuple[Any, ...]:
 @cache
 def _observer_entry_point(game: Game, level: str) -> Any:
     kernel, states = _kernels.observe_kernel(game, level), np.zeros(1, game.rules.state)
-    return _kernels.direct(kernel, states, _ROW, _ROW, False, *_observer_outputs(game, level))
+    return _kernels.direct(
+        kernel, states, ONLY_ROW, ONLY_ROW, False, *_observer_outputs(game, level)
+    )

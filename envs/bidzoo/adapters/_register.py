@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from bidzoo._registry import add_game, list_games
+from bidzoo.engine import add_game, list_games
 from bidzoo.kit import Game
 
 
@@ -18,8 +18,8 @@ def register(game: Game) -> None:
         return
     gymnasium.register(
         f"bidzoo/{game.name.title().replace('_', '')}-v{game.version}",
-        entry_point="bidzoo._gymnasium:LearnerEnv",
-        vector_entry_point="bidzoo._gymnasium_vector:LearnerVectorEnv",
+        entry_point="bidzoo.adapters._gymnasium:LearnerEnv",
+        vector_entry_point="bidzoo.adapters._gymnasium_vector:LearnerVectorEnv",
         kwargs={"game": game.name},
         # The environment makes its own checks, and a wrapper would hide `action_masks`.
         order_enforce=False,

@@ -8,15 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo import _kernels
-from bidzoo._actions import IllegalActions, integer_array, many_actions
-from bidzoo._payoffs import REWARDS
-from bidzoo._registry import get_game
-from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import NO_LOG, Tables, deal_among, read_deal, template_for
+from bidzoo.engine import _kernels
+from bidzoo.engine._actions import IllegalActions, integer_array, many_actions
+from bidzoo.engine._payoffs import REWARDS
+from bidzoo.engine._registry import get_game
+from bidzoo.engine._settings import Settings, checked_seed
+from bidzoo.engine._tables import NO_LOG, Tables, deal_among, read_deal, template_for
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, whole_number
-from bidzoo.kit._chance import deal_keys
+from bidzoo.kit import Game, deal_keys, whole_number
 
 MAX_GAMES = 2**22
 MAX_THREADS = 1024

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._settings import Settings
+from bidzoo.engine._settings import Settings
 from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning
-from bidzoo.kit import Game, members_of
-from bidzoo.kit._checks import is_whole, listed, shown
+from bidzoo.kit import Game, is_whole, listed, members_of, shown
 
 
 def one_action(game: Game, given: Any) -> int:

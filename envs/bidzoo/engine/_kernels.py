@@ -9,12 +9,24 @@ from typing import Any
 import numba
 import numpy as np
 
-from bidzoo._payoffs import payoff, placing, win_share
-from bidzoo.kit import PLAYING, SEATS, TRUNCATED, Game, Record, has, lowest, only, rule, spread
-from bidzoo.kit._bits import multiply, prefetch
-from bidzoo.kit._chance import deal_key
-from bidzoo.kit._compile import kernel
-from bidzoo.kit._fields import LEVELS
+from bidzoo.engine._payoffs import payoff, placing, win_share
+from bidzoo.kit import (
+    LEVELS,
+    PLAYING,
+    SEATS,
+    TRUNCATED,
+    Game,
+    Record,
+    deal_key,
+    has,
+    kernel,
+    lowest,
+    multiply,
+    only,
+    prefetch,
+    rule,
+    spread,
+)
 
 # Sights are written for a block of games and then scaled to floats together. Reading one back
 # straight away would wait for its many small stores to land.

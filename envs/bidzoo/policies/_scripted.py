@@ -8,11 +8,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._kernels import BLOCK, new_scratch
+from bidzoo.engine import BLOCK, new_scratch
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, Record, Style, below, has, lowest, nth, only, rule, size
-from bidzoo.kit._checks import known_keys, shown
-from bidzoo.kit._compile import kernel
+from bidzoo.kit import (
+    Game,
+    Record,
+    Style,
+    below,
+    has,
+    kernel,
+    known_keys,
+    lowest,
+    nth,
+    only,
+    rule,
+    shown,
+    size,
+)
 
 HABIT_LIMIT = 1_000_000
 

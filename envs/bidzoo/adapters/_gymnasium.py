@@ -6,14 +6,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._actions import one_action
-from bidzoo._policies import checked_answer
-from bidzoo._registry import get_game
-from bidzoo._seating import HasOpponents, Opponents, Seating
-from bidzoo._settings import RENDER_MODES, Settings
-from bidzoo._single import SingleGame
+from bidzoo.adapters._single import SingleGame
+from bidzoo.engine import RENDER_MODES, Settings, get_game, one_action
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, View
+from bidzoo.policies import HasOpponents, Opponents, Seating, checked_answer
 
 
 class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):

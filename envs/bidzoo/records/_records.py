@@ -9,15 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from bidzoo._actions import illegal_message
-from bidzoo._files import PathLike, decode_text, read_text, write_atomically
-from bidzoo._match import Match
-from bidzoo._registry import get_game
-from bidzoo._settings import Settings
-from bidzoo._tables import NO_SCRIPT, Script, read_deal
+from bidzoo.engine import NO_SCRIPT, Match, Script, Settings, get_game, illegal_message, read_deal
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, short_list, whole_number
-from bidzoo.kit._checks import known_keys, shown
+from bidzoo.files import PathLike, decode_text, read_text, write_atomically
+from bidzoo.kit import Game, known_keys, short_list, shown, whole_number
 
 FORMAT_VERSION = 1
 MAX_RECORD_BYTES = 10_000_000
@@ -68,7 +63,7 @@ def replay(record: Mapping[str, Any] | PathLike, **settings: Any) -> Any:
 
     It takes the options that are common to all APIs, such as `render_mode`.
     """
-    from bidzoo._aec import TurnBasedEnv  # It imports this module, for `record()`.
+    from bidzoo.adapters import TurnBasedEnv  # It imports this module, for `record()`.
 
     record = as_record(record)
     match = match_from(record)

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from bidzoo._aec import PettingZooGame, TurnBasedEnv, metadata_of
-from bidzoo._parallel import SimultaneousEnv
-from bidzoo._registry import get_game
-from bidzoo._settings import Settings
+from bidzoo.adapters._aec import PettingZooGame, TurnBasedEnv, metadata_of
+from bidzoo.adapters._parallel import SimultaneousEnv
+from bidzoo.engine import Settings, get_game
 from bidzoo.kit import Game
 
 Env = TypeVar("Env", bound=PettingZooGame)

@@ -6,13 +6,10 @@ from typing import Any
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from bidzoo._actions import one_action
-from bidzoo._match import Match
-from bidzoo._settings import RENDER_MODES, Settings
-from bidzoo._single import SingleGame
+from bidzoo.adapters._single import SingleGame
+from bidzoo.engine import RENDER_MODES, Match, Settings, one_action
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import shown
+from bidzoo.kit import Game, shown
 
 
 def metadata_of(game: Game) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._policies import Policy, load_policy
-from bidzoo._settings import Settings
+from bidzoo.engine import Settings
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, below, short_list, whole_number
+from bidzoo.policies._loading import Policy, load_policy
 
 MAX_OPPONENTS = 4096
 

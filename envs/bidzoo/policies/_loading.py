@@ -12,15 +12,17 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._actions import illegal_message, many_actions
-from bidzoo._kernels import first_illegal
-from bidzoo._registry import get_game
-from bidzoo._scripted import RANDOM, ScriptedPolicy
-from bidzoo._settings import OBSERVATIONS
-from bidzoo._tables import Tables
+from bidzoo.engine import (
+    OBSERVATIONS,
+    Tables,
+    first_illegal,
+    get_game,
+    illegal_message,
+    many_actions,
+)
 from bidzoo.errors import BidzooError, IllegalActionError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import shown, suggestion
+from bidzoo.kit import Game, shown, suggestion
+from bidzoo.policies._scripted import RANDOM, ScriptedPolicy
 
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 

@@ -6,12 +6,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bidzoo._scripted import checked_inputs
-from bidzoo._tables import Tables
+from bidzoo.engine import Tables
 from bidzoo.errors import BidzooError
-from bidzoo.kit import whole_number
-from bidzoo.kit._chance import mix
-from bidzoo.kit._checks import shown
+from bidzoo.kit import mix, shown, whole_number
+from bidzoo.policies import checked_inputs
 from bidzoo_training._encoder import sampled_actions
 from bidzoo_training._policy import NetworkPolicy
 from bidzoo_training._rollout import turns

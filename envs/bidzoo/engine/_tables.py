@@ -1,7 +1,7 @@
 """Many games side by side, each started, played and observed when its owner says so.
 
 This is the engine as adapters, the trainer and the arena use it. It trusts its caller: check
-users' actions with `bidzoo._actions` first.
+users' actions with `bidzoo.engine._actions` first.
 """
 
 from collections.abc import Mapping
@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo import _kernels
-from bidzoo._payoffs import REWARDS
+from bidzoo.engine import _kernels
+from bidzoo.engine._payoffs import REWARDS
 from bidzoo.errors import BidzooError
-from bidzoo.kit import PLAYING, TRUNCATED, Game
-from bidzoo.kit._chance import UNSCRIPTED
-from bidzoo.kit._checks import known_keys, shown
+from bidzoo.kit import PLAYING, TRUNCATED, UNSCRIPTED, Game, known_keys, shown
 
 Script = NDArray[np.int8]
 NO_SCRIPT: Script = np.zeros(0, np.int8)

@@ -5,8 +5,7 @@ import warnings
 from importlib.metadata import EntryPoint, entry_points
 
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import shown, suggestion
+from bidzoo.kit import Game, shown, suggestion
 
 _GAMES: dict[str, Game] = {}
 _WAITING: list[EntryPoint] = []

@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo._actions import IllegalActions, many_actions
-from bidzoo._policies import ask
-from bidzoo._scripted_rivals import is_scripted, play_until_learners
-from bidzoo._seating import HasOpponents, Opponents, Seating
-from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import Script, Tables, deal_among, read_deal
+from bidzoo.engine import (
+    IllegalActions,
+    Script,
+    Settings,
+    Tables,
+    checked_seed,
+    deal_among,
+    many_actions,
+    read_deal,
+)
 from bidzoo.errors import BidzooError
-from bidzoo.kit import whole_number
-from bidzoo.kit._chance import deal_keys
+from bidzoo.kit import deal_keys, whole_number
+from bidzoo.policies import HasOpponents, Opponents, Seating, ask, is_scripted, play_until_learners
 
 MAX_ENVS = 2**18
 

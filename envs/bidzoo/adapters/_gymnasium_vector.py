@@ -8,13 +8,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from bidzoo._learner_tables import Flags, LearnerTables, Rows, split_rows
-from bidzoo._registry import get_game
-from bidzoo._seating import Opponents
-from bidzoo._settings import Settings
+from bidzoo.adapters._learner_tables import Flags, LearnerTables, Rows, split_rows
+from bidzoo.engine import Settings, get_game
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo.kit._checks import is_whole, listed, shown
+from bidzoo.kit import Game, is_whole, listed, shown
+from bidzoo.policies import Opponents
 
 
 class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):

@@ -7,12 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
-from bidzoo._actions import one_action
-from bidzoo._aec import PettingZooGame
-from bidzoo._settings import Settings
+from bidzoo.adapters._aec import PettingZooGame
+from bidzoo.engine import Settings, one_action
 from bidzoo.errors import BidzooError
-from bidzoo.kit import members_of, set_of
-from bidzoo.kit._checks import shown
+from bidzoo.kit import members_of, set_of, shown
 
 ByAgent = dict[str, Any]
 

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from bidzoo.errors import MissingExtraError
 
+__all__ = ["needs_extra"]
+
 
 @contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:

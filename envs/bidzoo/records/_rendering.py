@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bidzoo._match import Match
-from bidzoo._window import Window
-from bidzoo.kit import View
-from bidzoo.kit._checks import listed
+from bidzoo.engine import Match
+from bidzoo.kit import View, listed
 from bidzoo.kit.drawing import CHALK, DIM, GOLD, PANEL, Canvas, Moment
+from bidzoo.records._window import Window
 
 if TYPE_CHECKING:
     from PIL.Image import Image

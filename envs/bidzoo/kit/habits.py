@@ -5,6 +5,8 @@ from typing import Any
 
 from bidzoo.kit import Record, Style, rule, uniform
 
+__all__ = ["clamp", "likelihood", "style", "whim"]
+
 
 def style(
     name: str,

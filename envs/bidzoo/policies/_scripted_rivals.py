@@ -9,13 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from bidzoo._kernels import clear, new_scratch
-from bidzoo._scripted import ScriptedPolicy
-from bidzoo._tables import NO_LOG, Tables
-from bidzoo.kit import PLAYING, Game, has, lowest, size
-from bidzoo.kit._chance import mix
-from bidzoo.kit._compile import kernel
-from bidzoo.kit._fields import LEVELS
+from bidzoo.engine import NO_LOG, Tables, clear, new_scratch
+from bidzoo.kit import LEVELS, PLAYING, Game, has, kernel, lowest, mix, size
+from bidzoo.policies._scripted import ScriptedPolicy
 
 
 def is_scripted(policy: object, game: Game) -> bool:

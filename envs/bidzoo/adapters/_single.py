@@ -8,17 +8,18 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from bidzoo._actions import IllegalActions
-from bidzoo._match import Match
-from bidzoo._records import record_of
-from bidzoo._rendering import render
-from bidzoo._settings import Settings, checked_seed
-from bidzoo._tables import Results, deal_among, read_deal
-from bidzoo._window import Window
+from bidzoo.engine import (
+    IllegalActions,
+    Match,
+    Results,
+    Settings,
+    checked_seed,
+    deal_among,
+    read_deal,
+)
 from bidzoo.errors import BidzooError
-from bidzoo.kit import View
-from bidzoo.kit._chance import single_key
-from bidzoo.kit._checks import shown
+from bidzoo.kit import View, shown, single_key
+from bidzoo.records import Window, record_of, render
 
 
 class _NotResetError(BidzooError, AttributeError):

@@ -1,0 +1,51 @@
+"""Runs any game's rules: many games side by side, the fast batch, and one game with its history."""
+
+from bidzoo.engine._actions import IllegalActions, illegal_message, many_actions, one_action
+from bidzoo.engine._batch import Batch, Step, make_batch
+from bidzoo.engine._kernels import BLOCK, clear, first_illegal, new_scratch
+from bidzoo.engine._match import ONLY_ROW, Draw, Match
+from bidzoo.engine._registry import add_game, get_game, list_games, load_plugins
+from bidzoo.engine._settings import OBSERVATIONS, RENDER_MODES, Settings, checked_seed
+from bidzoo.engine._tables import (
+    NO_LOG,
+    NO_SCRIPT,
+    Results,
+    Script,
+    Tables,
+    deal_among,
+    read_deal,
+    script_from,
+)
+
+__all__ = [
+    "BLOCK",
+    "NO_LOG",
+    "NO_SCRIPT",
+    "OBSERVATIONS",
+    "ONLY_ROW",
+    "RENDER_MODES",
+    "Batch",
+    "Draw",
+    "IllegalActions",
+    "Match",
+    "Results",
+    "Script",
+    "Settings",
+    "Step",
+    "Tables",
+    "add_game",
+    "checked_seed",
+    "clear",
+    "deal_among",
+    "first_illegal",
+    "get_game",
+    "illegal_message",
+    "list_games",
+    "load_plugins",
+    "make_batch",
+    "many_actions",
+    "new_scratch",
+    "one_action",
+    "read_deal",
+    "script_from",
+]

@@ -1,0 +1,1 @@
+"""Thinking ahead: search, equilibria and best responses."""
