@@ -13,13 +13,13 @@ import numpy as np
 
 import bidzoo
 from bidzoo_training.arena import Estimate, Standing, head_to_head, play_matchup
-from bidzoo_training.arena._contest import one_among
-from bidzoo_training.arena._entrants import enter
-from bidzoo_training.arena._plackett_luce import POINTS, Orders, bootstrap_ratings
-from bidzoo_training.arena._play import Block, Outcome, deal_blocks, play_blocks
-from bidzoo_training.arena._statistics import ERROR_RATE, Sample
-from bidzoo_training.arena._tally import Tally
-from bidzoo_training.arena._verdict import UNDECIDED, Duel, outcome_of
+from bidzoo_training.arena._play.blocks import Block, Outcome, deal_blocks, play_blocks
+from bidzoo_training.arena._play.contest import one_among
+from bidzoo_training.arena._play.entrants import enter
+from bidzoo_training.arena._play.tally import Tally
+from bidzoo_training.arena._statistics.plackett_luce import POINTS, Orders, bootstrap_ratings
+from bidzoo_training.arena._statistics.samples import ERROR_RATE, Sample
+from bidzoo_training.arena._statistics.verdict import UNDECIDED, Duel, outcome_of
 
 REPEATS = 1_000
 TRUE_RATINGS = np.array([0, 60, 150, 400])

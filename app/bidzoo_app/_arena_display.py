@@ -10,8 +10,8 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from bidzoo_training.arena import Report
-from bidzoo_training.arena._provenance import origin_lines
-from bidzoo_training.arena._words import Table
+from bidzoo_training.arena._reports.grids import Table
+from bidzoo_training.arena._results.provenance import origin_lines
 
 _SECONDS_BETWEEN_LINES = 10
 

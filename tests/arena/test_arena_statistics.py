@@ -9,12 +9,12 @@ from arena_bots import Lowest
 
 import bidzoo
 from bidzoo_training.arena import head_to_head, play_matchup
-from bidzoo_training.arena._contest import one_among
-from bidzoo_training.arena._entrants import enter
-from bidzoo_training.arena._play import Block, deal_blocks, play_blocks
-from bidzoo_training.arena._statistics import Sample
-from bidzoo_training.arena._tally import place_shares
-from bidzoo_training.arena._verdict import Duel, judge
+from bidzoo_training.arena._play.blocks import Block, deal_blocks, play_blocks
+from bidzoo_training.arena._play.contest import one_among
+from bidzoo_training.arena._play.entrants import enter
+from bidzoo_training.arena._play.tally import place_shares
+from bidzoo_training.arena._statistics.samples import Sample
+from bidzoo_training.arena._statistics.verdict import Duel, judge
 
 REPEATS, DEALS = 1_000, 100
 

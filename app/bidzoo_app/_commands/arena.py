@@ -11,11 +11,11 @@ from bidzoo_app._arena_display import progress_display, show_report
 from bidzoo_app._flags import add_game_options, game_options
 from bidzoo_app._outputs import STANDARD_OUTPUT, check_outputs
 from bidzoo_training import arena
-from bidzoo_training.arena._contest import DEFAULT_GAMES
-from bidzoo_training.arena._folders import as_folder
 from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
+from bidzoo_training.arena._play.contest import DEFAULT_GAMES
+from bidzoo_training.arena._play.folders import as_folder
+from bidzoo_training.arena._play.records import DEFAULT_RECORDS, plot_format
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY
-from bidzoo_training.arena._saving import DEFAULT_RECORDS, plot_format
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

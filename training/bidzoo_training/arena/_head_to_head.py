@@ -6,15 +6,15 @@ from itertools import groupby
 from typing import Any
 
 from bidzoo.kit import Game
-from bidzoo_training.arena._contest import DEFAULT_GAMES, Contest, one_among
-from bidzoo_training.arena._entrants import Source, enter
-from bidzoo_training.arena._event import Event
-from bidzoo_training.arena._play import Block
-from bidzoo_training.arena._report import Report
-from bidzoo_training.arena._statistics import ERROR_RATE
-from bidzoo_training.arena._tally import Matchup
-from bidzoo_training.arena._verdict import UNDECIDED, Duel, Verdict, judge, outcome_of
-from bidzoo_training.arena._words import Table, standings_table
+from bidzoo_training.arena._meeting import Event
+from bidzoo_training.arena._play.blocks import Block
+from bidzoo_training.arena._play.contest import DEFAULT_GAMES, Contest, one_among
+from bidzoo_training.arena._play.entrants import Source, enter
+from bidzoo_training.arena._play.tally import Matchup
+from bidzoo_training.arena._reports.grids import Table, standings_table
+from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._statistics.samples import ERROR_RATE
+from bidzoo_training.arena._statistics.verdict import UNDECIDED, Duel, Verdict, judge, outcome_of
 
 MOST_GAMES_UNTIL_DECIDED = 1_000_000
 
@@ -51,7 +51,7 @@ class HeadToHead(Report):
         ]
 
     def _charts(self) -> list[Any]:
-        from bidzoo_training.arena import _charts
+        from bidzoo_training.arena._reports import charts as _charts
 
         named = [(f"{matchup.alone} alone", matchup) for matchup in self.matchups]
         if self.verdict.by_players:

@@ -8,13 +8,13 @@ from typing import Any
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, short_list, shown
-from bidzoo_training.arena._contest import DEFAULT_GAMES
-from bidzoo_training.arena._entrants import Source, enter
-from bidzoo_training.arena._event import Event
-from bidzoo_training.arena._play import Lineup
-from bidzoo_training.arena._report import Report
-from bidzoo_training.arena._tally import Standing
-from bidzoo_training.arena._words import Table, standings_table
+from bidzoo_training.arena._meeting import Event
+from bidzoo_training.arena._play.blocks import Lineup
+from bidzoo_training.arena._play.contest import DEFAULT_GAMES
+from bidzoo_training.arena._play.entrants import Source, enter
+from bidzoo_training.arena._play.tally import Standing
+from bidzoo_training.arena._reports.grids import Table, standings_table
+from bidzoo_training.arena._results.report import Report
 
 _COLUMNS = 2
 
@@ -44,7 +44,7 @@ class MixedTable(Report):
         return [standings_table(" and ".join(part), part, note) for part in parts]
 
     def _charts(self) -> list[Any]:
-        from bidzoo_training.arena import _charts
+        from bidzoo_training.arena._reports import charts as _charts
 
         named = [(standing.name, standing) for standing in self.standings]
         return [partial(chart, named) for chart in (_charts.placings, _charts.seat_effects)]

@@ -12,18 +12,18 @@ import numpy as np
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of, short_list, whole_number
 from bidzoo.policies import RANDOM, ScriptedPolicy
-from bidzoo_training.arena._contest import Contest, one_among
-from bidzoo_training.arena._cycles import find_cycles
-from bidzoo_training.arena._entrants import Entrant, Source, enter
-from bidzoo_training.arena._event import Event
-from bidzoo_training.arena._folders import as_folder, checkpoints_in
-from bidzoo_training.arena._plackett_luce import Orders, bootstrap_ratings
-from bidzoo_training.arena._play import Lineup
-from bidzoo_training.arena._report import Report
-from bidzoo_training.arena._statistics import ERROR_RATE, Estimate, Interval
-from bidzoo_training.arena._tally import GROUPS, Matchup
-from bidzoo_training.arena._verdict import DEPENDS, STRONGER, WEAKER, Duel, outcome_of
-from bidzoo_training.arena._words import NOTHING, Cell, Table, brief, number_cell
+from bidzoo_training.arena._meeting import Event
+from bidzoo_training.arena._play.blocks import Lineup
+from bidzoo_training.arena._play.contest import Contest, one_among
+from bidzoo_training.arena._play.entrants import Entrant, Source, enter
+from bidzoo_training.arena._play.folders import as_folder, checkpoints_in
+from bidzoo_training.arena._play.tally import GROUPS, Matchup
+from bidzoo_training.arena._reports.grids import NOTHING, Cell, Table, brief, number_cell
+from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._statistics.cycles import find_cycles
+from bidzoo_training.arena._statistics.plackett_luce import Orders, bootstrap_ratings
+from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval
+from bidzoo_training.arena._statistics.verdict import DEPENDS, STRONGER, WEAKER, Duel, outcome_of
 
 DEFAULT_RATING_GAMES = 2_000
 DEFAULT_SNAPSHOTS = 8
@@ -127,7 +127,7 @@ class Ratings(Report):
         return tables
 
     def _charts(self) -> list[Any]:
-        from bidzoo_training.arena import _charts
+        from bidzoo_training.arena._reports import charts as _charts
 
         charts = [partial(_charts.ratings, self), partial(_charts.cross_play, self)]
         if any(each.run and each.steps is not None for each in self.ratings):

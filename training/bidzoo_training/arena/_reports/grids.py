@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from bidzoo_training.arena._statistics import Estimate
-from bidzoo_training.arena._style import Habit
-from bidzoo_training.arena._tally import Standing
+from bidzoo_training.arena._play.style import Habit
+from bidzoo_training.arena._play.tally import Standing
+from bidzoo_training.arena._statistics.samples import Estimate
 
 NOTHING = "–"
 _ORDINALS = ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th")

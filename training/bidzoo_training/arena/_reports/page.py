@@ -6,12 +6,12 @@ from importlib.resources import files
 
 import jinja2
 
-from bidzoo_training.arena._figures import Chart, render, style_rows
-from bidzoo_training.arena._report import Report
+from bidzoo_training.arena._reports.figures import Chart, render, style_rows
+from bidzoo_training.arena._results.report import Report
 
 
 def page(report: Report) -> str:
-    source = files("bidzoo_training.arena").joinpath("_page.html").read_text(encoding="utf-8")
+    source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     jinja = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -12,10 +12,10 @@ from typing import Any
 from bidzoo import get_game
 from bidzoo.engine import checked_seed
 from bidzoo.kit import Game, whole_number
-from bidzoo_training.arena._entrants import Entrant, Source, enter, warn_of_other_rules
-from bidzoo_training.arena._play import Block, Lineup, Outcome, deal_blocks, play_blocks
-from bidzoo_training.arena._statistics import Sample, scipy
-from bidzoo_training.arena._tally import Matchup, Tally
+from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, deal_blocks, play_blocks
+from bidzoo_training.arena._play.entrants import Entrant, Source, enter, warn_of_other_rules
+from bidzoo_training.arena._play.tally import Matchup, Tally
+from bidzoo_training.arena._statistics.samples import Sample, scipy
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**9

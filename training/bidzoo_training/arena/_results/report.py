@@ -9,10 +9,10 @@ from typing import Any, ClassVar, NamedTuple
 from bidzoo.extras import needs_extra
 from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import Game
-from bidzoo_training.arena._provenance import origin_lines
-from bidzoo_training.arena._saving import plot_format
-from bidzoo_training.arena._style import Habit
-from bidzoo_training.arena._words import Table, style_table
+from bidzoo_training.arena._play.records import plot_format
+from bidzoo_training.arena._play.style import Habit
+from bidzoo_training.arena._reports.grids import Table, style_table
+from bidzoo_training.arena._results.provenance import origin_lines
 
 FORMAT_VERSION = 1
 
@@ -75,7 +75,7 @@ class Report(ABC):
     def save_plot(self, path: PathLike) -> None:
         """Draws the result and how each policy plays, as a PNG, SVG or PDF file."""
         with needs_extra("train", "A plot"):
-            from bidzoo_training.arena import _figures
+            from bidzoo_training.arena._reports import figures as _figures
         rows = [self._charts(), *_figures.style_rows(self._background.style)]
         image = _figures.render(
             rows,
@@ -89,7 +89,7 @@ class Report(ABC):
     def save_html(self, path: PathLike) -> None:
         """Writes one page that holds its own pictures, and needs no network."""
         with needs_extra("train", "An HTML report"):
-            from bidzoo_training.arena._page import page
+            from bidzoo_training.arena._reports.page import page
         # A file's name need not be valid Unicode.
         write_atomically(path, page(self).encode(errors="backslashreplace"))
 

@@ -8,7 +8,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, deal_keys, listed
 from bidzoo.records import make_record, save_record
-from bidzoo_training.arena._play import Block, Outcome
+from bidzoo_training.arena._play.blocks import Block, Outcome
 
 DEFAULT_RECORDS = 24
 MAX_RECORDS = 100_000

@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from bidzoo_training.arena._figures import FAINT, INK, legend, look, short
-from bidzoo_training.arena._statistics import Estimate
-from bidzoo_training.arena._tally import Standing
-from bidzoo_training.arena._words import ordinal
+from bidzoo_training.arena._play.tally import Standing
+from bidzoo_training.arena._reports.figures import FAINT, INK, legend, look, short
+from bidzoo_training.arena._reports.grids import ordinal
+from bidzoo_training.arena._statistics.samples import Estimate
 
 if TYPE_CHECKING:
     from bidzoo_training.arena._ratings import Rating, Ratings

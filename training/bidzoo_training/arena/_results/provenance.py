@@ -14,7 +14,7 @@ from typing import Any
 import bidzoo
 from bidzoo.kit import Game
 from bidzoo.policies import ScriptedPolicy
-from bidzoo_training.arena._entrants import Entrant, Source, enter, printable
+from bidzoo_training.arena._play.entrants import Entrant, Source, enter, printable
 
 _LIBRARIES = ("numpy", "numba", "scipy", "torch")
 

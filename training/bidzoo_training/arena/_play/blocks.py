@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 from bidzoo.engine import Tables
 from bidzoo.kit import Game, deal_keys
 from bidzoo.policies import ask
-from bidzoo_training.arena._entrants import Entrant
-from bidzoo_training.arena._style import Sums, Watcher
+from bidzoo_training.arena._play.entrants import Entrant
+from bidzoo_training.arena._play.style import Sums, Watcher
 
 BLOCK_DEALS = 512
 # The first blocks are small, so that slow policies soon have something to report.

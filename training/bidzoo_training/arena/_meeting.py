@@ -8,13 +8,13 @@ from typing import Any
 from bidzoo import get_game
 from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
-from bidzoo_training.arena._contest import Contest, Plan, Progress
-from bidzoo_training.arena._entrants import Entrant, warn_of_other_rules
-from bidzoo_training.arena._play import Block, Lineup, Outcome
-from bidzoo_training.arena._provenance import flags, provenance
-from bidzoo_training.arena._report import Background
-from bidzoo_training.arena._saving import DEFAULT_RECORDS, MAX_RECORDS, save_records
-from bidzoo_training.arena._style import habits_from
+from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome
+from bidzoo_training.arena._play.contest import Contest, Plan, Progress
+from bidzoo_training.arena._play.entrants import Entrant, warn_of_other_rules
+from bidzoo_training.arena._play.records import DEFAULT_RECORDS, MAX_RECORDS, save_records
+from bidzoo_training.arena._play.style import habits_from
+from bidzoo_training.arena._results.provenance import flags, provenance
+from bidzoo_training.arena._results.report import Background
 
 
 class Event:

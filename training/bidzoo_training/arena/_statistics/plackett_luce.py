@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo_training.arena._statistics import student
+from bidzoo_training.arena._statistics.samples import student
 
 POINTS = 400 / np.log(10)
 """Ratings are on Elo's scale: 400 points are ten times the strength."""

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo_training.arena._play import Block, Outcome
-from bidzoo_training.arena._statistics import Estimate, Interval, Sample
-from bidzoo_training.arena._style import Sums
+from bidzoo_training.arena._play.blocks import Block, Outcome
+from bidzoo_training.arena._play.style import Sums
+from bidzoo_training.arena._statistics.samples import Estimate, Interval, Sample
 
 GROUPS = 256
 """Deals are pooled in this many groups, by their number, for the bootstrap to draw from."""

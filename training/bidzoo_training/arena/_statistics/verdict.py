@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from bidzoo.kit import listed
-from bidzoo_training.arena._statistics import ERROR_RATE, Sample
+from bidzoo_training.arena._statistics.samples import ERROR_RATE, Sample
 
 STRONGER, WEAKER = "stronger", "weaker"
 UNDECIDED, DEPENDS = "undecided", "depends on the table"

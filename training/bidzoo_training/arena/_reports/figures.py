@@ -12,8 +12,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bidzoo_training.arena._style import Habit
-from bidzoo_training.arena._words import brief
+from bidzoo_training.arena._play.style import Habit
+from bidzoo_training.arena._reports.grids import brief
 
 Chart = Callable[[Any], None]
 

@@ -1,0 +1,1 @@
+"""Seats policies, plays their games and keeps the tallies."""

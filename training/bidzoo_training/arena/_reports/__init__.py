@@ -1,0 +1,1 @@
+"""Results laid out for people: grids of figures, charts and pages."""

@@ -1,0 +1,1 @@
+"""What the arena returns: figures, conclusions and JSON. Nothing here draws."""

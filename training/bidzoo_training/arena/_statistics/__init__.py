@@ -1,0 +1,1 @@
+"""From tallies to intervals, verdicts and ratings. Nothing here plays a game."""
