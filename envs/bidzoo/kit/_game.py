@@ -121,6 +121,27 @@ class Encoding:
     """`action(sight, move)` is the action that a move stands for. It need not be legal."""
 
 
+@dataclass(frozen=True)
+class Outlook:
+    """What decides who will win, once a round of secret choices is over or about to begin.
+
+    A planner learns each seat's chance of winning from it. Leave out what chance has just turned
+    up for the next round. Without an outlook, a planner reads each seat's recall observation.
+    """
+
+    version: int
+    """Stored in checkpoints. What a released version computes never changes."""
+    shared: np.dtype[np.void]
+    """The `float32` fields that concern all seats."""
+    each_seat: np.dtype[np.void]
+    """Those of one seat. Seats are sorted by the first, so make that a rough forecast."""
+    write: Callable[[Record, Record, Any], int]
+    """`write(game, shared, seats)` fills zeroed records, and returns the stage of the game.
+
+    Each stage gets a network of its own. It is a number from 0 to 255, such as the rounds left.
+    """
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
     """A game for bidzoo: pass one to `bidzoo.register`."""
@@ -158,6 +179,8 @@ class Game:
     """What the arena measures of how a policy plays."""
     scene: Scene | None = None
     """The table as a person at it sees it, for `bidzoo play`."""
+    outlook: Outlook | None = None
+    """What a planner judges positions by."""
 
     def __post_init__(self) -> None:
         if problem := next(problems(self, header=state_dtype()), None):

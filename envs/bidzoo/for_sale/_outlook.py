@@ -1,0 +1,95 @@
+"""How the sales to come look, before their checks are turned up.
+
+Checkpoints depend on every number here. To change one, raise the outlook's version.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bidzoo.for_sale._rules import MAX_ROUNDS, score, standing, value_of
+from bidzoo.kit import (
+    Outlook,
+    Record,
+    highest,
+    lowest,
+    nth,
+    rule,
+    size,
+    span,
+    without,
+    without_lowest,
+)
+
+QUANTILES = 7
+SHARED = np.dtype([
+    ("deviation", np.float32),
+    ("scarcity", np.float32),
+    ("quantiles", np.float32, QUANTILES),
+])  # fmt: skip
+EACH_SEAT = np.dtype([
+    ("forecast", np.float32),
+    ("lead", np.float32),
+    ("tie_break", np.float32),
+    ("strength", np.float32),
+    ("ranks", np.float32, MAX_ROUNDS),
+])  # fmt: skip
+
+
+@rule
+def write(game: Record, shared: Record, seats: Any) -> int:
+    n, cards_left = game.num_players, size(game.hand[0])
+    deviation = checks_to_come(game.check_deck | game.market, shared)
+    held = total = 0
+    for seat in range(n):
+        held, total = held | game.hand[seat], total + score(game, seat)
+    for seat in range(n):
+        own = seats[seat]
+        rank_hand(game.hand[seat], held ^ game.hand[seat], own)
+        own.tie_break = tie_break(game, seat)
+        own.lead = (score(game, seat) - total / n + 0.4 * own.tie_break) / 6
+        # A property that beats all the rivals' earns about one deviation more than the mean.
+        own.forecast = own.lead + own.strength * deviation / 6
+    return cards_left
+
+
+@rule
+def checks_to_come(checks: int, shared: Record) -> float:
+    """Describes these checks about their mean, which all seats gain alike. Gives their spread."""
+    count, total, squares, left = max(size(checks), 1), 0, 0, checks
+    while left:
+        value, left = value_of(lowest(left)), without_lowest(left)
+        total, squares = total + value, squares + value * value
+    mean = total / count
+    deviation = np.sqrt(max(squares / count - mean * mean, 0.0))
+    shared.deviation, shared.scarcity = deviation - 4, 8 / count - 0.5
+    for step in range(QUANTILES):
+        place = (step * (count - 1) + QUANTILES // 2) // (QUANTILES - 1)
+        usual = 2.2 * (step - QUANTILES // 2)
+        shared.quantiles[step] = (value_of(nth(checks, place)) - mean - usual) / 2
+    return deviation
+
+
+@rule
+def rank_hand(hand: int, rivals: int, own: Record) -> None:
+    """Ranks each property, best first, from -1 below all the rivals' to 1 above them all."""
+    step = 2 / max(size(rivals), 1)
+    for place in range(size(hand)):
+        card = highest(hand)
+        own.ranks[place] = size(rivals & span(1, card)) * step - 1
+        own.strength += own.ranks[place]
+        hand = without(hand, card)
+
+
+@rule
+def tie_break(game: Record, seat: int) -> float:
+    """From -1 for a seat that loses every tie to 1 for one that wins them all."""
+    point = 256**3 if game.properties_break_ties else 256
+    own, ahead = standing(game, seat) & (point - 1), 0
+    for other in range(game.num_players):
+        theirs = standing(game, other) & (point - 1)
+        ahead += (own > theirs) - (own < theirs)
+    return ahead / (game.num_players - 1)
+
+
+OUTLOOK = Outlook(version=1, shared=SHARED, each_seat=EACH_SEAT, write=write)
