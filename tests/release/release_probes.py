@@ -1,0 +1,106 @@
+"""What is asked of a release to pin it, and of today's code to compare the two."""
+
+import contextlib
+import importlib
+import inspect
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+
+import bidzoo
+from bidzoo_app.cli import main
+
+PINNED = Path(__file__).parent / "0.1.0"
+GAMES = ["for_sale", "flea_market"]
+MODULES = [
+    "bidzoo", "bidzoo.kit", "bidzoo.kit.analysis", "bidzoo.kit.drawing", "bidzoo.kit.scene",
+    "bidzoo.errors", "bidzoo.playback", "bidzoo.sb3", "bidzoo.openspiel", "bidzoo.for_sale",
+    "bidzoo.flea_market", "bidzoo.for_sale_v0", "bidzoo.flea_market_v0", "bidzoo_training",
+    "bidzoo_training.arena", "bidzoo_app", "bidzoo_app.cli",
+]  # fmt: skip
+COMMANDS = ["train", "arena", "exploit", "play", "replay", "list", "info"]
+REPORTS = {
+    "head_to_head": "arena for_sale heuristic random --games 40",
+    "ratings": "arena for_sale heuristic random --rate-by wins --games 40",
+    "mixed_table": "arena for_sale heuristic random random --table --games 42",
+    "best_response": "exploit for_sale heuristic --steps 2000 --games 40",
+}
+SERIES = [
+    ("for_sale", 0, {"num_players": 4}),
+    ("for_sale", 2**64 - 1, {"num_players": 3, "rules": "iello"}),
+    ("for_sale", 7, {"num_players": 6, "rules": "gryphon"}),
+    ("flea_market", 0, {"num_players": 3}),
+    ("flea_market", 2**64 - 1, {"num_players": 5}),
+]
+
+
+def parameters(function):
+    """Such as `["game", "seed=", "*out="]`: `=` marks a default, and `*` a keyword alone."""
+    marks = {"POSITIONAL_ONLY": "/", "KEYWORD_ONLY": "*", "VAR_POSITIONAL": "...",
+             "VAR_KEYWORD": "**"}  # fmt: skip
+    try:
+        signature = inspect.signature(function)
+    except (TypeError, ValueError):
+        return None
+    return [
+        marks.get(each.kind.name, "") + each.name + "=" * (each.default is not each.empty)
+        for each in signature.parameters.values()
+    ]
+
+
+def members(cls):
+    """The public attributes and fields of a class, but for those of other libraries' classes."""
+    own = [base for base in cls.__mro__ if base.__module__.startswith("bidzoo")]
+    names = {name for base in own for name in (*vars(base), *inspect.get_annotations(base))}
+    return sorted(name for name in names if not name.startswith(("_", "model_")))
+
+
+def public_names():
+    """Each public name, with its parameters if it can be called."""
+    found = {}
+    for module in map(importlib.import_module, MODULES):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            found[path] = parameters(value)
+            for member in members(value) if inspect.isclass(value) else ():
+                found[f"{path}.{member}"] = parameters(getattr(value, member, None))
+    return found
+
+
+def flags(command):
+    with contextlib.redirect_stdout(io.StringIO()) as text, contextlib.suppress(SystemExit):
+        main([command, "--help"])
+    return sorted(re.findall(r"^  (--[\w-]+)", text.getvalue(), re.MULTILINE))
+
+
+def any_legal(mask, turn):
+    """One of the three lowest legal actions, so that auctions last a while."""
+    legal = np.flatnonzero(mask)
+    return legal[turn % min(3, len(legal))]
+
+
+def second_game(game, seed, options):
+    """The record of the second game in a seeded series."""
+    env = bidzoo.make_env(game, **options)
+    env.reset(seed=seed)
+    env.reset()
+    for turn, _ in enumerate(env.agent_iter()):
+        seen, _, terminated, truncated, _ = env.last()
+        if terminated or truncated:
+            break
+        env.step(any_legal(seen["action_mask"], turn))
+    return env.record(), [env.infos[agent]["score"] for agent in env.possible_agents]
+
+
+def batch_turns(game, observation):
+    """Every eleventh step of a seeded batch, through the ends of its first games."""
+    games = bidzoo.make_batch(game, 3, seed=11, observation=observation)
+    step, seen, masks = games.reset(), [], []
+    for turn in range(220):
+        if turn % 11 == 0:
+            seen.append(step.observation.copy())
+            masks.append(step.action_mask.copy())
+        step = games.step([any_legal(mask, turn) for mask in step.action_mask])
+    return np.concatenate(seen), np.concatenate(masks)
