@@ -12,9 +12,11 @@ from bidzoo.records import as_record, match_from
 
 with needs_extra("openspiel", "bidzoo.openspiel"):
     from bidzoo.openspiel._game import SpielGame, load, registered
+    from bidzoo.openspiel._policy import SpielPolicy
     from bidzoo.openspiel._state import SpielState, state_of
+    from bidzoo.openspiel._tree import GameTree
 
-__all__ = ["SpielGame", "SpielState", "load_game", "state_from_record"]
+__all__ = ["GameTree", "SpielGame", "SpielPolicy", "SpielState", "load_game", "state_from_record"]
 
 
 def load_game(game: str | Game, **options: Any) -> SpielGame:

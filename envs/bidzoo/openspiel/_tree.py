@@ -1,0 +1,148 @@
+"""The whole tree of a small game as arrays, for exact best responses to many policies."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit import members_of
+from bidzoo.openspiel._game import SpielGame
+from bidzoo.openspiel._observers import information_state
+from bidzoo.openspiel._policy import probabilities, with_probabilities
+from bidzoo.openspiel._positions import Position
+
+MAX_POSITIONS = 500_000
+
+Floats = NDArray[np.float64]
+Arrival = tuple[int, float, Position]
+"""A position's parent in the turn before, the chance of the draws between them, and itself."""
+
+
+class GameTree:
+    """Every position of a small game. Building it takes seconds, and judging a policy far less.
+
+    Args:
+        game: A game from `load_game`, with at most 500,000 positions.
+    """
+
+    def __init__(self, game: SpielGame) -> None:
+        self._game, self._turns = game._game, []
+        arrivals: Iterable[Arrival] = _settled(0, 1.0, game._opening)
+        room = MAX_POSITIONS
+        while reached := list(islice(arrivals, room + 1)):
+            room -= len(reached)
+            if room < sum(position.legal.bit_count() for *_, position in reached):
+                raise BidzooError(
+                    f"This game has more than {MAX_POSITIONS:,} positions, which is too many to "
+                    "walk. Make it smaller with its options."
+                )
+            self._turns.append(_Turn.of(reached))
+            arrivals = _successors(reached)
+
+    def gains(self, policy: Any) -> Floats:
+        """What each seat gains in reward by a best response, when all others play `policy`.
+
+        Their sum is OpenSpiel's NashConv, and with two players their mean is its exploitability.
+
+        Args:
+            policy: A policy that has `probabilities`, or its name or path.
+        """
+        policy = with_probabilities(policy, self._game)
+        plays = [turn.chances(policy, self._game.fields.sizes) for turn in self._turns]
+        seats = range(self._turns[0].payoffs.shape[1])
+        return np.array([self._value(s, plays, s) - self._value(s, plays, None) for s in seats])
+
+    def _value(self, seat: int, plays: list[Floats], responder: int | None) -> float:
+        """A seat's mean reward, when the `responder` leaves the policy for its best response."""
+        reaches, leaving = [], np.ones((1, 1))
+        for turn, play in zip(self._turns, plays, strict=True):
+            reaches.append((leaving[turn.parents, turn.actions] * turn.luck)[:, None])
+            leaving = reaches[-1] * np.where((turn.movers == responder)[:, None], 1.0, play)
+        values, after = np.zeros(0), None
+        for turn, play, reach in zip(self._turns[::-1], plays[::-1], reaches[::-1], strict=True):
+            worth = np.zeros_like(play)
+            if after is not None:
+                np.add.at(worth, (after.parents, after.actions), after.luck * values)
+            responded = worth[np.arange(len(worth)), turn.best_actions(reach * worth)]
+            values = np.where(turn.movers == responder, responded, (play * worth).sum(axis=1))
+            values, after = values + turn.payoffs[:, seat], turn
+        return float(values @ self._turns[0].luck)
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """The positions after the same number of actions, a row each. No information set spans two."""
+
+    parents: NDArray[np.int64]
+    actions: NDArray[np.int64]
+    luck: Floats
+    movers: NDArray[np.int64]
+    masks: NDArray[np.int8]
+    payoffs: Floats
+    """Each seat's reward where the game is over, and else 0."""
+    free: NDArray[np.int64]
+    """The rows in which the mover has a choice. The next two arrays cover only these."""
+    information_sets: NDArray[np.int64]
+    observations: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, reached: list[Arrival]) -> "_Turn":
+        parents, luck, positions = zip(*reached, strict=True)
+        settings = positions[0].settings
+        legal = np.array([position.legal for position in positions])
+        masks = (legal[:, None] >> np.arange(len(settings.game.actions)) & 1).astype(np.int8)
+        payoffs = np.zeros((len(positions), settings.num_players))
+        for row in np.flatnonzero(legal == 0):
+            payoffs[row] = positions[row].table().results(settings.reward).rewards
+        free = np.flatnonzero(masks.sum(axis=1) > 1)
+        choices = [positions[row] for row in free]
+        known = [information_state(position, position.mover) for position in choices]
+        seen = [position.table().observe(position.mover, "recall")[0] for position in choices]
+        return cls(
+            parents=np.array(parents),
+            actions=np.array([position.action for position in positions]),
+            luck=np.array(luck),
+            movers=np.array([position.mover for position in positions]),
+            masks=masks,
+            payoffs=payoffs,
+            free=free,
+            information_sets=np.unique(np.array(known, object), return_inverse=True)[1],
+            observations=np.array(seen),
+        )
+
+    def chances(self, policy: Any, sizes: dict[str, int]) -> Floats:
+        """The chance of each action. The policy is asked once for each thing that it can see."""
+        chances = self.masks.astype(np.float64)
+        if len(self.free):
+            seen, masks = self.observations[:, : sizes[policy.observation]], self.masks[self.free]
+            both = np.hstack([seen, masks])
+            _, first, same = np.unique(both, axis=0, return_index=True, return_inverse=True)
+            chances[self.free] = probabilities(policy, seen[first], masks[first])[same.ravel()]
+        return chances
+
+    def best_actions(self, weighted: Floats) -> NDArray[np.int64]:
+        """For each row, the legal action whose total over its information set is the highest."""
+        totals, scores = np.zeros_like(weighted), np.zeros_like(weighted)
+        np.add.at(totals, self.information_sets, weighted[self.free])
+        scores[self.free] = totals[self.information_sets]
+        return np.where(self.masks, scores, -np.inf).argmax(axis=1)
+
+
+def _successors(reached: list[Arrival]) -> Iterator[Arrival]:
+    for row, (*_, position) in enumerate(reached):
+        for action in members_of(position.legal):
+            yield from _settled(row, 1.0, position.after(action))
+
+
+def _settled(parent: int, luck: float, position: Position) -> Iterator[Arrival]:
+    """Where all the draws that are due can lead."""
+    if position.chance is None:
+        yield parent, luck, position
+        return
+    outcomes = members_of(position.chance.choices)
+    for outcome in outcomes:
+        yield from _settled(parent, luck / len(outcomes), position.after(outcome))
