@@ -10,6 +10,9 @@ class BidzooError(ValueError):
 class IllegalActionError(BidzooError):
     """An action that is in the action space, but that the rules forbid at this moment."""
 
+    row: int | None = None
+    """If a policy gave it, its place among the policy's answers."""
+
 
 class MissingExtraError(BidzooError, ImportError):
     """A feature whose optional dependencies are not installed."""

@@ -5,7 +5,7 @@ import numpy as np
 import bidzoo
 from bidzoo.engine._tables import Tables
 from bidzoo.kit._chance import deal_keys
-from bidzoo.policies._loading import ask
+from bidzoo.policies import ask
 
 GAMES = [bidzoo.get_game(name) for name in ("for_sale", "flea_market")]
 STYLES = [(game, style) for game in GAMES for style in game.styles]

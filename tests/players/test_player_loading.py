@@ -143,12 +143,20 @@ def test_wrong_shapes_are_refused():
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: game.name)
 def test_nonsense_observations_still_give_legal_actions(game):
     rng = np.random.default_rng(0)
-    seen = rng.choice([np.nan, np.inf, -1, 0, 0, 0.125, 0.5, 1], (500, game.fields.sizes["table"]))
+    seen = rng.choice([-1e30, 1e30, -1, 0, 0, 0.125, 0.5, 1], (500, game.fields.sizes["table"]))
     masks = rng.random((500, len(game.actions))) < 0.5
     masks[:, 0] = True
     for style in game.styles:
         actions = act(bidzoo.load_policy(style.name, game), seen, masks)
         assert masks[np.arange(500), actions].all()
+
+
+@pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf, -np.inf])
+def test_observations_that_are_not_finite_are_refused(value):
+    seen, masks = opening()
+    seen[5, 17] = value
+    with pytest.raises(BidzooError, match=f"finite, but entry 17 of row 5 is {value}"):
+        act(bidzoo.load_policy("random", "for_sale"), seen, masks)
 
 
 def test_a_player_who_is_not_to_move_waits():

@@ -5,10 +5,13 @@ from bidzoo.adapters._learner_tables import Flags, LearnerTables, split_rows
 from bidzoo.adapters._parallel import SimultaneousEnv
 from bidzoo.adapters._pettingzoo import env_class, make_env, make_parallel_env
 from bidzoo.adapters._register import register
+from bidzoo.adapters._rivals import MAX_OPPONENTS, Opponents
 
 __all__ = [
+    "MAX_OPPONENTS",
     "Flags",
     "LearnerTables",
+    "Opponents",
     "SimultaneousEnv",
     "TurnBasedEnv",
     "env_class",

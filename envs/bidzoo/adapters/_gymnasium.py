@@ -6,11 +6,11 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo.adapters._rivals import HasOpponents, Opponents, Rivals
 from bidzoo.adapters._single import SingleGame
 from bidzoo.engine import RENDER_MODES, Settings, get_game, one_action
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, View
-from bidzoo.policies import HasOpponents, Opponents, Seating, checked_answer
 
 
 class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
@@ -34,13 +34,13 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         super().__init__(settings)
         self.observation_space = settings.observation_space()
         self.action_space = settings.action_space()
-        self._seating = Seating(settings, 1, opponents, seat)
+        self._rivals = Rivals(settings, 1, opponents, seat)
 
     @property
     def seat(self) -> int:
         """The learner's seat in this game."""
         self._match  # noqa: B018 - refuses before the first reset
-        return self._seating.learners.item()
+        return self._rivals.learners.item()
 
     @property
     def agent(self) -> str:
@@ -52,8 +52,8 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
     ) -> tuple[Any, dict[str, Any]]:
         self._deal(seed, options)
         super().reset(seed=None if seed is None else self._seed)
-        self._seating.draw([0], np.array([self._match.key], np.uint64))
-        self._move_rivals()
+        self._rivals.draw([0], np.array([self._match.key], np.uint64))
+        self._rivals.play_match(self._match, self.np_random)
         return self._look()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -67,7 +67,7 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
             action = self._replace_illegal(seat, action, legal)
         if match.legal:
             match.play(action)
-            self._move_rivals()
+            self._rivals.play_match(self._match, self.np_random)
         reward = self._finish()[seat] if match.over else 0.0
         observation, info = self._look()
         return observation, reward, match.over and not match.truncated, match.truncated, info
@@ -83,19 +83,13 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
     def determinize(self, agent: str | None = None, seed: int | None = None) -> Self:
         """A copy with all that an agent, by default the learner, cannot know drawn afresh.
 
-        The same policies keep their seats, but their luck is new.
+        The same policies keep their seats, but their luck is new. Those with memory are shown
+        their turns in the copy, since what they remember of the true game holds its secrets.
         """
         twin = super().determinize(self.agent if agent is None else agent, seed)
         gymnasium.Env.reset(twin, seed=twin._seed)
+        twin._rivals.catch_up(twin._match, twin.np_random)
         return twin
-
-    def _move_rivals(self) -> None:
-        match, seat, seating = self._match, self.seat, self._seating
-        while match.legal and match.mover != seat:
-            policy = seating.policies[seating.rivals[0, match.mover]]
-            observation, mask = match.observe(match.mover, policy.observation)
-            given = policy.act(observation[None], mask[None], self.np_random)
-            match.play(checked_answer(match.game, policy, given, np.array([match.legal])).item())
 
     def _look(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":

@@ -8,11 +8,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from bidzoo.adapters._learner_tables import Flags, LearnerTables, Rows, split_rows
-from bidzoo.engine import Settings, get_game
+from bidzoo.adapters._learner_tables import Flags, LearnerTables, split_rows
+from bidzoo.adapters._rivals import Opponents
+from bidzoo.engine import Rows, Settings, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, is_whole, listed, shown
-from bidzoo.policies import Opponents
 
 
 class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):

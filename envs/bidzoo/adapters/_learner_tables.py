@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo.adapters._rivals import HasOpponents, Opponents, Rivals
 from bidzoo.engine import (
     IllegalActions,
+    Rows,
     Script,
     Settings,
     Tables,
@@ -18,12 +20,10 @@ from bidzoo.engine import (
 )
 from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys, whole_number
-from bidzoo.policies import HasOpponents, Opponents, Seating, ask, is_scripted, play_until_learners
 
 MAX_ENVS = 2**18
 
 Flags = NDArray[np.bool_]
-Rows = NDArray[np.int64]
 
 
 class LearnerTables(HasOpponents):
@@ -45,7 +45,7 @@ class LearnerTables(HasOpponents):
         self.observation_fields = settings.game.fields.slices(settings.observation)
         """Where each named field lies in the observation vector."""
         self._settings = settings
-        self._seating = Seating(settings, size, opponents, seat)
+        self._rivals = Rivals(settings, size, opponents, seat)
         self._tables = Tables(settings.game, size)
         self._illegal = IllegalActions(settings)
         self._rows = np.arange(size)
@@ -61,7 +61,7 @@ class LearnerTables(HasOpponents):
     @property
     def seats(self) -> NDArray[np.int64]:
         """The learner's seat in each game."""
-        return self._seating.learners.copy()
+        return self._rivals.learners.copy()
 
     def action_masks(self) -> NDArray[np.int8]:
         """The learner's mask in each game, with shape `(num_envs, num_actions)`."""
@@ -121,7 +121,7 @@ class LearnerTables(HasOpponents):
         seeds: Any = self._row_seeds[rows]
         keys = deal_keys(seeds, self._lanes[rows], self._episodes[rows])
         self._tables.start(rows, self._settings.options, keys, scripted=scripted)
-        self._seating.draw(rows, keys)
+        self._rivals.draw(rows, keys)
         for tally in (self._finished, self._ranks, self._win_shares, self._illegal_counts):
             tally[rows] = 0
         self._move_rivals(rows)
@@ -142,7 +142,7 @@ class LearnerTables(HasOpponents):
         rows, rewards = np.flatnonzero(ended), np.zeros(self.num_envs)
         if len(rows):
             results = tables.results(rows, self._settings.reward)
-            own = np.arange(len(rows)), self._seating.learners[rows]
+            own = np.arange(len(rows)), self._rivals.learners[rows]
             rewards[rows], self._ranks[rows] = results.rewards[own], results.ranks[own]
             self._win_shares[rows], self._finished[rows] = results.win_shares[own], True
         truncated = ended & tables.truncated
@@ -166,32 +166,14 @@ class LearnerTables(HasOpponents):
         return np.where(illegal, lowest, actions)
 
     def _move_rivals(self, rows: Rows) -> None:
-        """Asks one policy at a time for all the games that wait for it, until none does."""
         assert self._rng is not None
-        tables, seating = self._tables, self._seating
-        first, *others = seating.policies
-        # A batch of one takes the long way, to draw the same luck as a single environment.
-        if not others and is_scripted(first, self.game) and self.num_envs > 1:
-            play_until_learners(first, tables, rows, seating.learners, self._rng)
-            self._ready = True
-            return
-        movers, legal = tables.movers, tables.legal
         self._ready = False
-        while True:
-            due = seating.rivals[rows, movers[rows]]
-            waiting = (due >= 0) & (legal[rows] != 0)
-            rows, due = rows[waiting], due[waiting]
-            if not len(rows):
-                break
-            # The longest queue goes first, so that the others grow and calls stay few.
-            index = np.bincount(due).argmax()
-            queue = rows[due == index]
-            tables.play(queue, ask(seating.policies[index], tables, queue, self._rng))
+        self._rivals.play(self._tables, self._rng, rows)
         self._ready = True
 
     def _look(self, rows: Rows) -> tuple[Any, dict[str, NDArray[Any]]]:
         """The learner's observations in these games, and an array for each key of the info."""
-        settings, seats = self._settings, self._seating.learners[rows]
+        settings, seats = self._settings, self._rivals.learners[rows]
         observations, masks = self._tables.observe(rows, settings.observation, seats)
         info: dict[str, NDArray[Any]] = {
             "score": self._tables.scores(rows, seats),

@@ -10,15 +10,18 @@ from bidzoo.engine._tables import (
     NO_LOG,
     NO_SCRIPT,
     Results,
+    Rows,
     Script,
     Tables,
     deal_among,
     read_deal,
     script_from,
 )
+from bidzoo.engine._turns import NOBODY, Turns
 
 __all__ = [
     "BLOCK",
+    "NOBODY",
     "NO_LOG",
     "NO_SCRIPT",
     "OBSERVATIONS",
@@ -29,10 +32,12 @@ __all__ = [
     "IllegalActions",
     "Match",
     "Results",
+    "Rows",
     "Script",
     "Settings",
     "Step",
     "Tables",
+    "Turns",
     "add_game",
     "checked_seed",
     "clear",

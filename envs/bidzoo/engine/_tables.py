@@ -16,6 +16,8 @@ from bidzoo.engine._payoffs import REWARDS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import PLAYING, TRUNCATED, UNSCRIPTED, Game, known_keys, shown
 
+Rows = NDArray[np.int64]
+"""Indices of games."""
 Script = NDArray[np.int8]
 NO_SCRIPT: Script = np.zeros(0, np.int8)
 NO_LOG = np.zeros((0, 3), np.int64)

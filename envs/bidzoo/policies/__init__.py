@@ -1,35 +1,37 @@
-"""What a player is, how one is found by name, and the scripted players."""
+"""What a player is, how one is found by name and seated, and the scripted players."""
 
-from bidzoo.policies._loading import (
+from bidzoo.policies._loading import PolicyLoader, list_policies, load_policy
+from bidzoo.policies._protocol import (
+    MemoryPolicy,
     Policy,
-    PolicyLoader,
-    ask,
-    checked_answer,
-    list_policies,
-    load_policy,
+    TransparentPolicy,
+    has_memory,
+    has_probabilities,
+    is_thread_safe,
     policy_name,
+    rules_warning,
 )
 from bidzoo.policies._scripted import RANDOM, ScriptedPolicy, checked_inputs, read_mask, read_sight
-from bidzoo.policies._scripted_rivals import is_scripted, play_until_learners
-from bidzoo.policies._seating import MAX_OPPONENTS, HasOpponents, Opponents, Seating
+from bidzoo.policies._seating import Seating, ask, checked_answer
 
 __all__ = [
-    "MAX_OPPONENTS",
     "RANDOM",
-    "HasOpponents",
-    "Opponents",
+    "MemoryPolicy",
     "Policy",
     "PolicyLoader",
     "ScriptedPolicy",
     "Seating",
+    "TransparentPolicy",
     "ask",
     "checked_answer",
     "checked_inputs",
-    "is_scripted",
+    "has_memory",
+    "has_probabilities",
+    "is_thread_safe",
     "list_policies",
     "load_policy",
-    "play_until_learners",
     "policy_name",
     "read_mask",
     "read_sight",
+    "rules_warning",
 ]

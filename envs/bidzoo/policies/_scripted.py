@@ -25,8 +25,10 @@ from bidzoo.kit import (
     shown,
     size,
 )
+from bidzoo.policies._protocol import MemoryPolicy
 
 HABIT_LIMIT = 1_000_000
+_INFINITY = np.float32(np.inf).view(np.uint32)
 
 
 @rule
@@ -55,6 +57,12 @@ def checked_inputs(
     if masks.shape != (len(seen), len(game.actions)):
         raise BidzooError(
             f"The action masks must have shape {(len(seen), len(game.actions))}, not {masks.shape}."
+        )
+    # Read as unsigned integers, only negative floats lie beyond infinity, so one pass mostly does.
+    if seen.view(np.uint32).max(initial=0) >= _INFINITY and not np.isfinite(seen).all():
+        row, column = np.argwhere(~np.isfinite(seen))[0]
+        raise BidzooError(
+            f"Observations must be finite, but entry {column} of row {row} is {seen[row, column]}."
         )
     return seen, masks
 
@@ -113,6 +121,8 @@ def checked_habit(name: str, value: Any) -> float:
 class ScriptedPolicy:
     """A style with its habits, any of which may be changed by name."""
 
+    thread_safe = True
+
     def __init__(self, game: Game, style: Style, habits: Mapping[str, float] | None = None) -> None:
         if habits and not style.habits:
             raise BidzooError(f'The policy "{style.name}" has no habits to change.')
@@ -134,6 +144,13 @@ class ScriptedPolicy:
     ) -> NDArray[np.int64]:
         return self._act(observations, action_masks, rng, self._own)
 
+    def varied(self, usual_share: float = 0.0) -> "VariedPolicy":
+        """This style as a policy that has other habits in each seat of each game.
+
+        Each habit is drawn evenly from its range, but a share of the seats keep the usual ones.
+        """
+        return VariedPolicy(self, usual_share)
+
     def _random_habits(self, count: int, rng: np.random.Generator) -> NDArray[np.void]:
         """Habits for `count` players of this style, each drawn evenly from its range."""
         habits = np.repeat(self._own, count)
@@ -151,3 +168,28 @@ class ScriptedPolicy:
         act = _act_kernel(self._game, self._style.choose, self.observation)
         act(seen, masks, habits, keys, *new_scratch(self._game), actions)
         return actions
+
+
+class VariedPolicy(MemoryPolicy):
+    """A scripted style whose memory is its habits, drawn at its first turn. See `varied`."""
+
+    thread_safe = True
+
+    def __init__(self, policy: ScriptedPolicy, usual_share: float) -> None:
+        if not isinstance(usual_share, int | float) or not 0 <= usual_share <= 1:
+            raise BidzooError(f"usual_share must be from 0 to 1, not {shown(usual_share)}.")
+        self.name, self.observation = f"varied {policy.name}", policy.observation
+        self._policy, self._usual_share = policy, usual_share
+
+    def new_memory(self, count: int) -> NDArray[np.float64]:
+        return np.full((count, len(self._policy._dtype)), np.nan)
+
+    def act_with_memory(
+        self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        policy, memory = self._policy, np.array(memory, np.float64, order="C")
+        habits = memory.view(policy._dtype).reshape(len(observations))
+        if len(new := np.flatnonzero(np.isnan(memory[:, 0]))):
+            habits[new] = policy._random_habits(len(new), rng)
+            habits[new[rng.random(len(new)) < self._usual_share]] = policy._own
+        return policy._act(observations, action_masks, rng, habits), memory

@@ -1,106 +1,151 @@
-"""Who sits where when one learner plays a table of policies."""
+"""Policies in the seats of many games, or of one: the one place where a policy is called."""
 
 import copy
-import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import Settings
-from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, below, short_list, whole_number
-from bidzoo.policies._loading import Policy, load_policy
-
-MAX_OPPONENTS = 4096
-
-Source = str | os.PathLike[str] | Policy
-Opponents = Source | Sequence[Source]
-
-# Seats are drawn with the deal's key, so they do not depend on the batch. No game has these slots.
-_SEAT_SLOT = 2**62
-
-
-def load_opponents(opponents: Opponents, game: Game) -> tuple[Policy, ...]:
-    """The policies that a user named. One that is named twice is loaded once."""
-    many = isinstance(opponents, list | tuple)
-    sources = short_list("opponents", opponents if many else [opponents], MAX_OPPONENTS)
-    if not sources:
-        raise BidzooError('opponents is empty. Name at least one policy, such as "random".')
-    names = dict.fromkeys(source for source in sources if isinstance(source, str))
-    loaded = {name: load_policy(name, game) for name in names}
-    return tuple(loaded[s] if isinstance(s, str) else load_policy(s, game) for s in sources)
+from bidzoo.engine import (
+    NOBODY,
+    ONLY_ROW,
+    Match,
+    Tables,
+    Turns,
+    first_illegal,
+    illegal_message,
+    many_actions,
+)
+from bidzoo.errors import BidzooError, IllegalActionError
+from bidzoo.kit import Game, shown
+from bidzoo.policies._memory import Memories
+from bidzoo.policies._protocol import Policy, has_memory, policy_name
+from bidzoo.policies._scripted_rivals import is_scripted, play_scripted
 
 
 class Seating:
-    """The learner's seat, and the policy in every other seat, at each of `size` tables."""
+    """The policy in each seat of each game, and what it remembers there.
 
-    def __init__(
-        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None
-    ) -> None:
-        game, count = settings.game, settings.num_players
-        self._game = game
-        self._seat = None if seat is None else whole_number("seat", seat, 0, count - 1)
-        self.learners = np.zeros(size, np.int64)
-        """The learner's seat at each table."""
-        self.policies: list[Policy] = []
-        """Each policy that can be drawn or is still at a table, once."""
-        self.rivals = np.full((size, count), -1)
-        """For each table and seat an index into `policies`, or -1 where no rival sits."""
-        if opponents is None:
-            has_heuristic = any(style.name == "heuristic" for style in game.styles)
-            opponents = "heuristic" if has_heuristic else "random"
-        self.set_opponents(opponents)
+    It checks every answer, so that the actions which it gives can be played.
 
-    def set_opponents(self, opponents: Opponents) -> None:
-        """Changes what seats draw from. Games in play keep their rivals to the end."""
-        self.opponents = load_opponents(opponents, self._game)
-        self._list_policies()
+    Args:
+        policies: The policy of each player. `None` is a player whose moves are yours to make.
+        players: For each game and seat an index into `policies`, or `NOBODY`. By default there is
+            one game, with a policy for each seat in order.
+    """
 
-    def _list_policies(self) -> None:
-        """The opponents come first, and then former ones that are still at a table."""
-        seated = (self.policies[index] for index in np.unique(self.rivals[self.rivals >= 0]))
-        distinct = {id(policy): policy for policy in (*self.opponents, *seated)}
-        places = {key: index for index, key in enumerate(distinct)}
-        moved = np.array([*(places.get(id(policy), -1) for policy in self.policies), -1])
-        self.policies, self.rivals = list(distinct.values()), moved[self.rivals]
-        self._pool = np.array([places[id(policy)] for policy in self.opponents])
+    def __init__(self, policies: Sequence[Policy | None], players: Any = None) -> None:
+        self.policies = list(policies)
+        self.players = np.array([range(len(policies))] if players is None else players, np.int32)
+        self._memories = Memories(*self.players.shape)
 
-    def draw(self, rows: Any, keys: NDArray[np.uint64]) -> None:
-        """Seats these tables for the games that have these keys."""
-        count = self.rivals.shape[1]
-        slots = _SEAT_SLOT + np.arange(count + 1)
-        choices: Any = [count] + [len(self._pool)] * count
-        drawn = below(keys[:, None], slots, choices)  # type: ignore[arg-type]
-        self.learners[rows] = drawn[:, 0] if self._seat is None else self._seat
-        self.rivals[rows] = self._pool[drawn[:, 1:]]
-        self.rivals[rows, self.learners[rows]] = -1
-        if len(self.policies) > self._pool.max() + 1:
-            self._list_policies()
+    def restart(self, rows: Any = slice(None), players: Any = None) -> None:
+        """Clears all memory in these games, which start anew, with new `players` if given."""
+        self._memories.forget(rows)
+        if players is not None:
+            self.players[rows] = players
+
+    def turns(self, tables: Tables, rows: Any = None, *, every_turn: Iterable[int] = ()) -> Turns:
+        """The `Turns` of these games. Policies with memory join the players of `every_turn`."""
+        remembering = (player for player, policy in enumerate(self.policies) if has_memory(policy))
+        return Turns(tables, self.players, rows, every_turn=[*every_turn, *remembering])
+
+    def ask(
+        self, player: int, tables: Tables, rows: Any, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        """This player's actions in these games, in which it is to move. Ask once for each turn."""
+        policy, rows = self.policies[player], np.asarray(rows, np.int64)
+        assert policy is not None
+        if not len(rows):
+            return np.zeros(0, np.int64)
+        seats = tables.movers[rows]
+        seen = tables.observe(rows, policy.observation, seats)
+        given = self._call(policy, rows, seats, *seen, rng)
+        return checked_answer(tables.game, policy, given, tables.legal[rows])
+
+    def play(self, tables: Tables, rng: np.random.Generator, rows: Any = None) -> None:
+        """Plays these games, by default all, until a seat with no policy is to move or they end."""
+        rows = np.arange(len(self.players)) if rows is None else np.asarray(rows, np.int64)
+        # A lone game takes the long way, to draw the same luck as a `Match`.
+        if len(self.policies) == 1 < len(self.players) and is_scripted(self.policies[0], tables):
+            play_scripted(self.policies[0], tables, rows, self.players, rng)
+            return
+        turns = Turns(tables, self.players, rows, every_turn=True)
+        for player, queue in turns.longest_first():
+            if self.policies[player] is None:
+                turns.stop(queue)
+            else:
+                tables.play(queue, self.ask(player, tables, queue, rng))
+
+    def ask_match(self, match: Match, rng: np.random.Generator) -> int:
+        """The action of the mover's policy, with `match` as the first game of the seating."""
+        policy = self._policy_in(match.mover)
+        assert policy is not None
+        observation, mask = match.observe(match.mover, policy.observation)
+        seats = np.array([match.mover])
+        given = self._call(policy, ONLY_ROW, seats, observation[None], mask[None], rng)
+        return checked_answer(match.game, policy, given, np.array([match.legal])).item()
+
+    def play_match(self, match: Match, rng: np.random.Generator) -> None:
+        """Plays on until a seat with no policy is to move, or to the end."""
+        while match.legal and self._policy_in(match.mover) is not None:
+            match.play(self.ask_match(match, rng))
+
+    def catch_up(self, match: Match, rng: np.random.Generator) -> None:
+        """Gives each seat the memory of this match, which it may not have played itself.
+
+        The policies start afresh and are shown each of their turns. Their answers are not played.
+        """
+        self.restart(0)
+        if any(has_memory(self._policy_in(seat)) for seat in range(match.options.num_players)):
+            again = match.rewound(0)
+            for action in match.actions:
+                if has_memory(self._policy_in(again.mover)):
+                    self.ask_match(again, rng)
+                again.play(action)
+
+    def _policy_in(self, seat: int) -> Policy | None:
+        player = self.players.item(0, seat)
+        return None if player == NOBODY else self.policies[player]
+
+    def _call(
+        self, policy: Policy, rows: Any, seats: Any, observations: Any, masks: Any,
+        rng: np.random.Generator,
+    ) -> Any:  # fmt: skip
+        if not has_memory(policy):
+            return policy.act(observations, masks, rng)
+        memory = self._memories.read(policy, rows, seats)
+        answer = policy.act_with_memory(observations, masks, memory, rng)
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise BidzooError(
+                f"act_with_memory of the policy {shown(policy_name(policy))} must return "
+                f"(actions, memory), not {shown(answer)}."
+            )
+        self._memories.write(policy, rows, seats, answer[1])
+        return answer[0]
 
     def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
-        """Copies share the policies, which keep no state and may be large networks."""
+        """Copies have their own memory, but share the policies, which may be large networks."""
         twin = copy.copy(self)
-        twin.learners, twin.rivals = self.learners.copy(), self.rivals.copy()
+        twin.policies, twin.players = list(self.policies), self.players.copy()
+        twin._memories = copy.deepcopy(self._memories)
         return twin
 
 
-class HasOpponents:
-    """A mixin for the environments in which one learner plays a table."""
+def ask(policy: Policy, tables: Tables, rows: Any, rng: np.random.Generator) -> NDArray[np.int64]:
+    """The policy's actions for the movers of these games, checked so that they can be played."""
+    given = policy.act(*tables.observe(rows, policy.observation), rng)
+    return checked_answer(tables.game, policy, given, tables.legal[rows])
 
-    _settings: Settings
-    _seating: Seating
 
-    @property
-    def game(self) -> Game:
-        return self._settings.game
-
-    @property
-    def opponents(self) -> tuple[Policy, ...]:
-        """The policies from which each rival is drawn for each game."""
-        return self._seating.opponents
-
-    def set_opponents(self, opponents: Opponents) -> None:
-        """Takes a policy, its name or path, or a list of them, for the games that start next."""
-        self._seating.set_opponents(opponents)
+def checked_answer(game: Game, policy: Policy, given: Any, legal: Any) -> NDArray[np.int64]:
+    """What a policy returned, if it is one action from each of the bit sets `legal`."""
+    who = f"the policy {shown(policy_name(policy))}"
+    actions = many_actions(game, given, len(legal), f"The actions of {who}")
+    if (row := first_illegal(legal, actions)) >= 0:
+        place = f"{who}, in row {row} of its batch"
+        error = IllegalActionError(illegal_message(game, int(actions[row]), int(legal[row]), place))
+        error.row = row
+        raise error
+    return actions

@@ -2,9 +2,9 @@
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from bidzoo.adapters import MAX_OPPONENTS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import whole_number
-from bidzoo.policies import MAX_OPPONENTS
 from bidzoo.sb3._policy import ModelPolicy
 
 

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices
 
-from bidzoo.adapters import Flags, LearnerTables, split_rows
+from bidzoo.adapters import Flags, LearnerTables, Opponents, split_rows
 from bidzoo.engine import Settings, checked_seed, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
-from bidzoo.policies import Opponents
 
 
 class LearnerVecEnv(LearnerTables, VecEnv):

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import Tables
+from bidzoo.engine import Tables, Turns
 from bidzoo.kit import Game, deal_keys
-from bidzoo.policies import ask
+from bidzoo.policies import Seating
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
 
@@ -89,69 +89,43 @@ def play_blocks(
     recorded: int = 0,
     abandon: threading.Event | None = None,
 ) -> list[Outcome]:
-    """Plays these blocks side by side, and keeps the moves of each lineup's first `recorded`."""
-    edges = np.cumsum([0, *(block.games for block in blocks)])
-    tables = Tables(game, edges[-1])
-    runs = [
-        _Run(tables, block, first, seed, watch, recorded)
-        for block, first in zip(blocks, edges[:-1], strict=True)
-    ]
-    while playing := [run for run in runs if len(run.rows)]:
+    """Plays these blocks, and keeps the moves of each lineup's first `recorded` games."""
+    return [_play_block(game, block, seed, watch, recorded, abandon) for block in blocks]
+
+
+def _play_block(
+    game: Game, block: Block, seed: int, watch: bool, recorded: int, abandon: threading.Event | None
+) -> Outcome:
+    lineup, deals = block
+    size, everyone = len(lineup.seats), np.arange(block.games)
+    tables = Tables(game, block.games)
+    keys = deal_keys(seed, np.arange(deals.start, deals.stop))
+    tables.start(everyone, lineup.options, keys.repeat(size))
+    openers = tables.movers[::size].astype(np.int64)
+    players = np.tile(lineup.rotations, (len(deals), 1))
+    seating = Seating([entrant.policy for entrant in lineup.entrants], players)
+    luck = np.random.SeedSequence(seed, spawn_key=(size, lineup.stream, deals.start))
+    rng = np.random.default_rng(luck)
+    watcher = Watcher(game, players) if watch else None
+    kept: list[list[int]] = [[] for _ in range(min(recorded - deals.start * size, block.games))]
+
+    turns, chosen = Turns(tables, players, every_turn=True), np.zeros(block.games, np.int64)
+    for sweep in turns.sweeps():
         if abandon and abandon.is_set():
             raise Abandoned
-        actions = np.concatenate([run.choose() for run in playing])
-        tables.play(np.concatenate([run.rows for run in playing]), actions)
-        for run in playing:
-            run.moved()
-    return [run.outcome() for run in runs]
+        for player, rows in sweep:
+            with lineup.entrants[player].turn:
+                chosen[rows] = seating.ask(player, tables, rows, rng)
+        rows, actions = turns.rows, chosen[turns.rows]
+        for row in rows[rows < len(kept)] if kept else ():
+            kept[row].append(int(chosen[row]))
+        if watcher:
+            watcher.before(tables.states, rows, actions)
+        tables.play(rows, actions)
+        if watcher:
+            watcher.after(tables.states)
 
-
-class _Run:
-    """One block in play, in the rows of `tables` from `first` on."""
-
-    def __init__(
-        self, tables: Tables, block: Block, first: int, seed: int, watch: bool, recorded: int
-    ) -> None:
-        lineup, deals = block
-        size = len(lineup.seats)
-        self.rows = self._all_rows = np.arange(first, first + block.games)
-        """Its unfinished games."""
-        self._tables, self._lineup, self._first = tables, lineup, first
-        self._states = tables.states[first : first + block.games]
-        self._seating = np.tile(lineup.rotations, (len(deals), 1))
-        luck = np.random.SeedSequence(seed, spawn_key=(size, lineup.stream, deals.start))
-        self._rng = np.random.default_rng(luck)
-        self._watcher = Watcher(tables.game, self._seating) if watch else None
-        kept = min(recorded - deals.start * size, block.games)
-        self._actions: list[list[int]] = [[] for _ in range(kept)]
-        keys = deal_keys(seed, np.arange(deals.start, deals.stop))
-        tables.start(self.rows, lineup.options, keys.repeat(size))
-        self._openers = self._states["mover"][::size].astype(np.int64)
-
-    def choose(self) -> NDArray[np.int64]:
-        games = self.rows - self._first
-        players = self._seating[games, self._tables.movers[self.rows]]
-        actions = np.empty(len(games), np.int64)
-        for index, entrant in enumerate(self._lineup.entrants):
-            if len(own := np.flatnonzero(players == index)):
-                with entrant.turn:
-                    actions[own] = ask(entrant.policy, self._tables, self.rows[own], self._rng)
-        if self._watcher:
-            self._watcher.before(self._states, games, actions)
-        if self._actions:
-            for place in np.flatnonzero(games < len(self._actions)):
-                self._actions[games[place]].append(int(actions[place]))
-        return actions
-
-    def moved(self) -> None:
-        if self._watcher:
-            self._watcher.after(self._states)
-        self.rows = self.rows[self._tables.legal[self.rows] != 0]
-
-    def outcome(self) -> Outcome:
-        size = len(self._lineup.seats)
-        results: Any = self._tables.results(self._all_rows)
-        scores, ranks, shares = (each[:, :size].reshape(-1, size, size) for each in results[:3])
-        truncated = int(self._tables.truncated[self._all_rows].sum())
-        style = self._watcher.sums() if self._watcher else []
-        return Outcome(scores, ranks, shares, self._openers, truncated, style, self._actions)
+    results: Any = tables.results(everyone)
+    scores, ranks, shares = (each[:, :size].reshape(-1, size, size) for each in results[:3])
+    style = watcher.sums() if watcher else []
+    return Outcome(scores, ranks, shares, openers, int(tables.truncated.sum()), style, kept)

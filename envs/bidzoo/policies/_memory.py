@@ -1,0 +1,72 @@
+"""One row of memory for each seat of each game."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit import shown
+from bidzoo.policies._protocol import MemoryPolicy, policy_name
+
+_BLANK = -1
+
+
+class Memories:
+    """What the policies remember, by game and seat.
+
+    A seat has one policy at a time, so policies whose rows have the same shape and type share a
+    store, and the room does not grow with their number.
+    """
+
+    def __init__(self, games: int, seats: int) -> None:
+        self._stores: list[NDArray[Any]] = []
+        self._store_of = np.full((games, seats), _BLANK, np.int32)
+
+    def forget(self, rows: Any) -> None:
+        self._store_of[rows] = _BLANK
+
+    def read(self, policy: MemoryPolicy, rows: Any, seats: Any) -> NDArray[Any]:
+        """A copy of what these seats remember, which at a seat's first turn is `new_memory`."""
+        stores = self._store_of[rows, seats]
+        if len(blank := np.flatnonzero(stores == _BLANK)):
+            fresh = _array(policy, "new_memory", policy.new_memory(len(blank)))
+            if fresh.shape[:1] != blank.shape:
+                problem = f"must return an array with {len(blank)} rows, not shape {fresh.shape}"
+                raise _refusal(policy, f"new_memory({len(blank)})", problem)
+            stores[blank] = store = self._store_for(fresh)
+            self._stores[store][rows[blank], seats[blank]] = fresh
+            if (stores != store).any():
+                raise _refusal(policy, "new_memory", "must give rows of one shape and type")
+            self._store_of[rows, seats] = store
+        return self._stores[stores[0]][rows, seats]
+
+    def write(self, policy: MemoryPolicy, rows: Any, seats: Any, memory: Any) -> None:
+        """Keeps what the policy returned for the seats that were just read."""
+        store = self._stores[self._store_of[rows[0], seats[0]]]
+        memory, shape = _array(policy, "act_with_memory", memory), (len(rows), *store.shape[2:])
+        if memory.shape != shape or not np.can_cast(memory.dtype, store.dtype, "same_kind"):
+            problem = (
+                f"must return memory like that of new_memory, {store.dtype} with shape {shape}, "
+                f"not {memory.dtype} with shape {memory.shape}"
+            )
+            raise _refusal(policy, "act_with_memory", problem)
+        store[rows, seats] = memory
+
+    def _store_for(self, memory: NDArray[Any]) -> int:
+        for index, store in enumerate(self._stores):
+            if (store.dtype, store.shape[2:]) == (memory.dtype, memory.shape[1:]):
+                return index
+        self._stores.append(np.zeros(self._store_of.shape + memory.shape[1:], memory.dtype))
+        return len(self._stores) - 1
+
+
+def _array(policy: MemoryPolicy, method: str, memory: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(memory)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise _refusal(policy, method, f"must give memory as one array ({error})") from None
+
+
+def _refusal(policy: MemoryPolicy, method: str, problem: str) -> BidzooError:
+    return BidzooError(f"{method} of the policy {shown(policy_name(policy))} {problem}.")

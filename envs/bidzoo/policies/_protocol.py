@@ -1,0 +1,108 @@
+"""What a policy is: the members that it must have, and those that it may."""
+
+from typing import Any, Protocol, TypeGuard, runtime_checkable
+
+import numpy as np
+
+from bidzoo.engine import OBSERVATIONS
+from bidzoo.errors import BidzooError
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """A player. It gets only observations and masks, so it cannot cheat.
+
+    It may have these members too. Hosts read each through the function beside it.
+
+    | Member | Is | Read with |
+    |---|---|---|
+    | `name` | what reports call it, by default its class's name | `policy_name` |
+    | `thread_safe` | whether several threads may call it at once | `is_thread_safe` |
+    | `rules_warning(options)` | a sentence, if it was made for other rules | `rules_warning` |
+    | `probabilities(...)` | as in `TransparentPolicy` | `has_probabilities` |
+    | `new_memory`, `act_with_memory` | as in `MemoryPolicy`, in place of `act` | `has_memory` |
+    """
+
+    observation: str
+    """The observation that it needs: `"table"` or `"recall"`."""
+
+    def act(self, observations: Any, action_masks: Any, rng: np.random.Generator, /) -> Any:
+        """One legal action for each row: `(N, F)` and `(N, A)` give `(N,)`."""
+
+    @classmethod
+    def __subclasshook__(cls, other: type) -> Any:
+        """A policy with memory is a `Policy` too, though it may lack `act`."""
+        return (cls is Policy and hasattr(other, "act_with_memory")) or NotImplemented
+
+
+class TransparentPolicy(Policy, Protocol):
+    """A policy that tells the chances by which it acts."""
+
+    def probabilities(self, observations: Any, action_masks: Any, /) -> Any:
+        """The chance of each action: `(N, F)` and `(N, A)` give `(N, A)`."""
+
+
+class MemoryPolicy(Policy, Protocol):
+    """A policy that remembers. It needs these two methods, but need not inherit from this class.
+
+    Whoever seats it keeps one row of memory for each seat of each game, starts it afresh with each
+    game, and calls it at every turn of that seat, forced ones too. So one object can fill many
+    seats, and is told nothing that links them.
+    """
+
+    def new_memory(self, count: int, /) -> Any:
+        """An array with `count` rows: what that many seats remember when their games start."""
+
+    def act_with_memory(
+        self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator, /
+    ) -> tuple[Any, Any]:
+        """One legal action for each row, and the rows' next memory, in the shape that it had."""
+
+    def act(self, _observations: Any, _action_masks: Any, _rng: np.random.Generator, /) -> Any:
+        raise BidzooError(
+            f"The policy {policy_name(self)} needs its memory to act. Call act_with_memory, "
+            "or let bidzoo.rollout, an environment or a bidzoo.policies.Seating keep it."
+        )
+
+
+def policy_name(policy: Policy) -> str:
+    """What reports call this policy."""
+    return str(getattr(policy, "name", type(policy).__name__))
+
+
+def is_thread_safe(policy: Policy) -> bool:
+    """Whether this policy says that several threads may call it at once."""
+    return bool(getattr(policy, "thread_safe", False))
+
+
+def rules_warning(policy: Policy, options: Any) -> str | None:
+    """What this policy has to say if it was made for other rules than the game's `options`."""
+    return policy.rules_warning(options) if hasattr(policy, "rules_warning") else None
+
+
+def has_memory(policy: object) -> TypeGuard[MemoryPolicy]:
+    """Whether this policy is to be called with memory, even if it has `act` too."""
+    return hasattr(policy, "act_with_memory")
+
+
+def has_probabilities(policy: object) -> TypeGuard[TransparentPolicy]:
+    """Whether this policy tells its chances from observations and masks alone."""
+    return hasattr(policy, "probabilities") and not has_memory(policy)
+
+
+def checked_policy(policy: Any, name: str) -> Policy:
+    """`policy`, if it has the members that it must. `name` is what the user called it."""
+    if has_memory(policy) or (hasattr(policy, "new_memory") and not hasattr(policy, "act")):
+        methods = (getattr(policy, method, None) for method in ("new_memory", "act_with_memory"))
+        if not all(map(callable, methods)):
+            raise BidzooError(
+                f"To have memory, the policy {name} needs both new_memory(count) and "
+                "act_with_memory(observations, action_masks, memory, rng)."
+            )
+    elif hasattr(policy, "predict") and not hasattr(policy, "act"):
+        raise BidzooError(f"{name} is not a policy. For an SB3 model, use bidzoo.sb3.as_policy.")
+    elif not callable(getattr(policy, "act", None)):
+        raise BidzooError(f"{name} is not a policy: it needs act(observations, action_masks, rng).")
+    if getattr(policy, "observation", None) not in OBSERVATIONS:
+        raise BidzooError(f'The policy {name} needs an attribute observation: "table" or "recall".')
+    return policy
