@@ -2,17 +2,26 @@
 
 import codecs
 import os
-import tempfile
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bidzoo.errors import BidzooError
 
-__all__ = ["PathLike", "check_writable", "decode_text", "read_text", "write_atomically"]
+__all__ = [
+    "FileInUseError", "PathLike", "check_writable", "decode_text", "read_text", "write_atomically",
+]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
+
+_PAUSES = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
+"""The seconds before each try to replace a file. A virus scanner lets go within them."""
+
+
+class FileInUseError(BidzooError):
+    """Another program keeps a file from being replaced, so its new content is in `NAME.new`."""
 
 
 def write_atomically(path: PathLike, content: str | bytes) -> None:
@@ -24,7 +33,7 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
             target.write_bytes(data)  # A pipe or a device, which must not be replaced.
         return
     target = target.resolve()
-    draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.part")
+    draft = _draft_in(target.parent)
     try:
         with _writing(path):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -32,10 +41,31 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _replace(draft, target)
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex[:12]}.part"
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses to replace a file while any program has it open."""
+    for pause in _PAUSES:
+        time.sleep(pause)
+        try:
+            draft.replace(target)
+            return
+        except PermissionError:
+            if target.is_dir():
+                raise
+    kept = draft.replace(target.with_name(f"{target.name}.new"))
+    raise FileInUseError(
+        f"Cannot replace {target}, which is open in another program, or protected. "
+        f"Its new content is in {kept}."
+    )
 
 
 @contextmanager
@@ -57,7 +87,10 @@ def check_writable(path: PathLike, *, folder: bool = False) -> None:
             return  # A pipe or a device.
         target = target.resolve()
         above = (target, *target.parents) if folder else target.parents
-        tempfile.TemporaryFile(dir=next(each for each in above if each.exists())).close()
+        # Not through `tempfile`, which tries name after name in a protected folder on Windows.
+        probe = _draft_in(next(each for each in above if each.exists()))
+        probe.touch()
+        probe.unlink()
     except OSError as error:
         raise BidzooError(
             f"Cannot write {path}: {error.strerror or error}. Choose another place."
