@@ -3,11 +3,35 @@
 import argparse
 import dataclasses
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import bidzoo
+from bidzoo.kit import shown
 
 _PREFIX = "option_"
+_LARGEST = 10**100  # Far above any limit, and it keeps 1e999999 from being written out.
+
+
+def whole_number(text: str) -> int:
+    """What every flag of `type=int` takes: `1000000`, `1_000_000` or `1e6`."""
+    with suppress(ArithmeticError):
+        number = Decimal(text)
+        if abs(number) < _LARGEST and number == int(number):
+            return int(number)
+    raise argparse.ArgumentTypeError(f"give a whole number, such as 4 or 1e6, not {shown(text)}")
+
+
+def add_imports(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--import",
+        dest="imports",
+        action="append",
+        default=[],
+        metavar="MODULE",
+        help="first import this module, which registers your own games, networks or algorithms; "
+        "it may be in the current folder, and the flag may be repeated",
+    )
 
 
 def add_game_options(parser: argparse.ArgumentParser) -> None:

@@ -6,10 +6,12 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import bidzoo
 from bidzoo import BidzooError
+from bidzoo.commands import importing
+from bidzoo_app._flags import add_imports, whole_number
 
 __all__ = ["main"]
 
@@ -25,8 +27,22 @@ _COMMANDS = {
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("type", int, whole_number)
+
     def error(self, message: str) -> NoReturn:
         raise BidzooError(f"{message}. See {self.prog} --help.")
+
+
+def _run(argv: Sequence[str]) -> int:
+    """The user's modules come first, since the games that they register bring flags."""
+    early = _Parser(prog="bidzoo", add_help=False, allow_abbrev=False)
+    add_imports(early)
+    given, others = early.parse_known_args(argv)
+    with importing(given.imports):
+        args = _parse(others)
+        return args.run(args) or 0
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
@@ -38,6 +54,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         if argv and argv[0] == name:  # Only the chosen command pays for its imports.
             module = importlib.import_module(f"bidzoo_app._commands.{name}")
             module.add_arguments(command)
+            add_imports(command)
             command.set_defaults(run=module.run, argv=list(argv))
     return parser.parse_args(argv or ["--help"])
 
@@ -51,8 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            args = _parse(sys.argv[1:] if argv is None else argv)
-            return args.run(args) or 0
+            return _run(sys.argv[1:] if argv is None else argv)
     except BidzooError as error:
         print("bidzoo:", *str(error).splitlines(), file=sys.stderr)
         return 2

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import tomllib
 from typing import Any
 
@@ -11,6 +10,7 @@ from rich.table import Column, Table
 
 import bidzoo_training
 from bidzoo import BidzooError
+from bidzoo.commands import command_line
 from bidzoo.kit import shown
 from bidzoo_app._flags import add_budget, add_game_options, game_options
 from bidzoo_app._training_bar import training_bar
@@ -61,7 +61,7 @@ def _summarise(result: "bidzoo_training.TrainResult") -> None:
     trained = f"{result.steps:,} decisions in {result.seconds:.0f} s"
     if not result.finished:
         print(f"Stopped after {trained}, and saved. To go on:")
-        print("  " + shlex.join(["bidzoo", "train", str(result.folder), "--resume"]))
+        print("  " + command_line(["bidzoo", "train", str(result.folder), "--resume"]))
         return
     numbers = ("players", "games", "win share", "95% interval", "fair share")
     table = Table("alone", "among", *(Column(name, justify="right") for name in numbers), box=None)

@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import os
 import platform
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import metadata
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import bidzoo
+from bidzoo.commands import command_line
 from bidzoo.kit import Game
 from bidzoo.policies import ScriptedPolicy
 from bidzoo_training.arena._play.entrants import Entrant, Source, enter, printable
@@ -40,7 +40,7 @@ def provenance(
         "seed": seed,
         "policies": [_describe(entrant) for entrant in entrants],
         "versions": dict(_versions()),
-        "command": None if command is None else shlex.join(map(str, command)),
+        "command": None if command is None else command_line(command),
     }
 
 
