@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# The release that the tests and figures come from. The package itself takes a wide range.
-TORCH = torch==2.13.0
+# An older system gets an older release that has a wheel, in place of a build from source.
+PINS = --prefer-binary -c constraints.txt
+TORCH = $(PINS) torch
 
 .PHONY: setup demo test lint format bench
 
 # Each extra is installed once, and again when the dependencies change.
-$(VENV)/.with-%: pyproject.toml
+$(VENV)/.with-%: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet $(TORCH) -e ".[$*]"
+	$(BIN)/python -m pip install --quiet $(PINS) -e ".[$*]"
 	touch $@
 
 setup: $(VENV)/.with-dev
