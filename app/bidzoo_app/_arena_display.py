@@ -6,12 +6,10 @@ from contextlib import contextmanager
 
 from rich import box, progress
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text
 
-from bidzoo_training.arena import Report
-from bidzoo_training.arena._reports.grids import Table
-from bidzoo_training.arena._results.provenance import origin_lines
+from bidzoo_training.arena import Grid, Layout, Report, origin_lines
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -52,40 +50,41 @@ def say(console: Console, line: str, style: str = "") -> None:
 
 def show_report(report: Report, console: Console) -> None:
     """Prints the tables, and ends with the verdict."""
-    say(console, report._title(), "bold")
-    tables = [*report._tables(), *report._style_tables()]
-    for table, following in zip(tables, [*tables[1:], None], strict=True):
-        say(console, f"\n{table.title}", "bold")
-        console.print(_laid_out(table, console))
-        if following is None or following.note != table.note:
-            say(console, table.note, "dim")
+    say(console, report.title, "bold")
+    layout = Layout(report)
+    grids = [*layout.grids, *layout.style_grids]
+    for grid, following in zip(grids, [*grids[1:], None], strict=True):
+        say(console, f"\n{grid.title}", "bold")
+        console.print(_laid_out(grid, console))
+        if following is None or following.note != grid.note:
+            say(console, grid.note, "dim")
     say(console, "")
     for line in origin_lines(report.provenance):
         say(console, line, "dim")
     say(console, "")
-    for caution in report._cautions():
+    for caution in report.cautions:
         say(console, caution, "yellow")
-    headline, *details = report._conclusion()
+    headline, *details = report.conclusion
     for line in details:
         say(console, line)
     say(console, headline, "bold")
 
 
-def _laid_out(table: Table, console: Console) -> RichTable:
-    grid = RichTable(box=box.HORIZONTALS, pad_edge=False, show_edge=False, border_style="dim")
-    for index, name in enumerate(table.header):
+def _laid_out(grid: Grid, console: Console) -> Table:
+    table = Table(box=box.HORIZONTALS, pad_edge=False, show_edge=False, border_style="dim")
+    for index, name in enumerate(grid.header):
         heading = Text(_encodable(name, console))
-        grid.add_column(heading, justify="right" if index else "left", overflow="fold")
-    for rows in table.sections:
+        table.add_column(heading, justify="right" if index else "left", overflow="fold")
+    for rows in grid.sections:
         for row in rows:
-            grid.add_row(
+            table.add_row(
                 *(
                     Text.assemble(_encodable(text, console), (aside and f" {aside}", "dim"))
                     for text, aside in row
                 )
             )
-        grid.add_section()
-    return grid
+        table.add_section()
+    return table
 
 
 def _encodable(text: str, console: Console) -> str:

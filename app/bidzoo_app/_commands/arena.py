@@ -1,21 +1,13 @@
 """`bidzoo arena`: a head to head, ratings, or a table seated by hand."""
 
 import argparse
-import sys
 from typing import Any
-
-from rich.console import Console
 
 from bidzoo import BidzooError, get_game
 from bidzoo_app._arena_display import progress_display, show_report
 from bidzoo_app._flags import add_game_options, game_options
-from bidzoo_app._outputs import STANDARD_OUTPUT, check_outputs
+from bidzoo_app._outputs import check_outputs, deliver
 from bidzoo_training import arena
-from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED
-from bidzoo_training.arena._play.contest import DEFAULT_GAMES
-from bidzoo_training.arena._play.folders import as_folder
-from bidzoo_training.arena._play.records import DEFAULT_RECORDS, plot_format
-from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,8 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--games",
         type=int,
         metavar="G",
-        help=f"games for each direction (default {DEFAULT_GAMES:,}; for ratings "
-        f"{DEFAULT_RATING_GAMES:,}; until decided, at most {MOST_GAMES_UNTIL_DECIDED:,})",
+        help=f"games for each direction (default {arena.DEFAULT_GAMES:,}; for ratings "
+        f"{arena.DEFAULT_RATING_GAMES:,}; until decided, at most "
+        f"{arena.MOST_GAMES_UNTIL_DECIDED:,})",
     )
     add("--seed", type=int, default=0, metavar="S", help="picks the deals (default 0)")
     kind = parser.add_mutually_exclusive_group().add_argument
@@ -42,14 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kind("--table", action="store_true", help="seat the policies clockwise at one table")
     kind(
         "--rate-by",
-        metavar="|".join(RATE_BY),
+        metavar="|".join(arena.RATE_BY),
         help="what ratings are fitted to (default wins); also rates one or two policies",
     )
     add(
         "--snapshots",
         type=int,
         metavar="N",
-        help=f"the most checkpoints to rate from a folder (default {DEFAULT_SNAPSHOTS})",
+        help=f"the most checkpoints to rate from a folder (default {arena.DEFAULT_SNAPSHOTS})",
     )
 
     add = parser.add_argument_group("output").add_argument
@@ -61,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--max-records",
         type=int,
         metavar="N",
-        help=f"how many games of each matchup to save (default {DEFAULT_RECORDS})",
+        help=f"how many games of each matchup to save (default {arena.DEFAULT_RECORDS})",
     )
 
     add = parser.add_argument_group("speed, with no effect on the numbers").add_argument
@@ -77,34 +70,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     check_outputs(args.policies, **_given(args, "json", "plot", "html", "records"))
-    if args.plot:
-        plot_format(args.plot)
-    with progress_display() as progress:
-        try:
-            report = _play(args, progress=progress, **game_options(args))
-        except KeyboardInterrupt:
-            print("bidzoo: interrupted before there were games to report.", file=sys.stderr)
-            raise
-    piped = args.json == STANDARD_OUTPUT
-    try:
-        show_report(report, Console(stderr=piped))
-    finally:
-        # The files are written even if whoever read the tables has closed the pipe.
-        if piped:
-            sys.stdout.write(report._json_text())
-        elif args.json:
-            report.save_json(args.json)
-        if args.plot:
-            report.save_plot(args.plot)
-        if args.html:
-            report.save_html(args.html)
-    return 130 if report.interrupted else 0
+
+    def play() -> arena.Report:
+        with progress_display() as progress:
+            return _play(args, progress=progress, **game_options(args))
+
+    return 130 if deliver(play, show_report, args).interrupted else 0
 
 
 def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
     game, policies = get_game(args.game), args.policies
     options |= _given(args, "games", "seed", "threads", "batch_size", "records", "max_records")
-    folders = [source for source in policies if as_folder(game, source)]
+    folders = [source for source in policies if arena.as_folder(game, source)]
     if args.snapshots is not None and not folders:
         raise BidzooError("--snapshots is for a folder of checkpoints, and none was given.")
     if args.max_records is not None and args.records is None:

@@ -1,27 +1,31 @@
-"""The arena: policies meet on duplicate deals, and each figure comes with its interval."""
+"""The arena: policies meet on duplicate deals, and each figure comes with its interval.
 
-from bidzoo_training.arena._head_to_head import HeadToHead, head_to_head
-from bidzoo_training.arena._mixed_table import MixedTable, mixed_table
-from bidzoo_training.arena._play.contest import play_matchup
-from bidzoo_training.arena._play.tally import Matchup, Standing
-from bidzoo_training.arena._ratings import Rating, Ratings, rate
-from bidzoo_training.arena._results.report import Report
+The modules here hold one kind of contest each. Below them, each folder imports only the later
+ones of `_reports`, `_results`, `_play` and `_statistics`.
+"""
+
+from bidzoo_training.arena._head_to_head import MOST_GAMES_UNTIL_DECIDED, head_to_head
+from bidzoo_training.arena._mixed_table import mixed_table
+from bidzoo_training.arena._one_way import one_way, play_matchup
+from bidzoo_training.arena._play.contest import DEFAULT_GAMES, MAX_GAMES
+from bidzoo_training.arena._play.entrants import Entrant, enter, warn_of_other_rules
+from bidzoo_training.arena._play.folders import as_folder, distinct_labels
+from bidzoo_training.arena._play.records import DEFAULT_RECORDS
+from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY, rate
+from bidzoo_training.arena._reports.grids import Grid
+from bidzoo_training.arena._reports.layout import Layout
+from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
+from bidzoo_training.arena._results.provenance import flags, origin_lines, provenance
+from bidzoo_training.arena._results.report import Report, plot_format
 from bidzoo_training.arena._statistics.samples import Estimate, Interval
+from bidzoo_training.arena._statistics.standings import Matchup, Standing
 from bidzoo_training.arena._statistics.verdict import Verdict
 
 __all__ = [
-    "Estimate",
-    "HeadToHead",
-    "Interval",
-    "Matchup",
-    "MixedTable",
-    "Rating",
-    "Ratings",
-    "Report",
-    "Standing",
-    "Verdict",
-    "head_to_head",
-    "mixed_table",
-    "play_matchup",
-    "rate",
-]
+    "DEFAULT_GAMES", "DEFAULT_RATING_GAMES", "DEFAULT_RECORDS", "DEFAULT_SNAPSHOTS", "MAX_GAMES",
+    "MOST_GAMES_UNTIL_DECIDED", "RATE_BY", "Entrant", "Estimate", "Grid", "HeadToHead", "Interval",
+    "Layout", "Matchup", "MixedTable", "OneWay", "Rating", "Ratings", "Report", "Standing",
+    "Verdict", "as_folder", "distinct_labels", "enter", "flags", "head_to_head", "mixed_table",
+    "one_way", "origin_lines", "play_matchup", "plot_format", "provenance", "rate",
+    "warn_of_other_rules",
+]  # fmt: skip

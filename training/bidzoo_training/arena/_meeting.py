@@ -1,23 +1,30 @@
-"""What the head to head, the ratings and the mixed table all do around their games."""
+"""What every kind of contest does around its games."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from bidzoo import get_game
+from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
 from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome
-from bidzoo_training.arena._play.contest import Contest, Plan, Progress
-from bidzoo_training.arena._play.entrants import Entrant, warn_of_other_rules
+from bidzoo_training.arena._play.contest import Contest, GameCounter, Plan
+from bidzoo_training.arena._play.entrants import Entrant, printable, warn_of_other_rules
 from bidzoo_training.arena._play.records import DEFAULT_RECORDS, MAX_RECORDS, save_records
-from bidzoo_training.arena._play.style import habits_from
+from bidzoo_training.arena._play.style import traits_from
+from bidzoo_training.arena._reports.layout import Layout
 from bidzoo_training.arena._results.provenance import flags, provenance
-from bidzoo_training.arena._results.report import Background
+from bidzoo_training.arena._results.report import Background, Report
+
+Result = TypeVar("Result", bound=Report)
 
 
-class Event:
+class Meeting:
     """One visit to the arena. It checks the keyword arguments that all its kinds take."""
 
     def __init__(
@@ -26,17 +33,18 @@ class Event:
         num_players: int | str | None,
         games: int,
         seed: int,
+        seconds: float | None = None,
         /,
         *,
         batch_size: int = 1,
         threads: int = 1,
-        progress: Progress | None = None,
+        progress: GameCounter | None = None,
         records: PathLike | None = None,
         max_records: int = DEFAULT_RECORDS,
         **game_options: Any,
     ) -> None:
         self.game = get_game(game)
-        self._plan = Plan(games, seed, batch_size, threads, progress)
+        self._plan = Plan(games, seed, batch_size, threads, progress, seconds)
         if num_players is None:
             num_players = self.game.options.num_players
         every = isinstance(num_players, str) and num_players.strip().lower() == "all"
@@ -56,52 +64,94 @@ class Event:
         if self._folder:
             check_writable(self._folder, folder=True)
 
+    @property
+    def options(self) -> Any:
+        """The rules of a contest that is held at one player count."""
+        if len(self.all_options) > 1:
+            raise BidzooError("This is for one player count at a time. Give a number of players.")
+        return self.all_options[0]
+
+    def command(self, name: str, arguments: Sequence[str | None], **more: Any) -> list[str] | None:
+        """The words that repeat this, unless an argument cannot be put into words."""
+        if not all(arguments):
+            return None
+        # A path that starts with a dash would be read as a flag.
+        paths = [f"./{each}" if str(each).startswith("-") else str(each) for each in arguments]
+        return ["bidzoo", name, self.game.name, *paths, *flags(self._flags | more)]
+
     def hold(
         self,
         lineups: Sequence[Lineup],
-        arguments: Sequence[str | None],
-        more_flags: Mapping[str, Any],
+        command: Sequence[str] | None,
+        conclude: Callable[[Contest, Background], Result],
         after_block: Callable[[Contest, Block], object] | None = None,
-    ) -> tuple[Contest, Background]:
-        """Plays until the end or Ctrl-C. `arguments` name the policies on a command line."""
+    ) -> Result:
+        """Plays, and has `conclude` make a result of the games that finish, come what may.
+
+        After Ctrl-C or SIGTERM it is returned. An error is raised with it as its `report`.
+        """
         entrants = list(dict.fromkeys(each for lineup in lineups for each in lineup.entrants))
         warnings = warn_of_other_rules(entrants, self.all_options, stacklevel=3)
-        origin = self._provenance(entrants, arguments, more_flags)
+        origin = self._provenance(entrants, command)
         recorded = self._recorded if self._folder else 0
         contest = Contest(self.game, lineups, self._plan, watch=True, recorded=recorded)
+        stop: BaseException | None = None
+        error: Exception | None = None
 
         def follow(block: Block, outcome: Outcome) -> None:
-            if self._folder:
-                save_records(self._folder, self.game, self._plan.seed, block, outcome)
+            nonlocal error
+            if self._folder and not error:
+                try:
+                    save_records(self._folder, self.game, self._plan.seed, block, outcome)
+                except BidzooError as unwritten:  # No reason to stop playing.
+                    error = unwritten
             if after_block:
                 after_block(contest, block)
 
-        interrupted = not contest.play_until_interrupted(follow)
+        try:
+            with _sigterm_as_ctrl_c():
+                contest.play(follow)
+        except (KeyboardInterrupt, Exception) as cause:
+            if not contest.tallies:
+                raise
+            stop, error = cause, cause if isinstance(cause, Exception) else error
         played = contest.tallies.items()
         styles = [([each.name for each in lineup.entrants], t.style) for lineup, t in played]
-        return contest, Background(
+        background = Background(
             game=self.game,
             games=sum(t.samples[0].wins.size * len(lineup.seats) for lineup, t in played),
             truncated=sum(tally.truncated for _, tally in played),
-            interrupted=interrupted,
+            interrupted=stop is not None,
+            failure=None if error is None else printable(f"{type(error).__name__}: {error}"),
             warnings=warnings,
-            style=habits_from(self.game, styles),
+            style=traits_from(self.game, styles),
             provenance=origin,
+            present=Layout,
         )
+        report = conclude(contest, background)
+        if error is not None:
+            vars(error)["report"] = report
+            raise error
+        return report
 
     def _provenance(
-        self,
-        entrants: Sequence[Entrant],
-        arguments: Sequence[str | None],
-        more_flags: Mapping[str, Any],
+        self, entrants: Sequence[Entrant], command: Sequence[str] | None
     ) -> dict[str, Any]:
-        command = None
-        if all(arguments):
-            # A path that starts with a dash would be read as a flag.
-            policies = [f"./{each}" if str(each).startswith("-") else each for each in arguments]
-            words = flags({**self._flags, **more_flags})
-            command = ["bidzoo", "arena", self.game.name, *policies, *words]
         first, *others = rules = [dataclasses.asdict(options) for options in self.all_options]
         common = {k: v for k, v in first.items() if all(other[k] == v for other in others)}
         origin = provenance(self.game, common, entrants, self._plan.seed, command)
         return origin | ({"options_by_players": rules} if others else {})
+
+
+@contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """Stops at once, since a slow policy's turn can outlast the grace that a scheduler gives."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -2,24 +2,22 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
 from itertools import combinations, permutations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of, short_list, whole_number
 from bidzoo.policies import RANDOM, ScriptedPolicy
-from bidzoo_training.arena._meeting import Event
+from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Lineup
 from bidzoo_training.arena._play.contest import Contest, one_among
 from bidzoo_training.arena._play.entrants import Entrant, Source, enter
-from bidzoo_training.arena._play.folders import as_folder, checkpoints_in
-from bidzoo_training.arena._play.tally import GROUPS, Matchup
-from bidzoo_training.arena._reports.grids import NOTHING, Cell, Table, brief, number_cell
-from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._play.folders import as_folder, checkpoints_in, distinct_labels
+from bidzoo_training.arena._play.tally import GROUPS
+from bidzoo_training.arena._results.kinds import Rating, Ratings
+from bidzoo_training.arena._results.report import Background
 from bidzoo_training.arena._statistics.cycles import find_cycles
 from bidzoo_training.arena._statistics.plackett_luce import Orders, bootstrap_ratings
 from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval
@@ -30,120 +28,8 @@ DEFAULT_SNAPSHOTS = 8
 MAX_POLICIES = 40
 RATE_BY = ("wins", "places")
 
-_MOST_NAMED = 5
-_MATRIX_COLUMNS = 7
 
 Pairs = Mapping[tuple[Entrant, Entrant], Lineup]
-
-
-class Rating(NamedTuple):
-    """A policy's strength on Elo's scale, with `random` at 0."""
-
-    policy: str
-    rating: float
-    interval: Interval
-    lead: Estimate | None
-    """Over the next policy down. It is surer than two ratings' intervals suggest."""
-    run: str | None
-    """The folder that its checkpoint came from."""
-    steps: int | None
-
-    def to_json(self) -> dict[str, Any]:
-        lead = self.lead.to_json() if self.lead else None
-        return self._asdict() | {"interval": list(self.interval), "lead": lead}
-
-
-@dataclass(frozen=True, repr=False)
-class Ratings(Report):
-    """The result of `rate`."""
-
-    _kind = "ratings"
-
-    ratings: list[Rating]
-    """Best first."""
-    rate_by: str
-    matchups: list[Matchup]
-    cycles: list[list[str]]
-    """In each, every policy is stronger than the next, and the last than the first."""
-    table_dependent: list[tuple[str, str]]
-    """The pairs for which it depends on who is in the majority."""
-    _notes: list[str]
-
-    @property
-    def cross_play(self) -> list[list[float | None]]:
-        """The win share of the row's policy alone among the column's, in the order of `ratings`."""
-        shares = {(each.alone, each.field): each.win_share for each in self.matchups}
-        names = [each.policy for each in self.ratings]
-        return [[shares.get((alone, field)) for field in names] for alone in names]
-
-    def _title(self) -> str:
-        title, count = self._background.game.title, self.matchups[0].num_players
-        return f"{title}: ratings with {count} players"
-
-    def _conclusion(self) -> list[str]:
-        best, second = self.ratings[:2]
-        clear = best.lead is not None and best.lead.interval.low > 0
-        how = "clearly" if clear else "but not clearly"
-        lines = [f"{best.policy} rates highest, {how} above {second.policy}."]
-        for first, *others in self.cycles[:_MOST_NAMED]:
-            lines.append(f"A cycle: {first} beats {', which beats '.join([*others, first])}.")
-        if not self.cycles:
-            lines.append("No cycle was found.")
-        for one, other in self.table_dependent[:_MOST_NAMED]:
-            lines.append(f"Between {one} and {other} it depends on the table.")
-        if max(len(self.cycles), len(self.table_dependent)) > _MOST_NAMED:
-            lines.append("The JSON lists more such cases.")
-        return lines + self._notes
-
-    def _tables(self) -> list[Table]:
-        labels = [
-            Cell(f"{rank}. {brief(each.policy)}") for rank, each in enumerate(self.ratings, 1)
-        ]
-        trained = any(each.run for each in self.ratings)
-        rows = [
-            [
-                label,
-                number_cell(Estimate(each.rating, each.interval), "z.0f"),
-                number_cell(each.lead, "z.0f") if each.lead else Cell(NOTHING),
-                *[Cell(NOTHING if each.steps is None else f"{each.steps:,}")] * trained,
-            ]
-            for label, each in zip(labels, self.ratings, strict=True)
-        ]
-        header = ["", "Rating", "Lead over the next", *["Training steps"] * trained]
-        note = f"Plackett-Luce on {self.rate_by}, with random at 0. In brackets: 95% intervals."
-        return [Table("Ratings", header, [rows], note), *self._matrix_tables(labels)]
-
-    def _matrix_tables(self, labels: list[Cell]) -> list[Table]:
-        """The matrix, in as many parts as a narrow terminal needs."""
-        fair = self.matchups[0].fair_share
-        note = f"Win share of the row's policy, alone among the column's. Fair: {fair:.1%}."
-        tables = []
-        for columns in np.array_split(range(len(labels)), -(-len(labels) // _MATRIX_COLUMNS)):
-            rows = [
-                [label, *(Cell(NOTHING if row[c] is None else f"{row[c]:.1%}") for c in columns)]
-                for label, row in zip(labels, self.cross_play, strict=True)
-            ]
-            tables.append(Table("Cross-play", ["", *(f"{c + 1}." for c in columns)], [rows], note))
-        return tables
-
-    def _charts(self) -> list[Any]:
-        from bidzoo_training.arena._reports import charts as _charts
-
-        charts = [partial(_charts.ratings, self), partial(_charts.cross_play, self)]
-        if any(each.run and each.steps is not None for each in self.ratings):
-            charts.append(partial(_charts.rating_curve, self))
-        return charts
-
-    def _findings(self) -> dict[str, Any]:
-        names = [each.policy for each in self.ratings]
-        return {
-            "rate_by": self.rate_by,
-            "ratings": [each.to_json() for each in self.ratings],
-            "cross_play": {"policies": names, "win_shares": self.cross_play},
-            "cycles": self.cycles,
-            "table_dependent": [list(pair) for pair in self.table_dependent],
-            "matchups": [matchup.to_json() for matchup in self.matchups],
-        }
 
 
 def rate(
@@ -157,36 +43,38 @@ def rate(
     snapshots: int = DEFAULT_SNAPSHOTS,
     **options: Any,
 ) -> Ratings:
-    """Rates policies, and up to `snapshots` checkpoints of each folder. `random` always joins.
+    """Rates `policies`, and up to `snapshots` checkpoints of each folder. `random` always joins.
 
     `games` is for each cell of the cross-play matrix. `rate_by="places"` fits the whole finishing
-    order, and not only who won. `options` are as for `head_to_head`.
+    order, and not only who won. The other arguments are as for `head_to_head`.
     """
-    event = Event(game, num_players, games, seed, **options)
-    if len(event.all_options) > 1:
-        raise BidzooError("Ratings are for one player count at a time. Give a number of players.")
+    meeting = Meeting(game, num_players, games, seed, **options)
     given = [policies] if isinstance(policies, str | os.PathLike) else policies
     given = short_list("policies", given, MAX_POLICIES)
     snapshots = whole_number("snapshots", snapshots, 1, MAX_POLICIES)
     rate_by = one_of("rate_by", rate_by, RATE_BY)
-    entrants, runs, notes = _field(event.game, given, snapshots)
+    entrants, runs, notes = _field(meeting.game, given, snapshots)
     pairs = {
-        pair: one_among(*pair, event.all_options[0], stream)
+        pair: one_among(*pair, meeting.options, stream)
         for stream, pair in enumerate(permutations(entrants, 2))
     }
+
+    def conclude(contest: Contest, background: Background) -> Ratings:
+        beats, table_dependent = _duels(contest, entrants, pairs)
+        return Ratings(
+            background,
+            ratings=_fit(contest, pairs, runs, rate_by),
+            rate_by=rate_by,
+            matchups=[contest.matchup(lineup) for lineup in contest.tallies],
+            cycles=find_cycles(beats),
+            table_dependent=table_dependent,
+            _notes=notes,
+        )
+
     arguments = [os.fspath(each) if isinstance(each, str | os.PathLike) else None for each in given]
-    more_flags = {"rate_by": rate_by, "snapshots": snapshots if any(runs.values()) else None}
-    contest, background = event.hold(list(pairs.values()), arguments, more_flags)
-    beats, table_dependent = _compare(contest, entrants, pairs)
-    return Ratings(
-        background,
-        ratings=_fit(contest, pairs, runs, rate_by),
-        rate_by=rate_by,
-        matchups=[contest.matchup(lineup) for lineup in contest.tallies],
-        cycles=find_cycles(beats),
-        table_dependent=table_dependent,
-        _notes=notes,
-    )
+    thinned = snapshots if any(runs.values()) else None
+    command = meeting.command("arena", arguments, rate_by=rate_by, snapshots=thinned)
+    return meeting.hold(list(pairs.values()), command, conclude)
 
 
 def _field(
@@ -194,6 +82,8 @@ def _field(
 ) -> tuple[list[Entrant], dict[Entrant, str | None], list[str]]:
     """Who takes part, the folder that each came from, and a note on any that were left out."""
     folders = [as_folder(game, source) for source in given]
+    runs_given = list(filter(None, folders))
+    labels = dict(zip(runs_given, distinct_labels(runs_given), strict=True))
     listed: list[tuple[Source, str | None, str | None]] = []
     notes = []
     for source, folder in zip(given, folders, strict=True):
@@ -201,7 +91,7 @@ def _field(
             listed.append((source, None, None))
             continue
         paths, found = checkpoints_in(folder, snapshots)
-        prefix = f"{folder.resolve().name}/" if sum(map(bool, folders)) > 1 else ""
+        prefix = f"{labels[folder]}/" if len(labels) > 1 else ""
         listed += [(path, prefix + path.stem, str(folder)) for path in paths]
         if found > len(paths):
             notes.append(
@@ -257,7 +147,7 @@ def _fit(
     return ratings
 
 
-def _compare(
+def _duels(
     contest: Contest, entrants: list[Entrant], pairs: Pairs
 ) -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
     """Whom each policy is stronger than, and where it depends. All pairs share the error rate."""

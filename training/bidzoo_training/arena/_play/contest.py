@@ -2,41 +2,47 @@
 
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
-from bidzoo import get_game
 from bidzoo.engine import checked_seed
-from bidzoo.kit import Game, whole_number
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, shown, whole_number
 from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, deal_blocks, play_blocks
-from bidzoo_training.arena._play.entrants import Entrant, Source, enter, warn_of_other_rules
-from bidzoo_training.arena._play.tally import Matchup, Tally
+from bidzoo_training.arena._play.entrants import Entrant
+from bidzoo_training.arena._play.tally import Tally
 from bidzoo_training.arena._statistics.samples import Sample, scipy
+from bidzoo_training.arena._statistics.standings import Matchup
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**9
 MAX_BATCH_SIZE = 1 << 18
 MAX_THREADS = 256
 
-Progress = Callable[[int, int], object]
+GameCounter = Callable[[int, int], object]
 """Is told the games finished, and the most that will be played."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How much to play, and how. Only `games` and `seed` bear on the numbers."""
+    """How much to play, and how. `batch_size` and `threads` do not bear on the numbers."""
 
     games: int
     seed: int
     batch_size: int = 1
     threads: int = 1
-    progress: Progress | None = None
+    progress: GameCounter | None = None
+    seconds: float | None = None
 
     def __post_init__(self) -> None:
+        if self.seconds is not None and not (isinstance(self.seconds, Real) and self.seconds > 0):
+            raise BidzooError(f"seconds must be a number above 0, not {shown(self.seconds)}.")
         vars(self).update(
             games=whole_number("games", self.games, 1, MAX_GAMES),
             seed=checked_seed(self.seed),
@@ -89,18 +95,6 @@ class Contest:
                     done += block.games
                     report(done, most)
 
-    def play_until_interrupted(
-        self, after_block: Callable[[Block, Outcome], object] | None = None
-    ) -> bool:
-        """Plays until the end, and says so, or until Ctrl-C if there are games to report."""
-        try:
-            self.play(after_block)
-        except KeyboardInterrupt:
-            if not self.tallies:
-                raise
-            return False
-        return True
-
     def matchup(self, lineup: Lineup, *, sequential: bool = False) -> Matchup:
         alone, field = (entrant.name for entrant in lineup.entrants)
         samples, most_score = self.tallies[lineup].samples[0], self.game.most_score(lineup.options)
@@ -120,6 +114,10 @@ class Contest:
                     yield Block(lineup, own)
 
     def _results(self) -> Generator[tuple[Block, Outcome, Tally], None, None]:
+        if self.plan.seconds is not None:
+            for block in _timed(self._blocks(), self.plan.seconds):
+                yield from self._play([block])
+            return
         batches = _batched(self._blocks(), self.plan.batch_size)
         if self.plan.threads == 1:
             for batch in batches:
@@ -162,6 +160,19 @@ def _batched(blocks: Iterable[Block], games: int) -> Iterator[list[Block]]:
         yield batch
 
 
+def _timed(blocks: Iterable[Block], seconds: float) -> Iterator[Block]:
+    """The first block, and then the others, each cut to what fits in the time at the last pace."""
+    deadline, pace = time.monotonic() + seconds, 0.0
+    for lineup, deals in blocks:
+        while deals:
+            start = time.monotonic()
+            fit = int(min(len(deals), (deadline - start) / pace)) if pace else len(deals)
+            if fit < 1:
+                return
+            yield Block(lineup, deals[:fit])
+            pace, deals = (time.monotonic() - start) / fit, deals[fit:]
+
+
 @contextmanager
 def _one_torch_thread() -> Iterator[None]:
     """Torch's sums can round differently on more threads, which would change a few moves."""
@@ -174,29 +185,3 @@ def _one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def play_matchup(
-    game: str | Game,
-    alone: Source,
-    field: Source,
-    *,
-    num_players: int | None = None,
-    games: int = DEFAULT_GAMES,
-    seed: int = 0,
-    batch_size: int = 1,
-    threads: int = 1,
-    progress: Progress | None = None,
-    **game_options: Any,
-) -> Matchup:
-    """Seats the policy `alone` among copies of `field`, on duplicate deals. One direction only."""
-    game = get_game(game)
-    plan = Plan(games, seed, batch_size, threads, progress)
-    count = game.options.num_players if num_players is None else num_players
-    options = game.make_options(num_players=count, **game_options)
-    entrants = enter(game, [alone, field])
-    warn_of_other_rules(entrants, [options], stacklevel=2)
-    lineup = one_among(entrants[0], entrants[1], options)
-    contest = Contest(game, [lineup], plan)
-    contest.play()
-    return contest.matchup(lineup)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,33 @@ import numpy as np
 import bidzoo_training
 from bidzoo import list_policies
 from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike
 from bidzoo.kit import Game
 
 
 def as_folder(game: Game, source: object) -> Path | None:
-    """The folder that `source` names, if any. A policy's name goes before a folder's."""
+    """The folder that `source` names, if any. In `game`, a policy's name goes before a folder's."""
     if isinstance(source, str) and source.strip().lower() in list_policies(game):
         return None
     return Path(source) if isinstance(source, str | os.PathLike) and os.path.isdir(source) else None
+
+
+def distinct_labels(paths: Iterable[PathLike]) -> list[str]:
+    """A short name for each of `paths`: the parts of it in which they differ.
+
+    `a/lr1/seed-0/policy.safetensors` beside `a/lr2/seed-0/policy.safetensors` is `lr1`. A path
+    that has no other to differ from gets its last part.
+    """
+    parts = [Path(os.path.abspath(path)).parts for path in paths]
+    while len(set(parts)) > 1 and min(map(len, parts)) > 1:
+        if len({each[0] for each in parts}) == 1:
+            parts = [each[1:] for each in parts]
+        elif len({each[-1] for each in parts}) == 1:
+            parts = [each[:-1] for each in parts]
+        else:
+            break
+    kept = parts if len(set(parts)) > 1 else [each[-1:] for each in parts]
+    return [Path(*each).as_posix().removesuffix(".safetensors") for each in kept]
 
 
 def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:

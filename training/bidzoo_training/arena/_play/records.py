@@ -1,28 +1,15 @@
-"""The names of the files that the arena writes, and its games as records."""
+"""The arena's games as records."""
 
 import re
 import zlib
 from pathlib import Path
 
-from bidzoo.errors import BidzooError
-from bidzoo.files import PathLike
-from bidzoo.kit import Game, deal_keys, listed
+from bidzoo.kit import Game, deal_keys
 from bidzoo.records import make_record, save_record
 from bidzoo_training.arena._play.blocks import Block, Outcome
 
 DEFAULT_RECORDS = 24
 MAX_RECORDS = 100_000
-
-_PLOT_FORMATS = ("png", "svg", "pdf")
-
-
-def plot_format(path: PathLike) -> str:
-    """The image format that a file's name asks for. With no suffix it is PNG."""
-    suffix = Path(path).suffix.lower().removeprefix(".") or "png"
-    if suffix not in _PLOT_FORMATS:
-        suffixes = listed(f".{known}" for known in _PLOT_FORMATS)
-        raise BidzooError(f"Cannot draw a plot as {path}. End its name with {suffixes}.")
-    return suffix
 
 
 def save_records(folder: Path, game: Game, seed: int, block: Block, outcome: Outcome) -> None:
@@ -30,15 +17,15 @@ def save_records(folder: Path, game: Game, seed: int, block: Block, outcome: Out
     lineup = block.lineup
     size = len(lineup.seats)
     who = "_".join(_slug(entrant.name) for entrant in lineup.entrants)
-    table = f"{game.name}_{size}p_table{lineup.stream}_{who}_seed{seed}"
+    stem = f"{game.name}_{size}p_table{lineup.stream}_{who}_seed{seed}"
     if lineup.options != game.make_options(num_players=size):
-        table += f"_rules{zlib.crc32(repr(lineup.options).encode()):08x}"
+        stem += f"_rules{zlib.crc32(repr(lineup.options).encode()):08x}"
     for index, actions in enumerate(outcome.actions):
         deal, rotation = block.deals[index // size], index % size
         players = [lineup.entrants[seated].name for seated in lineup.rotations[rotation]]
         key = int(deal_keys(seed, deal)[0])
         record = make_record(game, lineup.options, key, actions, players=players)
-        save_record(record, folder / f"{table}_deal{deal:03}_seat{rotation}.json")
+        save_record(record, folder / f"{stem}_deal{deal:03}_seat{rotation}.json")
 
 
 def _slug(name: str) -> str:

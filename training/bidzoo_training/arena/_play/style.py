@@ -23,14 +23,14 @@ def _analysis(game: Game) -> Analysis:
 class Watcher:
     """Collects the moves of a block of games, and reads them many steps at a time."""
 
-    def __init__(self, game: Game, seating: NDArray[np.int64]) -> None:
+    def __init__(self, game: Game, occupants: NDArray[np.int64]) -> None:
         self._measures, self._note = _analysis(game).measures, _analysis(game).note
-        self._seating, self._last_notes = seating, np.zeros(len(seating), np.int64)
-        size = max(_MOVES_AT_ONCE, len(seating))
+        self._occupants, self._last_notes = occupants, np.zeros(len(occupants), np.int64)
+        size = max(_MOVES_AT_ONCE, len(occupants))
         self._before, self._after = np.empty((2, size), game.rules.state)
         self._games, self._actions, self._notes = np.zeros((3, size), np.int64)
         self._latest = slice(0, 0)
-        self._sums = [np.zeros((seating.max() + 1, 2, len(each.span))) for each in self._measures]
+        self._sums = [np.zeros((occupants.max() + 1, 2, len(each.span))) for each in self._measures]
 
     def before(self, states: Any, games: Any, actions: Any) -> None:
         if self._latest.stop + len(games) > len(self._games):
@@ -57,7 +57,7 @@ class Watcher:
         )
         for measure, sums in zip(self._measures, self._sums, strict=True):
             readings, span = measure.read(moves), measure.span
-            players = self._seating[self._games[readings.rows], readings.seats]
+            players = self._occupants[self._games[readings.rows], readings.seats]
             shape = len(sums), len(span)
             cells = np.ravel_multi_index((players, np.subtract(readings.by, span.start)), shape)
             for row, weights in enumerate((None, readings.values)):
@@ -65,7 +65,7 @@ class Watcher:
 
 
 @dataclass(frozen=True)
-class Habit:
+class Trait:
     """One measure of how each policy played, over all its games and seats."""
 
     measure: Measure
@@ -102,13 +102,13 @@ class Habit:
         }
 
 
-def habits_from(game: Game, parts: Sequence[tuple[Sequence[str], Sequence[Sums]]]) -> list[Habit]:
+def traits_from(game: Game, parts: Sequence[tuple[Sequence[str], Sequence[Sums]]]) -> list[Trait]:
     """Pools the sums of several lineups, each given with the names of its players."""
-    habits = []
+    traits = []
     for index, measure in enumerate(_analysis(game).measures):
         pooled: dict[str, Any] = {}
         for names, sums in parts:
             for name, own in zip(names, sums[index], strict=True):
                 pooled[name] = pooled.get(name, 0) + own
-        habits.append(Habit(measure, pooled))
-    return habits
+        traits.append(Trait(measure, pooled))
+    return traits

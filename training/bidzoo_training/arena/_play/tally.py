@@ -1,7 +1,6 @@
 """All that the arena keeps of the games played. Its size does not grow with their number."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,8 @@ from numpy.typing import NDArray
 
 from bidzoo_training.arena._play.blocks import Block, Outcome
 from bidzoo_training.arena._play.style import Sums
-from bidzoo_training.arena._statistics.samples import Estimate, Interval, Sample
+from bidzoo_training.arena._statistics.samples import Sample
+from bidzoo_training.arena._statistics.standings import Samples, added
 
 GROUPS = 256
 """Deals are pooled in this many groups, by their number, for the bootstrap to draw from."""
@@ -20,30 +20,6 @@ def place_shares(ranks: Any) -> NDArray[np.float64]:
     level = (ranks[..., None] == ranks[..., None, :]).sum(axis=-1)[..., None]
     behind = np.arange(ranks.shape[-1]) - (ranks[..., None] - 1)
     return ((behind >= 0) & (behind < level)) / level
-
-
-@dataclass(frozen=True)
-class Samples:
-    """One policy's results in one lineup, each averaged over its seats in a deal."""
-
-    places: tuple[Sample, ...]
-    """Its share of each place. That of the first is its share of the wins."""
-    mean_place: Sample
-    margin: Sample
-    turns: tuple[Sample, ...]
-    """Its share of the wins from each place in the order of the first turn."""
-
-    @property
-    def wins(self) -> Sample:
-        return self.places[0]
-
-    def __add__(self, other: "Samples") -> "Samples":
-        return Samples(
-            _added(self.places, other.places),
-            self.mean_place + other.mean_place,
-            self.margin + other.margin,
-            _added(self.turns, other.turns),
-        )
 
 
 @dataclass(frozen=True)
@@ -82,89 +58,8 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
-            _added(self.samples, other.samples),
+            added(self.samples, other.samples),
             self.grouped_places + other.grouped_places,
             self.truncated + other.truncated,
-            _added(self.style, other.style),
+            added(self.style, other.style),
         )
-
-
-def _added(these: tuple[Any, ...], those: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(this + that for this, that in zip(these, those, strict=True))
-
-
-class Standing:
-    """How one policy did at one table, for each seat that it held. Intervals are at 95%."""
-
-    def __init__(
-        self, name: str, samples: Samples, most_score: int, *, sequential: bool = False
-    ) -> None:
-        self.name = name
-        self.num_players = len(samples.places)
-        self.fair_share = 1 / self.num_players
-        self.deals = samples.margin.size
-        self.games = self.deals * self.num_players
-        self.win_share = samples.wins.mean
-        self._samples, self._most_score, self._sequential = samples, most_score, sequential
-
-    def __repr__(self) -> str:
-        low, high = self.interval
-        return (
-            f"<{self.name}: {self.win_share:.1%} ({low:.1%} to {high:.1%}) "
-            f"of {self.games:,} games with {self.num_players} players>"
-        )
-
-    @cached_property
-    def interval(self) -> Interval:
-        """Of the win share."""
-        return self._samples.wins.interval(sequential=self._sequential)
-
-    @cached_property
-    def placings(self) -> list[Estimate]:
-        """Its share of each place, from the first."""
-        later = (sample.estimate() for sample in self._samples.places[1:])
-        return [Estimate(self.win_share, self.interval), *later]
-
-    @cached_property
-    def mean_place(self) -> Estimate:
-        return self._samples.mean_place.estimate_nearby(1, self.num_players)
-
-    @cached_property
-    def score_margin(self) -> Estimate:
-        """Its score minus the mean of the other seats'."""
-        return self._samples.margin.estimate_within(max(self._most_score, 1))
-
-    @cached_property
-    def seat_effects(self) -> list[Estimate]:
-        """Its win share from each seat, clockwise from the one that moves first."""
-        return [sample.estimate() for sample in self._samples.turns]
-
-    def to_json(self) -> dict[str, Any]:
-        return self._who() | {
-            "num_players": self.num_players,
-            "games": self.games,
-            "deals": self.deals,
-            "win_share": self.win_share,
-            "interval": list(self.interval),
-            "fair_share": self.fair_share,
-            "placings": [share.to_json() for share in self.placings],
-            "mean_place": self.mean_place.to_json(),
-            "score_margin": self.score_margin.to_json(),
-            "seat_effects": [share.to_json() for share in self.seat_effects],
-        }
-
-    def _who(self) -> dict[str, str]:
-        return {"policy": self.name}
-
-
-class Matchup(Standing):
-    """How one policy did `alone`, at a table whose other seats all held the policy `field`."""
-
-    def __init__(
-        self, alone: str, field: str, samples: Samples, most_score: int, *, sequential: bool = False
-    ) -> None:
-        super().__init__(f"{alone} among {field}", samples, most_score, sequential=sequential)
-        self.alone, self.field = alone, field
-
-    def _who(self) -> dict[str, str]:
-        return {"alone": self.alone, "field": self.field}

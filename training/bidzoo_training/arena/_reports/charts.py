@@ -1,24 +1,56 @@
 """The charts of each kind of result. Each draws on the Matplotlib `Axes` that it is given last."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial, singledispatch
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import TwoSlopeNorm
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from bidzoo_training.arena._play.tally import Standing
-from bidzoo_training.arena._reports.figures import FAINT, INK, legend, look, short
+from bidzoo_training.arena._play.style import Trait
+from bidzoo_training.arena._reports.figures import FAINT, INK, Chart, legend, look, short
 from bidzoo_training.arena._reports.grids import ordinal
+from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
+from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate
-
-if TYPE_CHECKING:
-    from bidzoo_training.arena._ratings import Rating, Ratings
+from bidzoo_training.arena._statistics.standings import Standing
 
 Named = Sequence[tuple[str, Standing]]
 
 _MOST_LABELLED_CELLS = 14
+_FEWEST_READINGS = 10
+
+
+@singledispatch
+def charts_of(result: Report) -> list[Chart]:
+    raise NotImplementedError(type(result))
+
+
+@charts_of.register
+def _(result: OneWay) -> list[Chart]:
+    named = [(f"{result.matchup.alone} alone", result.matchup)]
+    return [partial(placings, named), partial(seat_effects, named)]
+
+
+@charts_of.register
+def _(result: HeadToHead) -> list[Chart]:
+    named = [(f"{matchup.alone} alone", matchup) for matchup in result.matchups]
+    charts = (win_shares, margins) if result.verdict.by_players else (placings, seat_effects)
+    return [partial(chart, named) for chart in charts]
+
+
+@charts_of.register
+def _(result: MixedTable) -> list[Chart]:
+    named = [(standing.name, standing) for standing in result.standings]
+    return [partial(placings, named), partial(seat_effects, named)]
+
+
+@charts_of.register
+def _(result: Ratings) -> list[Chart]:
+    trained = any(each.run and each.steps is not None for each in result.ratings)
+    return [partial(chart, result) for chart in (ratings, cross_play, *[rating_curve] * trained)]
 
 
 def placings(named: Named, axes: Any) -> None:
@@ -67,8 +99,7 @@ def _bars(axes: Any, groups: Sequence[str], series: Mapping[str, Sequence[Estima
         bars.append(axes.bar(places, means, 0.92 * width, color=colour))
         axes.vlines(places, *zip(*(each.interval for each in estimates), strict=True), color=INK)
     axes.set_xticks(range(len(groups)), groups)
-    axes.margins(y=0.05 + 0.15 * ((len(series) + 1) // 2))
-    legend(axes, bars, list(series), loc="upper right", ncols=2)
+    legend(axes, bars, list(series))
 
 
 def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
@@ -79,7 +110,7 @@ def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= min(axes.get_ylim()[1], 1)])
 
 
-def ratings(result: "Ratings", axes: Any) -> None:
+def ratings(result: Ratings, axes: Any) -> None:
     rated, places = result.ratings, np.arange(len(result.ratings))
     colour = look(0, 1)["color"]
     axes.hlines(places, *zip(*(each.interval for each in rated), strict=True), color=colour, lw=2)
@@ -89,7 +120,7 @@ def ratings(result: "Ratings", axes: Any) -> None:
     axes.set_ylim(len(rated) - 0.5, -0.5)
 
 
-def cross_play(result: "Ratings", axes: Any) -> None:
+def cross_play(result: Ratings, axes: Any) -> None:
     shares, fair = np.array(result.cross_play, float), result.matchups[0].fair_share
     places, ranks = np.arange(len(shares)), [str(rank + 1) for rank in range(len(shares))]
     top = max(np.nanmax(shares), min(2 * fair, 1))
@@ -118,11 +149,11 @@ def cross_play(result: "Ratings", axes: Any) -> None:
     bar.outline.set_visible(False)
 
 
-def _ranked_names(result: "Ratings", most: int = 28) -> list[str]:
+def _ranked_names(result: Ratings, most: int = 28) -> list[str]:
     return [f"{rank}. {short(each.policy, most)}" for rank, each in enumerate(result.ratings, 1)]
 
 
-def rating_curve(result: "Ratings", axes: Any) -> None:
+def rating_curve(result: Ratings, axes: Any) -> None:
     runs: dict[str, list[Rating]] = {}
     for each in sorted(result.ratings, key=lambda each: each.steps or 0):
         if each.run and each.steps is not None:
@@ -140,3 +171,23 @@ def rating_curve(result: "Ratings", axes: Any) -> None:
     axes.set(title="Rating against training steps", xlabel="Decisions trained on")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     legend(axes, lines, list(runs))
+
+
+def style_charts(traits: Sequence[Trait]) -> list[Chart]:
+    """A chart for each measure that has an axis."""
+    return [partial(_trait, trait) for trait in traits if trait.measure.axis]
+
+
+def _trait(trait: Trait, axes: Any) -> None:
+    names, lines = list(trait.sums), []
+    for index, name in enumerate(names):
+        points = np.array(trait.curve(name)).reshape(-1, 3)
+        if (sure := points[:, 2] >= _FEWEST_READINGS).any():
+            points = points[sure]
+        lines += axes.plot(*points.T[:2], markersize=3.5, linewidth=1.5, **look(index, len(names)))
+    axes.set(title=trait.measure.title, xlabel=trait.measure.axis)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if trait.measure.is_share:
+        axes.set_ylim(-0.03, 1.03)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    legend(axes, lines, names)

@@ -1,18 +1,14 @@
-"""Lays charts out on a figure, and draws how each policy plays."""
+"""The look that all charts share, and their place on a figure."""
 
 import io
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from bidzoo_training.arena._play.style import Habit
 from bidzoo_training.arena._reports.grids import brief
 
 Chart = Callable[[Any], None]
@@ -42,8 +38,9 @@ _LOOK: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
-_WIDTH, _ROW_HEIGHT = 11, 3.4
-_FEWEST_READINGS = 10
+_LEGEND_LETTERS = 56
+# The inches of one chart, whose text can then still be read on a phone.
+_CHART_WIDTH = 4.7
 
 
 def look(index: int, count: int) -> dict[str, Any]:
@@ -60,62 +57,44 @@ def short(name: str, most: int = 28) -> str:
     return name if len(name) <= most else f"…{name[1 - most :]}"
 
 
-def legend(axes: Any, handles: Sequence[Any], names: Sequence[str], **place: Any) -> None:
+def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
+    """Goes under the chart, where it hides nothing."""
     # The space keeps Matplotlib from hiding a name that starts with an underscore.
-    axes.legend(handles, [f" {short(name)}" for name in names], handletextpad=0.3, **place)
+    labels = [f" {short(name)}" for name in names]
+    columns = _LEGEND_LETTERS // (max(map(len, labels)) + 6) or 1
+    axes.figure.legend(
+        handles, labels, loc="outside lower center", ncols=columns, handletextpad=0.3
+    )
 
 
 def render(
-    rows: Sequence[Sequence[Chart]],
+    groups: Sequence[Sequence[Chart]],
     image_format: str,
+    names: int,
     *,
-    first_height: float = 0,
     head: Sequence[str] = (),
     foot: Sequence[str] = (),
 ) -> bytes:
-    """One image, with the charts two abreast. Each of `rows` starts a new row."""
-    rows = [row[first : first + 2] for row in rows for first in range(0, len(row), 2)]
-    heights = [max(first_height, _ROW_HEIGHT), *[_ROW_HEIGHT] * (len(rows) - 1)]
+    """One image, with each group's charts two abreast, and high enough to list that many names."""
+    rows = [group[first : first + 2] for group in groups for first in range(0, len(group), 2)]
     head, foot = _wrapped(head, 115), _wrapped(foot, 170)
-    height = sum(heights) + 0.25 * len(head) + 0.15 * len(foot)
+    height = len(rows) * max(3.3 + 0.1 * names, 1.2 + 0.24 * names)
+    size = 11 if head else _CHART_WIDTH, height + 0.25 * len(head) + 0.15 * len(foot)
     image = io.BytesIO()
     with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((_WIDTH, height), layout="constrained")
+        figure = Figure(size, layout="constrained")
         if head:
             figure.suptitle("\n".join(head), x=0.008, ha="left", size=12, linespacing=1.5)
         if foot:
             figure.supxlabel("\n".join(foot), x=0.008, ha="left", size=7.5, color=_SMALL_PRINT)
-        strips = figure.subfigures(len(rows), squeeze=False, height_ratios=heights, hspace=0.03)
-        for row, strip in zip(rows, strips[:, 0], strict=True):
-            for chart, axes in zip(row, strip.subplots(1, len(row), squeeze=False)[0], strict=True):
-                chart(axes)
+        strips = figure.subfigures(len(rows), squeeze=False, hspace=0.03)[:, 0]
+        for row, strip in zip(rows, strips, strict=True):
+            for chart, part in zip(row, strip.subfigures(1, len(row), False)[0], strict=True):
+                chart(part.subplots())
         figure.savefig(image, format=image_format, dpi=120)
     return image.getvalue()
 
 
 def _wrapped(lines: Sequence[str], width: int) -> list[str]:
     return [part for line in lines for part in textwrap.wrap(line, width, break_on_hyphens=False)]
-
-
-def style_rows(habits: Sequence[Habit]) -> list[list[Chart]]:
-    """A chart for each measure that has an axis."""
-    along = [habit for habit in habits if habit.measure.axis]
-    return [[partial(_habit, habit, index) for index, habit in enumerate(along)]] if along else []
-
-
-def _habit(habit: Habit, position: int, axes: Any) -> None:
-    names, lines = list(habit.sums), []
-    for index, name in enumerate(names):
-        points = np.array(habit.curve(name)).reshape(-1, 3)
-        if (sure := points[:, 2] >= _FEWEST_READINGS).any():
-            points = points[sure]
-        lines += axes.plot(*points.T[:2], markersize=3.5, linewidth=1.5, **look(index, len(names)))
-    axes.set(title=habit.measure.title, xlabel=habit.measure.axis)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    if habit.measure.is_share:
-        axes.set_ylim(-0.03, 1.03)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    if position == 1 or len(habit.sums) <= 2:
-        place = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if len(names) > 2 else {}
-        legend(axes, lines, names, ncols=1 + (len(names) - 1) // 14, **place)

@@ -45,7 +45,7 @@ def provenance(
 
 
 def origin_lines(origin: Mapping[str, Any]) -> list[str]:
-    """What `provenance` returned, as lines for a terminal or the foot of a picture."""
+    """An `origin` that `provenance` returned, as lines for a terminal or the foot of a picture."""
     options, versions = (
         ", ".join(f"{name} {value}" for name, value in origin[key].items())
         for key in ("options", "versions")
@@ -62,7 +62,7 @@ def origin_lines(origin: Mapping[str, Any]) -> list[str]:
 
 
 def flags(values: Mapping[str, Any]) -> list[str]:
-    """Keyword arguments as the words of a command line. `None` and `False` are left out."""
+    """`values` by keyword, as the words of a command line. `None` and `False` are left out."""
     words = []
     for name, value in values.items():
         if value is not None and value is not False:

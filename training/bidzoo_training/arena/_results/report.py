@@ -1,20 +1,37 @@
-"""What every result of the arena has, and its ways out: JSON, a plot and a page."""
+"""What every result of the arena has, and its ways out."""
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol
 
-from bidzoo.extras import needs_extra
+from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, write_atomically
-from bidzoo.kit import Game
-from bidzoo_training.arena._play.records import plot_format
-from bidzoo_training.arena._play.style import Habit
-from bidzoo_training.arena._reports.grids import Table, style_table
-from bidzoo_training.arena._results.provenance import origin_lines
+from bidzoo.kit import Game, listed
+from bidzoo_training.arena._play.style import Trait
 
 FORMAT_VERSION = 1
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+def plot_format(path: PathLike) -> str:
+    """The image format that a file's name asks for. With no suffix it is PNG."""
+    suffix = Path(path).suffix.lower().removeprefix(".") or "png"
+    if suffix not in _PLOT_FORMATS:
+        suffixes = listed(f".{known}" for known in _PLOT_FORMATS)
+        raise BidzooError(f"Cannot draw a plot as {path}. End its name with {suffixes}.")
+    return suffix
+
+
+class Presentation(Protocol):
+    """What a result asks of whoever lays it out."""
+
+    def plot(self, image_format: str) -> bytes: ...
+
+    def html(self, *, whole_page: bool) -> str: ...
 
 
 class Background(NamedTuple):
@@ -22,27 +39,59 @@ class Background(NamedTuple):
     games: int
     truncated: int
     interrupted: bool
+    failure: str | None
     warnings: list[str]
-    style: list[Habit]
+    style: list[Trait]
     provenance: dict[str, Any]
+    present: Callable[["Report"], Presentation]
 
 
 @dataclass(frozen=True, repr=False)
 class Report(ABC):
-    """A result of the arena. `str` gives its conclusion."""
+    """A result of the arena. `str` gives its conclusion, and a notebook shows all of it."""
 
     _kind: ClassVar[str]
     _background: Background
 
     @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def conclusion(self) -> list[str]:
+        """Sentences, the most important first."""
+
+    @abstractmethod
+    def _findings(self) -> dict[str, Any]:
+        """Its own part of the JSON."""
+
+    @property
     def games(self) -> int:
-        """The games finished, at all tables together."""
+        """The games finished, in all matchups together."""
         return self._background.games
 
     @property
     def interrupted(self) -> bool:
-        """Whether Ctrl-C cut it short."""
+        """Whether Ctrl-C, SIGTERM or an error cut it short."""
         return self._background.interrupted
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was warned of before the games, such as a policy trained under other rules."""
+        return self._background.warnings
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader should know about how the games ended."""
+        cautions = []
+        if self.interrupted:
+            cautions.append(f"Interrupted. These are the {self.games:,} games that had finished.")
+        if failure := self._background.failure:
+            cautions.append(failure)
+        if truncated := self._background.truncated:
+            cautions.append(f"{truncated:,} games were cut short, and ranked as they stood.")
+        return cautions
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -50,10 +99,13 @@ class Report(ABC):
         return self._background.provenance
 
     def __str__(self) -> str:
-        return "\n".join(self._conclusion())
+        return "\n".join(self.conclusion)
 
     def __repr__(self) -> str:
-        return f"<{self._title()}, {self.games:,} games>"
+        return f"<{self.title}, {self.games:,} games>"
+
+    def _repr_html_(self) -> str:
+        return self._background.present(self).html(whole_page=False)
 
     def to_json(self) -> dict[str, Any]:
         background = self._background
@@ -62,69 +114,22 @@ class Report(ABC):
             "kind": self._kind,
             **self.provenance,
             "interrupted": self.interrupted,
+            "failure": background.failure,
             "total_games": self.games,
             "truncated_games": background.truncated,
-            "warnings": background.warnings,
+            "warnings": self.warnings,
             **self._findings(),
-            "style": [habit.to_json() for habit in background.style],
+            "style": [trait.to_json() for trait in background.style],
         }
 
     def save_json(self, path: PathLike) -> None:
-        write_atomically(path, self._json_text())
+        """Writes all figures to the file `path`."""
+        write_atomically(path, json.dumps(self.to_json(), indent=2, allow_nan=False) + "\n")
 
     def save_plot(self, path: PathLike) -> None:
-        """Draws the result and how each policy plays, as a PNG, SVG or PDF file."""
-        with needs_extra("train", "A plot"):
-            from bidzoo_training.arena._reports import figures as _figures
-        rows = [self._charts(), *_figures.style_rows(self._background.style)]
-        image = _figures.render(
-            rows,
-            plot_format(path),
-            first_height=self._row_height(),
-            head=[self._title(), self._conclusion()[0], *self._cautions()],
-            foot=origin_lines(self.provenance),
-        )
-        write_atomically(path, image)
+        """Draws the result and how each policy plays. `path` ends in .png, .svg or .pdf."""
+        write_atomically(path, self._background.present(self).plot(plot_format(path)))
 
     def save_html(self, path: PathLike) -> None:
-        """Writes one page that holds its own pictures, and needs no network."""
-        with needs_extra("train", "An HTML report"):
-            from bidzoo_training.arena._reports.page import page
-        # A file's name need not be valid Unicode.
-        write_atomically(path, page(self).encode(errors="backslashreplace"))
-
-    def _json_text(self) -> str:
-        return json.dumps(self.to_json(), indent=2, allow_nan=False) + "\n"
-
-    def _style_tables(self) -> list[Table]:
-        return [style_table(self._background.style)] if self._background.style else []
-
-    def _cautions(self) -> list[str]:
-        cautions = []
-        if self.interrupted:
-            cautions.append(f"Interrupted. These are the {self.games:,} games that had finished.")
-        if truncated := self._background.truncated:
-            cautions.append(f"{truncated:,} games were cut short, and ranked as they stood.")
-        return cautions
-
-    def _row_height(self) -> float:
-        """The inches that its first charts need, to have a line for each policy."""
-        return 1.2 + 0.24 * len(self.provenance["policies"])
-
-    @abstractmethod
-    def _title(self) -> str: ...
-
-    @abstractmethod
-    def _conclusion(self) -> list[str]:
-        """Sentences, the most important first."""
-
-    @abstractmethod
-    def _tables(self) -> list[Table]: ...
-
-    @abstractmethod
-    def _charts(self) -> Sequence[Any]:
-        """Functions that each draw on one Matplotlib `Axes`."""
-
-    @abstractmethod
-    def _findings(self) -> dict[str, Any]:
-        """Its own part of the JSON."""
+        """Writes to `path` one page that holds its own pictures, and needs no network."""
+        write_atomically(path, self._background.present(self).html(whole_page=True))

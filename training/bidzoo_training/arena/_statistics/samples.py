@@ -62,7 +62,7 @@ class Sample:
         return Sample(self.counts + other.counts)
 
     @cached_property
-    def _table(self) -> NDArray[np.float64]:
+    def _columns(self) -> NDArray[np.float64]:
         return np.array(sorted(self.counts.items()), np.float64).T
 
     @property
@@ -71,12 +71,12 @@ class Sample:
 
     @cached_property
     def mean(self) -> float:
-        values, counts = self._table
+        values, counts = self._columns
         return _tidy((values * counts).sum() / self.size)
 
     @cached_property
     def variance(self) -> float:
-        values, counts = self._table
+        values, counts = self._columns
         return float(((values - self.mean) ** 2 * counts).sum() / max(self.size - 1, 1))
 
     def interval(
@@ -88,7 +88,7 @@ class Sample:
         sequential: bool = False,
     ) -> Interval:
         """For values that lie from `low` to `high`. A `sequential` one holds at any stop."""
-        values, counts = self._table
+        values, counts = self._columns
         shares = np.clip((values - low) / (high - low), 0, 1)
         bets = _Bets(counts, error_rate, sequential)
         below, above = bets.lower_bound(shares), bets.lower_bound(1 - shares)
@@ -98,7 +98,7 @@ class Sample:
         self, share: float, *, error_rate: float = ERROR_RATE, sequential: bool = False
     ) -> int:
         """1 if the whole interval lies above `share`, -1 if below, and else 0."""
-        values, counts = self._table
+        values, counts = self._columns
         bets = _Bets(counts, error_rate, sequential)
         return (bets.surplus(share, values) > 0) - (bets.surplus(1 - share, 1 - values) > 0)
 

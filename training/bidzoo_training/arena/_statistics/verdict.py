@@ -44,13 +44,21 @@ class Duel(NamedTuple):
     second: Sample | None
 
     def leans(self, error_rate: float, sequential: bool = False) -> tuple[int, int]:
-        """For each direction: 1 if it favours the first policy, -1 the second, 0 neither."""
-        first, second = (
-            wins.side_of(1 / self.num_players, error_rate=error_rate, sequential=sequential)
-            if wins
-            else 0
-            for wins in (self.first, self.second)
-        )
+        """For each direction: 1 if it favours the first policy, -1 the second, 0 neither.
+
+        The two share the error rate by Holm's method: one must be clear at half of it, before
+        the other is judged at all of it.
+        """
+
+        def sides(rate: float) -> list[int]:
+            return [
+                wins.side_of(1 / self.num_players, error_rate=rate, sequential=sequential)
+                if wins
+                else 0
+                for wins in (self.first, self.second)
+            ]
+
+        first, second = sides(error_rate) if any(sides(error_rate / 2)) else (0, 0)
         return first, -second
 
 
@@ -110,7 +118,7 @@ def _at_one_count(
         )
     else:
         text = f"Undecided: neither {first} nor {second} is clearly off its fair share."
-    ending = _forecast(needed) or " A share is exactly fair so far, so more games may never decide."
+    ending = _forecast(needed) or " A share is exactly fair so far, which gives no forecast."
     return Verdict(outcome, text + ending, needed)
 
 

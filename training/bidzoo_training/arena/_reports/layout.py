@@ -1,0 +1,58 @@
+"""One result, laid out for a terminal, a picture or a page."""
+
+import base64
+from importlib.resources import files
+
+from bidzoo.extras import needs_extra
+from bidzoo_training.arena._reports.grids import grids_of, style_grid
+from bidzoo_training.arena._results.provenance import origin_lines
+from bidzoo_training.arena._results.report import Report
+
+
+class Layout:
+    """What a reader is shown of `result`. Matplotlib is loaded only for a plot or a page."""
+
+    def __init__(self, result: Report) -> None:
+        self._result, self._style = result, result._background.style
+        self.grids = grids_of(result)
+        self.style_grids = [style_grid(self._style)] if self._style else []
+        self._names = len(result.provenance["policies"])
+
+    def plot(self, image_format: str) -> bytes:
+        """All charts on one picture, in the `image_format` "png", "svg" or "pdf"."""
+        with needs_extra("train", "A plot"):
+            from bidzoo_training.arena._reports import charts, figures
+        result = self._result
+        return figures.render(
+            [charts.charts_of(result), charts.style_charts(self._style)],
+            image_format,
+            self._names,
+            head=[result.title, result.conclusion[0], *result.cautions],
+            foot=origin_lines(result.provenance),
+        )
+
+    def html(self, *, whole_page: bool) -> str:
+        """A `whole_page`, or else one element that brings its own styles, for a notebook."""
+        with needs_extra("train", "An HTML report"):
+            import jinja2
+
+            from bidzoo_training.arena._reports import charts, figures
+
+        def image(chart: figures.Chart) -> str:
+            """An SVG for an `img`, where it runs no script and can show any name's letters."""
+            svg = figures.render([[chart]], "svg", self._names)
+            return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+        jinja = jinja2.Environment(
+            autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        )
+        source = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        text = jinja.from_string(source).render(
+            whole_page=whole_page,
+            result=self._result,
+            layout=self,
+            charts=[image(chart) for chart in charts.charts_of(self._result)],
+            style_charts=[image(chart) for chart in charts.style_charts(self._style)],
+        )
+        # A file's name need not be valid Unicode.
+        return text.encode(errors="backslashreplace").decode()

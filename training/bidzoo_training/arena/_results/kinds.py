@@ -1,0 +1,163 @@
+"""The result of each kind of contest between single policies."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._statistics.samples import Estimate, Interval
+from bidzoo_training.arena._statistics.standings import Matchup, Standing
+from bidzoo_training.arena._statistics.verdict import Verdict
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, repr=False)
+class OneWay(Report):
+    """The result of `one_way`."""
+
+    _kind = "one_way"
+
+    matchup: Matchup
+
+    @property
+    def title(self) -> str:
+        return f"{self._background.game.title}: {self.matchup.name}"
+
+    @property
+    def conclusion(self) -> list[str]:
+        matchup, (low, high) = self.matchup, self.matchup.interval
+        return [
+            f"{matchup.name} wins {matchup.win_share:.1%} ({low:.1%} to {high:.1%}), "
+            f"where {matchup.fair_share:.1%} is fair."
+        ]
+
+    def _findings(self) -> dict[str, Any]:
+        return {"matchups": [self.matchup.to_json()]}
+
+
+@dataclass(frozen=True, repr=False)
+class HeadToHead(Report):
+    """The result of `head_to_head`."""
+
+    _kind = "head_to_head"
+
+    policies: tuple[str, str]
+    matchups: list[Matchup]
+    """For each player count: the first policy alone, and then the second."""
+    verdict: Verdict
+    sequential: bool
+    """Whether the win shares' intervals are confidence sequences."""
+
+    @property
+    def title(self) -> str:
+        return f"{self._background.game.title}: {' against '.join(self.policies)}"
+
+    @property
+    def conclusion(self) -> list[str]:
+        parts = self.verdict.by_players.items()
+        return [self.verdict.text, *(f"With {count} players: {part}" for count, part in parts)]
+
+    def _findings(self) -> dict[str, Any]:
+        return {
+            "sequential": self.sequential,
+            "verdict": self.verdict.to_json(),
+            "matchups": [matchup.to_json() for matchup in self.matchups],
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class MixedTable(Report):
+    """The result of `mixed_table`."""
+
+    _kind = "mixed_table"
+
+    seats: list[str]
+    standings: list[Standing]
+    """One for each policy, with figures for each seat that it held."""
+
+    @property
+    def title(self) -> str:
+        return f"{self._background.game.title}: a table of {', '.join(self.seats)}"
+
+    @property
+    def conclusion(self) -> list[str]:
+        ranked = sorted(self.standings, key=lambda standing: -standing.win_share)
+        shares = ", ".join(f"{each.name} {each.win_share:.1%}" for each in ranked)
+        return [f"Wins for each seat held, where {ranked[0].fair_share:.1%} is fair: {shares}."]
+
+    def _findings(self) -> dict[str, Any]:
+        standings = [standing.to_json() for standing in self.standings]
+        return {"seats": self.seats, "standings": standings, "matchups": []}
+
+
+class Rating(NamedTuple):
+    """A policy's strength on Elo's scale, with `random` at 0."""
+
+    policy: str
+    rating: float
+    interval: Interval
+    lead: Estimate | None
+    """Over the next policy down. It is surer than two ratings' intervals suggest."""
+    run: str | None
+    """The folder that its checkpoint came from."""
+    steps: int | None
+
+    def to_json(self) -> dict[str, Any]:
+        lead = self.lead.to_json() if self.lead else None
+        return self._asdict() | {"interval": list(self.interval), "lead": lead}
+
+
+@dataclass(frozen=True, repr=False)
+class Ratings(Report):
+    """The result of `rate`."""
+
+    _kind = "ratings"
+
+    ratings: list[Rating]
+    """Best first."""
+    rate_by: str
+    matchups: list[Matchup]
+    cycles: list[list[str]]
+    """In each, every policy is stronger than the next, and the last than the first."""
+    table_dependent: list[tuple[str, str]]
+    """The pairs for which it depends on who is in the majority."""
+    _notes: list[str]
+
+    @property
+    def cross_play(self) -> list[list[float | None]]:
+        """The win share of the row's policy alone among the column's, in the order of `ratings`."""
+        shares = {(each.alone, each.field): each.win_share for each in self.matchups}
+        names = [each.policy for each in self.ratings]
+        return [[shares.get((alone, field)) for field in names] for alone in names]
+
+    @property
+    def title(self) -> str:
+        title, count = self._background.game.title, self.matchups[0].num_players
+        return f"{title}: ratings with {count} players"
+
+    @property
+    def conclusion(self) -> list[str]:
+        best, second = self.ratings[:2]
+        clear = best.lead is not None and best.lead.interval.low > 0
+        how = "clearly" if clear else "but not clearly"
+        lines = [f"{best.policy} rates highest, {how} above {second.policy}."]
+        for first, *others in self.cycles[:_MOST_NAMED]:
+            lines.append(f"A cycle: {first} beats {', which beats '.join([*others, first])}.")
+        if not self.cycles:
+            lines.append("No cycle was found.")
+        for one, other in self.table_dependent[:_MOST_NAMED]:
+            lines.append(f"Between {one} and {other} it depends on the table.")
+        if max(len(self.cycles), len(self.table_dependent)) > _MOST_NAMED:
+            lines.append("The JSON lists more such cases.")
+        return lines + self._notes
+
+    def _findings(self) -> dict[str, Any]:
+        names = [each.policy for each in self.ratings]
+        return {
+            "rate_by": self.rate_by,
+            "ratings": [each.to_json() for each in self.ratings],
+            "cross_play": {"policies": names, "win_shares": self.cross_play},
+            "cycles": self.cycles,
+            "table_dependent": [list(pair) for pair in self.table_dependent],
+            "matchups": [matchup.to_json() for matchup in self.matchups],
+        }
