@@ -1,20 +1,18 @@
 """The progress bar of `train` and `exploit`."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rich.console import Console, Group
-from rich.live import Live
+from rich.console import Group
 from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 from rich.text import Text
 
+from bidzoo_training.live import LiveStatus
+
 if TYPE_CHECKING:
     from bidzoo_training import Progress
-
-_LOG_EVERY_SECONDS = 10
 
 
 def _figures(progress: "Progress") -> str:
@@ -35,24 +33,14 @@ def _split(progress: "Progress") -> str:
 @contextmanager
 def training_bar() -> Iterator[Callable[["Progress"], None]]:
     """A callback that draws a bar on a terminal, and elsewhere prints a line now and then."""
-    console = Console(stderr=True)
     bar = Bar("Training", BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    task, live = bar.add_task("", total=1), Live(console=console, refresh_per_second=2)
-    logged = -float("inf")
+    task = bar.add_task("", total=1)
 
     def show(progress: "Progress") -> None:
-        nonlocal logged
-        just_trained = progress.fraction == 1 and progress.measured is None
-        if console.is_terminal:
-            bar.update(task, completed=progress.fraction)
-            live.update(Group(bar, Text(_figures(progress)), Text(_split(progress), "dim")))
-            live.start()
-        elif time.monotonic() - logged >= _LOG_EVERY_SECONDS or just_trained:
-            logged = time.monotonic()
-            line = f"{progress.fraction:4.0%} | {_figures(progress)} | {_split(progress)}"
-            console.out(line, highlight=False)
+        bar.update(task, completed=progress.fraction)
+        figures, split = _figures(progress), _split(progress)
+        picture = Group(bar, Text(figures), Text(split, "dim"))
+        status.show(picture, f"{progress.fraction:4.0%} | {figures} | {split}")
 
-    try:
+    with LiveStatus() as status:
         yield show
-    finally:
-        live.stop()
