@@ -9,18 +9,49 @@ from typing import Any
 import numpy as np
 
 from bidzoo.flea_market._rules import BUY, FIRST_TOKEN, MAX_PLAYERS, NUM_TOKENS, OFFERS
-from bidzoo.kit import FULL, Encoding, Record, rule
+from bidzoo.kit import FULL, Encoding, Feature, Features, Record, named, rule
 
 # The ways to roll each sum on three dice, out of 216.
 WAYS = np.bincount([sum(dice) for dice in product(range(1, 7), repeat=3)]).astype(np.int16)
 
-# Where each group of features starts.
-SETTING = 0
-OFFER = SETTING + 14
-SEATS = OFFER + 21
-PER_SEAT = 7
-SECRETS = SEATS + PER_SEAT * MAX_PLAYERS
-END = SECRETS + MAX_PLAYERS
+FEATURES = Features(
+    table=[
+        Feature("players", "Three, four or five players, as one flag each", rows=3),
+        Feature("offering", "Whether the dice are still secret"),
+        Feature("bonus", "What the bank pays an item's owner"),
+        Feature("tokens_owned", "How many tokens the players own"),
+        Feature("odds_owned", "The odds of all those tokens"),
+        Feature("item_odds", "The odds of the token on sale"),
+        Feature("item_income", "Its odds times the bonus"),
+        Feature("rival_closeness", "How close the richest rival is to the target"),
+        Feature("rival_income", "The best of the rivals' odds"),
+        Feature("danger", "The odds that the next bonus makes a rival win"),
+        Feature("cash", "Your cash, as far as a price can go"),
+        Feature("rival_reach", "How far a sale and a bonus could take the richest past the target"),
+        Feature("low_die", "While offering: your lower die, as one flag for each face", rows=6),
+        Feature("high_die", "While offering: your higher die, likewise", rows=6),
+        Feature("price", "In the sale: your price"),
+        Feature("cash_left", "Your cash after paying it"),
+        Feature("no_seller", "Whether no rival owns the item"),
+        Feature("seller_closeness", "How close your price would bring the seller to the target"),
+        Feature("seller_wins", "Whether it would make the seller win"),
+        Feature("seller_nearly_wins", "Whether a bonus after it would"),
+        Feature("buyers_left", "How many rivals may still buy"),
+        Feature("next_offer", "The highest of their prices"),
+        Feature("free_to_you", "Whether the item is yours, as the Agent, if all pass"),
+        Feature("seats", "Each seat, clockwise from yours", rows=MAX_PLAYERS, parts=[
+            Feature("closeness", "How close its cash is to the target"),
+            Feature("income", "The odds of its tokens"),
+            Feature("threat", "The same, if the next bonus would make it win"),
+            Feature("reach", "How far a sale and a bonus could take it past the target"),
+            Feature("agent", "Whether it is the Agent"),
+            Feature("owner", "Whether it owns the item"),
+            Feature("bargain", "How low its price is, if it may still buy and can pay"),
+        ]),
+    ],
+    secrets=[Feature("dice", "While offering: each rival's sum, by place", rows=MAX_PLAYERS)],
+)  # fmt: skip
+NAMES = FEATURES.dtype
 
 
 @rule
@@ -29,16 +60,17 @@ def action(_sight: Record, move: int) -> int:
 
 
 @rule
-def features(sight: Record, out: Any, level: int) -> None:
-    seats(sight, out[SETTING:], out[SEATS:])
-    offer(sight, out[OFFER:])
+def features(sight: Record, vector: Any, level: int) -> None:
+    out = named(vector, NAMES)
+    seats(sight, out)
+    offer(sight, out)
     if level >= FULL and sight.phase[OFFERS]:
         for place in range(1, sight.num_players):
-            out[SECRETS + place] = (sight.low_dice[place] + sight.high_dice[place] - 7) / 4
+            out.dice[place] = (sight.low_dice[place] + sight.high_dice[place] - 7) / 4
 
 
 @rule
-def seats(sight: Record, setting: Any, out: Any) -> None:
+def seats(sight: Record, out: Record) -> None:
     """Each seat's standing, and what the table's standings come to."""
     tokens = owned = best_income = 0
     nearest, danger = sight.target_cash, 0
@@ -48,55 +80,55 @@ def seats(sight: Record, setting: Any, out: Any) -> None:
             income += WAYS[FIRST_TOKEN + index] * sight.tokens[place, index]
             tokens += sight.tokens[place, index]
         short = sight.target_cash - sight.seat_cash[place]
-        about = out[PER_SEAT * place :]
-        about[0] = closeness(short)
-        about[1] = income / 32
-        about[2] = income / 32 * (short <= sight.bonus)
-        about[3] = max(12 + sight.bonus - short, 0) / 8
-        about[4] = sight.agent[place]
-        about[5] = sight.owner[place]
+        about = out.seats[place]
+        about.closeness = closeness(short)
+        about.income = income / 32
+        about.threat = income / 32 * (short <= sight.bonus)
+        about.reach = max(12 + sight.bonus - short, 0) / 8
+        about.agent = sight.agent[place]
+        about.owner = sight.owner[place]
         if sight.offers[place] and not sight.passed[place]:
-            about[6] = (
+            about.bargain = (
                 (sight.offers[place] <= sight.seat_cash[place]) * (13 - sight.offers[place]) / 6
             )
         owned += income
         if place > 0:
             nearest, best_income = min(nearest, short), max(best_income, income)
             danger += income * (short <= sight.bonus)
-    setting[min(max(sight.num_players - 3, 0), 2)] = 1
-    setting[3] = sight.phase[OFFERS]
-    setting[4] = sight.bonus / 3 - 1
-    setting[5] = tokens / 4 - 1.5
-    setting[6] = owned / 72 - 1.5
-    setting[7] = WAYS[sight.item] / 8 - 2
-    setting[8] = WAYS[sight.item] * sight.bonus / 64 - 1
-    setting[9] = closeness(nearest)
-    setting[10] = best_income / 32 - 1.5
-    setting[11] = danger / 32
-    setting[12] = min(sight.cash, 14) / 7 - 1
-    setting[13] = max(12 + sight.bonus - nearest, 0) / 8
+    out.players[min(max(sight.num_players - 3, 0), 2)] = 1
+    out.offering = sight.phase[OFFERS]
+    out.bonus = sight.bonus / 3 - 1
+    out.tokens_owned = tokens / 4 - 1.5
+    out.odds_owned = owned / 72 - 1.5
+    out.item_odds = WAYS[sight.item] / 8 - 2
+    out.item_income = WAYS[sight.item] * sight.bonus / 64 - 1
+    out.rival_closeness = closeness(nearest)
+    out.rival_income = best_income / 32 - 1.5
+    out.danger = danger / 32
+    out.cash = min(sight.cash, 14) / 7 - 1
+    out.rival_reach = max(12 + sight.bonus - nearest, 0) / 8
 
 
 @rule
-def offer(sight: Record, out: Any) -> None:
+def offer(sight: Record, out: Record) -> None:
     """The player's own dice, and what paying their sum would do to both sides of the sale."""
     low, high = sight.dice[0], sight.dice[1]
     price = low + high
     if sight.phase[OFFERS]:
-        out[max(low - 1, 0)] = out[6 + max(high - 1, 0)] = 1
+        out.low_die[max(low - 1, 0)] = out.high_die[max(high - 1, 0)] = 1
     else:
-        out[12] = (price - 7) / 2
-    out[13] = min(max(sight.cash - price, -4), 12) / 6 - 1
-    out[14] = 1  # Unowned, unless a seller turns up.
+        out.price = (price - 7) / 2
+    out.cash_left = min(max(sight.cash - price, -4), 12) / 6 - 1
+    out.no_seller = 1
     for place in range(1, sight.num_players):
         if sight.owner[place]:
             short = sight.target_cash - sight.seat_cash[place] - price
-            out[14], out[15] = 0, closeness(short)
-            out[16], out[17] = short <= 0, short <= sight.bonus
+            out.no_seller, out.seller_closeness = 0, closeness(short)
+            out.seller_wins, out.seller_nearly_wins = short <= 0, short <= sight.bonus
         if sight.offers[place] and not sight.passed[place]:
-            out[18] += 0.5
-            out[19] = max(out[19], sight.offers[place] / 4)
-    out[20] = out[14] * sight.agent[0]
+            out.buyers_left += 0.5
+            out.next_offer = max(out.next_offer, sight.offers[place] / 4)
+    out.free_to_you = out.no_seller * sight.agent[0]
 
 
 @rule
@@ -107,9 +139,10 @@ def closeness(short: int) -> float:
 ENCODINGS = (
     Encoding(
         version=1,
-        sizes={"table": SECRETS, "recall": SECRETS, "full": END},
+        sizes=FEATURES.sizes,
         features=features,
         num_moves=BUY + 1,
         action=action,
+        layout=FEATURES,
     ),
 )

@@ -13,9 +13,12 @@ from bidzoo.kit import (
     FULL,
     RECALL,
     Encoding,
+    Feature,
+    Features,
     Record,
     highest,
     lowest,
+    named,
     nth,
     rule,
     size,
@@ -27,14 +30,66 @@ from bidzoo.kit import (
 RIVALS = MAX_PLAYERS - 1
 MAX_RAISE = 9
 
-# Where each group of features starts.
-SETTING = 0
-HAND = SETTING + 12
-AUCTION = HAND + MAX_ROUNDS + 3
-SALE = AUCTION + 23 + 3 * RIVALS
-MEMORY = SALE + 8 + RIVALS
-SECRETS = MEMORY + 7 + MAX_ROUNDS + 6 * RIVALS
-END = SECRETS + RIVALS
+FEATURES = Features(
+    table=[
+        Feature("players", "Three, four, five or six players, as one flag each", rows=4),
+        Feature("rounds_up", "Whether a passer's half is rounded up"),
+        Feature("buying", "Whether this is the buying phase"),
+        Feature("rounds", "Rounds in each phase"),
+        Feature("starting_cash", "Cash at the start"),
+        Feature("rounds_left", "Rounds left in this phase, with this one"),
+        Feature("last_round", "Whether one round is left"),
+        Feature("last_but_one", "Whether two rounds are left"),
+        Feature("cash", "Your cash"),
+        Feature("worst_held", "Your worst property"),
+        Feature("surplus", "The points by which your properties beat average ones"),
+        Feature("earnings", "Your checks, beyond an average one for each sale"),
+        Feature("hand", "Your properties, best first", rows=MAX_ROUNDS),
+        # While buying.
+        Feature("worst_property", "The worst property on offer"),
+        Feature("property_range", "The best on offer, above the worst"),
+        Feature("top_property_gap", "The best on offer, above the next"),
+        Feature("above_worst", "Each other property on offer, above the worst", rows=RIVALS),
+        Feature("bidders", "From two to six bidders left, as one flag each", rows=RIVALS),
+        Feature("bid", "Your bid"),
+        Feature("standing_bid", "The highest bid"),
+        Feature("no_bid_yet", "Whether nobody has bid"),
+        Feature("bid_is_odd", "Whether your bid is odd, which decides what passing on it costs"),
+        Feature("standing_bid_is_odd", "Whether the highest bid is odd"),
+        Feature("room", "Your cash above the highest bid"),
+        Feature("budget", "Your cash for each round left"),
+        Feature("richest_lead", "The richest rival's cash above yours"),
+        Feature("rivals_room", "The richest rival bidder's cash above the highest bid"),
+        Feature("rivals_cash", "The rivals' mean cash"),
+        Feature("cash_lead", "Each rival's cash above yours", rows=RIVALS),
+        Feature("rival_bid", "The bid of each rival who is still bidding", rows=RIVALS),
+        Feature("bidding", "Whether each rival is still bidding", rows=RIVALS),
+        # While selling.
+        Feature("worst_check", "The worst check on offer"),
+        Feature("check_range", "The best on offer, above the worst"),
+        Feature("top_check_gap", "The best on offer, above the next"),
+        Feature("check_steps", "Each other check on offer, above the one before", rows=RIVALS),
+        Feature("last_picks", "The property that each rival sold last round", rows=RIVALS),
+    ],
+    recall=[
+        Feature("recalls", "1, since a player without recall has zeros here"),
+        Feature("best_lead", "The largest of the rivals' leads"),
+        Feature("best_prospect", "The largest of the rivals' prospects"),
+        Feature("properties_to_come", "While buying: the deck's mean and deviation", rows=2),
+        Feature("checks_to_come", "While selling: the deck's mean and deviation", rows=2),
+        Feature("beaten", "The share of rivals' cards that each of yours beats", rows=MAX_ROUNDS),
+        Feature("rivals", "Each rival, clockwise", rows=RIVALS, parts=[
+            Feature("lead", "Their score above yours"),
+            Feature("prospect", "The same, with the worth of the properties held"),
+            Feature("best_gap", "Their best property above your best"),
+            Feature("worst_gap", "Their worst property above your worst"),
+            Feature("above", "How many of their properties beat all of yours"),
+            Feature("below", "How many of their properties lose to all of yours"),
+        ]),
+    ],
+    secrets=[Feature("picks", "Each rival's pick until all are shown", rows=RIVALS)],
+)  # fmt: skip
+NAMES = FEATURES.dtype
 
 
 @rule
@@ -50,90 +105,91 @@ def action(sight: Record, move: int) -> int:
 
 
 @rule
-def features(sight: Record, out: Any, level: int) -> None:
-    setting(sight, out[SETTING:])
-    own_hand(sight, out[HAND:])
+def features(sight: Record, vector: Any, level: int) -> None:
+    out = named(vector, NAMES)
+    setting(sight, out)
+    own_hand(sight, out)
     if sight.phase[BUYING]:
-        auction(sight, out[AUCTION:])
+        auction(sight, out)
     else:
-        sale(sight, out[SALE:])
+        sale(sight, out)
     if level >= RECALL:
-        memory(sight, out[MEMORY:])
+        recall(sight, out)
     if level >= FULL:
         for rival in range(RIVALS):
-            out[SECRETS + rival] = sight.picks[rival + 1] / 16
+            out.picks[rival] = sight.picks[rival + 1] / 16
 
 
 @rule
-def setting(sight: Record, out: Any) -> None:
+def setting(sight: Record, out: Record) -> None:
     left = sight.rounds - sight.round
-    out[min(max(sight.num_players - 3, 0), 3)] = 1
-    out[4] = sight.rounds_up
-    out[5] = sight.phase[BUYING]
-    out[6] = sight.rounds / 4 - 1.5
-    out[7] = sight.starting_cash / 8 - 2
-    out[8] = left / 4
-    out[9] = left == 1
-    out[10] = left == 2
-    out[11] = sight.cash / 8
+    out.players[min(max(sight.num_players - 3, 0), 3)] = 1
+    out.rounds_up = sight.rounds_up
+    out.buying = sight.phase[BUYING]
+    out.rounds = sight.rounds / 4 - 1.5
+    out.starting_cash = sight.starting_cash / 8 - 2
+    out.rounds_left = left / 4
+    out.last_round = left == 1
+    out.last_but_one = left == 2
+    out.cash = sight.cash / 8
 
 
 @rule
-def own_hand(sight: Record, out: Any) -> None:
+def own_hand(sight: Record, out: Record) -> None:
     hand = cards_in(sight.properties)
-    out[0] = (lowest(hand) - 10) / 8 if hand else 0
-    out[1] = surplus(hand) / 16
-    out[2] = (sight.score - sight.cash) / 8 - (0 if sight.phase[BUYING] else sight.round)
+    out.worst_held = (lowest(hand) - 10) / 8 if hand else 0
+    out.surplus = surplus(hand) / 16
+    out.earnings = (sight.score - sight.cash) / 8 - (0 if sight.phase[BUYING] else sight.round)
     for place in range(min(size(hand), MAX_ROUNDS)):
-        out[3 + place] = (highest(hand) - 12) / 8
+        out.hand[place] = (highest(hand) - 12) / 8
         hand = without(hand, highest(hand))
 
 
 @rule
-def auction(sight: Record, out: Any) -> None:
+def auction(sight: Record, out: Record) -> None:
     cash, bid, standing = sight.cash, sight.bids[0], standing_bid(sight)
     count, worst = max(sight.market_size, 2), sight.market[0]
-    out[0] = worst / 8 - 1
-    out[1] = (sight.market[count - 1] - worst) / 8
-    out[2] = (sight.market[count - 1] - sight.market[count - 2]) / 4
-    for place in range(1, count):
-        out[2 + place] = (sight.market[place] - worst) / 8
-    out[6 + count] = 1
-    out[13] = bid / 4
-    out[14] = standing / 4
-    out[15] = standing == 0
-    out[16] = bid & 1  # Whether a bid is odd decides what passing on it costs.
-    out[17] = standing & 1
-    out[18] = (cash - standing) / 8
-    out[19] = cash / max(sight.rounds - sight.round, 1) / 4
+    out.worst_property = worst / 8 - 1
+    out.property_range = (sight.market[count - 1] - worst) / 8
+    out.top_property_gap = (sight.market[count - 1] - sight.market[count - 2]) / 4
+    for place in range(count - 1):
+        out.above_worst[place] = (sight.market[place + 1] - worst) / 8
+    out.bidders[count - 2] = 1
+    out.bid = bid / 4
+    out.standing_bid = standing / 4
+    out.no_bid_yet = standing == 0
+    out.bid_is_odd = bid & 1
+    out.standing_bid_is_odd = standing & 1
+    out.room = (cash - standing) / 8
+    out.budget = cash / max(sight.rounds - sight.round, 1) / 4
     richest = richest_bidder = total = 0
-    for place in range(1, sight.num_players):
-        theirs, bidding = sight.seat_cash[place], 1 - sight.passed[place]
-        out[22 + place] = (theirs - cash) / 4
-        out[22 + RIVALS + place] = bidding * sight.bids[place] / 4
-        out[22 + 2 * RIVALS + place] = bidding
+    for rival in range(sight.num_players - 1):
+        theirs, bidding = sight.seat_cash[rival + 1], 1 - sight.passed[rival + 1]
+        out.cash_lead[rival] = (theirs - cash) / 4
+        out.rival_bid[rival] = bidding * sight.bids[rival + 1] / 4
+        out.bidding[rival] = bidding
         richest, total = max(richest, theirs), total + theirs
         richest_bidder = max(richest_bidder, theirs * bidding)
-    out[20] = (richest - cash) / 4
-    out[21] = min(richest_bidder - standing, 8) / 4
-    out[22] = total / max(sight.num_players - 1, 1) / 8
+    out.richest_lead = (richest - cash) / 4
+    out.rivals_room = min(richest_bidder - standing, 8) / 4
+    out.rivals_cash = total / max(sight.num_players - 1, 1) / 8
 
 
 @rule
-def sale(sight: Record, out: Any) -> None:
+def sale(sight: Record, out: Record) -> None:
     count, worst = max(sight.market_size, 2), sight.market[0]
-    out[0] = worst / 4 - 1
-    out[1] = (sight.market[count - 1] - worst) / 4 - 2
-    out[2] = (sight.market[count - 1] - sight.market[count - 2]) / 3
-    for place in range(1, count):
-        out[2 + place] = (sight.market[place] - sight.market[place - 1]) / 3
+    out.worst_check = worst / 4 - 1
+    out.check_range = (sight.market[count - 1] - worst) / 4 - 2
+    out.top_check_gap = (sight.market[count - 1] - sight.market[count - 2]) / 3
+    for place in range(count - 1):
+        out.check_steps[place] = (sight.market[place + 1] - sight.market[place]) / 3
     if sight.round > 0:
-        for place in range(1, sight.num_players):
-            out[7 + place] = sight.last_picks[place] / 8 - 2
+        for rival in range(sight.num_players - 1):
+            out.last_picks[rival] = sight.last_picks[rival + 1] / 8 - 2
 
 
 @rule
-def memory(sight: Record, out: Any) -> None:
+def recall(sight: Record, out: Record) -> None:
     hand = cards_in(sight.properties)
     own_score = sight.known_cash[0] + sight.check_totals[0]
     rival_cards, best_lead, best_prospect = 0, -99.0, -99.0
@@ -141,24 +197,24 @@ def memory(sight: Record, out: Any) -> None:
         cards = cards_in(sight.rival_properties[rival])
         lead = sight.known_cash[rival + 1] + sight.check_totals[rival + 1] - own_score
         prospect = lead + (surplus(cards) - surplus(hand)) / 2  # A point sells for about a half.
-        about = out[7 + MAX_ROUNDS + 6 * rival :]
-        about[0], about[1] = lead / 8, prospect / 8
+        about = out.rivals[rival]
+        about.lead, about.prospect = lead / 8, prospect / 8
         if cards:
-            about[2] = (highest(cards) - highest(hand)) / 8
-            about[3] = (lowest(cards) - lowest(hand)) / 8
-            about[4] = size(cards & span(highest(hand), 30)) / 2
-            about[5] = size(cards & span(1, lowest(hand))) / 2
+            about.best_gap = (highest(cards) - highest(hand)) / 8
+            about.worst_gap = (lowest(cards) - lowest(hand)) / 8
+            about.above = size(cards & span(highest(hand), 30)) / 2
+            about.below = size(cards & span(1, lowest(hand))) / 2
         rival_cards |= cards
         best_lead, best_prospect = max(best_lead, lead), max(best_prospect, prospect)
-    out[0] = 1
-    out[1], out[2] = best_lead / 8, best_prospect / 6
+    out.recalls = 1
+    out.best_lead, out.best_prospect = best_lead / 8, best_prospect / 6
     if sight.phase[BUYING]:
-        out[3], out[4] = properties_to_come(sight)
+        out.properties_to_come[0], out.properties_to_come[1] = properties_to_come(sight)
     else:
-        out[5], out[6] = checks_to_come(sight)
+        out.checks_to_come[0], out.checks_to_come[1] = checks_to_come(sight)
     for place in range(min(size(hand), MAX_ROUNDS)):
         beaten = size(rival_cards & span(1, highest(hand)))
-        out[7 + place] = 3 * beaten / max(size(rival_cards), 1) - 1
+        out.beaten[place] = 3 * beaten / max(size(rival_cards), 1) - 1
         hand = without(hand, highest(hand))
 
 
@@ -209,9 +265,10 @@ def standing_bid(sight: Record) -> int:
 ENCODINGS = (
     Encoding(
         version=1,
-        sizes={"table": MEMORY, "recall": SECRETS, "full": END},
+        sizes=FEATURES.sizes,
         features=features,
         num_moves=1 + MAX_RAISE + MAX_ROUNDS,
         action=action,
+        layout=FEATURES,
     ),
 )

@@ -45,6 +45,7 @@ from bidzoo.kit._checks import (
     whole_number,
 )
 from bidzoo.kit._compile import Record, kernel, rule
+from bidzoo.kit._features import Feature, Features, named
 from bidzoo.kit._fields import (
     FULL,
     LEVELS,
@@ -86,6 +87,8 @@ __all__ = [
     "Deal",
     "Deals",
     "Encoding",
+    "Feature",
+    "Features",
     "Field",
     "Fields",
     "Flag",
@@ -112,6 +115,7 @@ __all__ = [
     "members_of",
     "mix",
     "multiply",
+    "named",
     "next_clockwise",
     "nth",
     "one_of",

@@ -6,9 +6,10 @@ The same declaration gives the record of whole numbers that compiled code writes
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from itertools import accumulate, pairwise
 from math import prod
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,10 @@ class Field:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.row_shape if self.rows is None else (self.rows, *self.row_shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype((np.int16, self.shape))
 
     def read_row(self, row: Any) -> Any:
         return row
@@ -98,26 +103,62 @@ def each_seat(numbers: Numbers) -> int:
     return int(numbers["num_players"])
 
 
-class Fields:
+class _Part(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+
+Part = TypeVar("Part", bound=_Part)
+
+
+class Layout(Generic[Part]):
+    """Named parts that lie end to end in a vector, which each of the `LEVELS` makes longer."""
+
+    def __init__(
+        self, table: Sequence[Part], recall: Sequence[Part] = (), secrets: Sequence[Part] = ()
+    ) -> None:
+        everything = (*table, *recall, *secrets)
+        self.at = dict(zip(LEVELS, (tuple(table), (*table, *recall), everything), strict=True))
+        """The parts at each level."""
+        self.sizes = {level: len(self.names(level)) for level in LEVELS}
+        """The vector's length at each level."""
+        self.dtype = np.dtype([(part.name, part.dtype) for part in everything])
+        """The whole vector as one record."""
+        edges = accumulate((len(_entries(part.name, part.dtype)) for part in everything), initial=0)
+        spans = zip(everything, pairwise(edges), strict=True)
+        self._slices = {part.name: slice(*span) for part, span in spans}
+
+    def names(self, level: str) -> list[str]:
+        """A name for each entry of the vector, such as `cash`, `bids[2]` or `rivals[0].lead`."""
+        return [name for part in self.at[level] for name in _entries(part.name, part.dtype)]
+
+    def slices(self, level: str) -> dict[str, slice]:
+        """Where each part lies in the vector."""
+        return {part.name: self._slices[part.name] for part in self.at[level]}
+
+
+def _entries(name: str, dtype: np.dtype[Any]) -> tuple[str, ...]:
+    if dtype.shape:
+        inner = [(f"{name}{list(index)}", dtype.base) for index in np.ndindex(dtype.shape)]
+    elif dtype.names:
+        inner = [(f"{name}.{part}", dtype[part]) for part in dtype.names]
+    else:
+        return (name,)
+    return tuple(entry for each in inner for entry in _entries(*each))
+
+
+class Fields(Layout[Field]):
     """A game's fields: those on the table, those that recall adds, and the rivals' secrets."""
 
     def __init__(
         self, table: Sequence[Field], recall: Sequence[Field] = (), secrets: Sequence[Field] = ()
     ) -> None:
-        everything = (*table, *recall, *secrets)
-        self.at = dict(zip(LEVELS, (tuple(table), (*table, *recall), everything), strict=True))
-        self.sizes = {level: sum(prod(f.shape) for f in self.at[level]) for level in LEVELS}
-        self.dtype = np.dtype([(field.name, np.int16, field.shape) for field in everything])
+        super().__init__(table, recall, secrets)
         self.scales = self._for_each_entry(lambda field: field.scale)
         self.limits = self._for_each_entry(lambda f: 2**15 - 1 if callable(f.high) else f.high)
-
-    def slices(self, level: str) -> dict[str, slice]:
-        """Where each field lies in the observation."""
-        found, start = {}, 0
-        for field in self.at[level]:
-            found[field.name] = slice(start, start + prod(field.shape))
-            start += prod(field.shape)
-        return found
 
     def high(self, level: str, options: Any) -> NDArray[np.float32]:
         """The observation's upper bounds. The lower ones are all zero."""

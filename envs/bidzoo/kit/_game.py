@@ -13,7 +13,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit._chance import Deal
 from bidzoo.kit._checks import is_whole, known_keys, shown
 from bidzoo.kit._compile import Record
-from bidzoo.kit._fields import Fields, View
+from bidzoo.kit._fields import Fields, Layout, View
 from bidzoo.kit._game_checks import problems
 from bidzoo.kit.analysis import Analysis
 from bidzoo.kit.drawing import Drawing
@@ -119,6 +119,14 @@ class Encoding:
     num_moves: int
     action: Callable[[Record, int], int]
     """`action(sight, move)` is the action that a move stands for. It need not be legal."""
+    layout: Layout[Any] | None = None
+    """The `Features` that name what `features` writes, and whose `sizes` these are."""
+
+    def names(self, level: str) -> list[str]:
+        """A name for each feature up to this level. Without a `layout` they are numbered."""
+        if self.layout is None:
+            return [f"feature[{index}]" for index in range(self.sizes[level])]
+        return self.layout.names(level)
 
 
 @dataclass(frozen=True)

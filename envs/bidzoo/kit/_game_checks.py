@@ -43,6 +43,9 @@ def problems(game: "Game", header: Any) -> Iterator[str]:
     versions = [encoding.version for encoding in game.encodings]
     if versions != sorted(set(versions)) or min(versions, default=1) < 1:
         yield f"encodings must have rising versions from 1, not {versions}."
+    for encoding in game.encodings:
+        if encoding.layout and encoding.layout.sizes != encoding.sizes:
+            yield f"encoding {encoding.version} must have the sizes of its layout."
 
 
 def _player_problems(players: object) -> Iterator[str]:

@@ -1,0 +1,53 @@
+"""What a network is fed, declared once as named floats."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from bidzoo.kit._bits import intrinsic
+from bidzoo.kit._fields import Layout
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A named part of a network's input: one float, or `rows` of them.
+
+    With `parts`, each row is a record of those features instead, such as one for each rival.
+    """
+
+    name: str
+    meaning: str
+    _: KW_ONLY
+    rows: int | None = None
+    parts: Sequence["Feature"] = ()
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        row = [(part.name, part.dtype) for part in self.parts] or np.float32
+        return np.dtype((row, () if self.rows is None else (self.rows,)))
+
+
+class Features(Layout[Feature]):
+    """A network's features: those of the table, those that recall adds, and the critic's secrets.
+
+    In a rule, `named(vector, features.dtype)` puts their names to a vector of floats.
+    """
+
+
+@intrinsic
+def named(_typing: Any, vector: Any, dtype: Any) -> Any:
+    """The same memory as a `float32` vector, as a record of this `Features.dtype`.
+
+    The vector may end after any level, as long as no later feature is touched.
+    """
+    if not (vector.dtype == types.float32 and vector.layout == "C"):
+        return None
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(vector)(context, builder, args[0]).data
+        return builder.bitcast(data, context.get_value_type(signature.return_type))
+
+    return dtype.dtype(vector, dtype), build
