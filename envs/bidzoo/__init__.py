@@ -4,11 +4,11 @@ import importlib
 from typing import Any
 
 from bidzoo import engine, flea_market, for_sale, kit
-from bidzoo.adapters import make_env, make_parallel_env, register
+from bidzoo.adapters import make_env, make_parallel_env, register, replay
 from bidzoo.engine import Batch, Step, get_game, list_games, make_batch
 from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning, MissingExtraError
 from bidzoo.policies import Policy, PolicyLoader, list_policies, load_policy
-from bidzoo.records import load_record, replay, save_record
+from bidzoo.records import Rollout, load_record, rollout, save_record
 
 __version__ = "0.1.0"
 
@@ -20,6 +20,7 @@ __all__ = [
     "MissingExtraError",
     "Policy",
     "PolicyLoader",
+    "Rollout",
     "Step",
     "get_game",
     "kit",
@@ -32,6 +33,7 @@ __all__ = [
     "make_parallel_env",
     "register",
     "replay",
+    "rollout",
     "save_record",
 ]
 

@@ -30,7 +30,7 @@ class PettingZooGame(SingleGame):
         self.possible_agents = list(self._seats)
         self.observation_spaces = {agent: settings.observation_space() for agent in self._seats}
         self.action_spaces = {agent: settings.action_space() for agent in self._seats}
-        self.state_space = self._state_space()
+        self.state_space = self._settings.state_space()
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         self._seat(agent)

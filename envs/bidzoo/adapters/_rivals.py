@@ -1,6 +1,5 @@
 """Who sits where when one learner plays a table of policies."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,26 +9,23 @@ from numpy.typing import NDArray
 from bidzoo.engine import NOBODY, Settings
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, below, short_list, whole_number
-from bidzoo.policies import Policy, Seating, load_policy
+from bidzoo.policies import Policy, PolicySource, Seating, load_policies
 
 MAX_OPPONENTS = 4096
 
-Source = str | os.PathLike[str] | Policy
-Opponents = Source | Sequence[Source]
+Opponents = PolicySource | Sequence[PolicySource]
 
 # Seats are drawn with the deal's key, so they do not depend on the batch. No game has these slots.
 _SEAT_SLOT = 2**62
 
 
 def load_opponents(opponents: Opponents, game: Game) -> tuple[Policy, ...]:
-    """The policies that a user named. One that is named twice is loaded once."""
+    """The policies that a user named."""
     many = isinstance(opponents, list | tuple)
     sources = short_list("opponents", opponents if many else [opponents], MAX_OPPONENTS)
     if not sources:
         raise BidzooError('opponents is empty. Name at least one policy, such as "random".')
-    names = dict.fromkeys(source for source in sources if isinstance(source, str))
-    loaded = {name: load_policy(name, game) for name in names}
-    return tuple(loaded[s] if isinstance(s, str) else load_policy(s, game) for s in sources)
+    return tuple(load_policies(sources, game))
 
 
 class Rivals(Seating):

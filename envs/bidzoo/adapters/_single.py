@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from bidzoo.engine import (
@@ -64,9 +63,7 @@ class SingleGame:
 
     def state(self) -> NDArray[np.float32]:
         """The whole table, secrets included, as `player_0` would see it; then who is to move."""
-        mover = np.zeros(self._settings.game.players[-1], np.float32)
-        mover[self._match.mover] = not self._match.over
-        return np.concatenate([self._match.observe(0, "full")[0], mover])
+        return self._match.state()
 
     def render(self) -> Any:
         """The table as text for `"ansi"`, as pixels for `"rgb_array"`, or shown for `"human"`."""
@@ -75,11 +72,6 @@ class SingleGame:
     def close(self) -> None:
         """Closes the window of the `"human"` mode."""
         self._window.close()
-
-    def _state_space(self) -> spaces.Box:
-        table = self._settings.vector_space("full").high
-        high = np.concatenate([table, np.ones(self._settings.game.players[-1], np.float32)])
-        return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
     @property
     def _match(self) -> Match:

@@ -5,7 +5,13 @@ from bidzoo.engine._batch import Batch, Step, make_batch
 from bidzoo.engine._kernels import BLOCK, clear, first_illegal, new_scratch
 from bidzoo.engine._match import ONLY_ROW, Draw, Match
 from bidzoo.engine._registry import add_game, get_game, list_games, load_plugins
-from bidzoo.engine._settings import OBSERVATIONS, RENDER_MODES, Settings, checked_seed
+from bidzoo.engine._settings import (
+    COMMON_OPTIONS,
+    OBSERVATIONS,
+    RENDER_MODES,
+    Settings,
+    checked_seed,
+)
 from bidzoo.engine._tables import (
     NO_LOG,
     NO_SCRIPT,
@@ -21,6 +27,7 @@ from bidzoo.engine._turns import NOBODY, Turns
 
 __all__ = [
     "BLOCK",
+    "COMMON_OPTIONS",
     "NOBODY",
     "NO_LOG",
     "NO_SCRIPT",

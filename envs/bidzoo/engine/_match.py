@@ -96,6 +96,10 @@ class Match:
     def view(self, seat: int, level: str) -> View:
         return self.game.view(self.observe(seat, level)[0])
 
+    def state(self) -> NDArray[np.float32]:
+        """The whole game, secrets included, as seat 0 would see it; then who is to move."""
+        return self._tables.state(ONLY_ROW)[0]
+
     def score(self, seat: int) -> int:
         self._number[0] = seat
         self._score(self._tables.states, ONLY_ROW, self._cell, self._cell)

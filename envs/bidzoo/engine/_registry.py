@@ -1,5 +1,6 @@
 """The games that bidzoo knows, and the installed packages that bring more."""
 
+import copyreg
 import sys
 import warnings
 from importlib.metadata import EntryPoint, entry_points
@@ -13,8 +14,11 @@ _WAITING: list[EntryPoint] = []
 
 
 def add_game(game: Game) -> None:
+    """Makes a game known to `get_game`. `bidzoo.register` tells the frameworks too."""
     if _GAMES.setdefault(game.name, game) is not game:
         raise BidzooError(f'Another game is already registered as "{game.name}".')
+    # Compiled rules cannot be pickled, so a copy or a pickle of a game is its name.
+    copyreg.pickle(type(game), lambda game: (get_game, (game.name,)))
 
 
 def load_plugins() -> None:

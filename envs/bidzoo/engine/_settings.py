@@ -22,6 +22,7 @@ _CHOICES = {
     "layout": ("dict", "rllib", "flat"),
     "render_mode": RENDER_MODES,
 }
+COMMON_OPTIONS = tuple(_CHOICES)
 _OBSERVATION_KEYS = {"dict": "observation", "rllib": "observations"}
 
 
@@ -63,6 +64,12 @@ class Settings:
 
     def vector_space(self, level: str) -> spaces.Box:
         high = self.game.fields.high(level, self.options)
+        return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
+
+    def state_space(self) -> spaces.Box:
+        """The bounds of `Tables.state`."""
+        movers = np.ones(self.game.players[-1], np.float32)
+        high = np.concatenate([self.vector_space("full").high, movers])
         return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 
     def observation_space(self) -> spaces.Space[Any]:

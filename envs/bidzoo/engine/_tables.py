@@ -1,7 +1,7 @@
 """Many games side by side, each started, played and observed when its owner says so.
 
-This is the engine as adapters, the trainer and the arena use it. It trusts its caller: check
-users' actions with `bidzoo.engine._actions` first.
+This is the engine as adapters, the trainer and the arena use it. It trusts its caller: pass rows
+that exist, and actions that are legal, such as those that a `Seating` gives.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ Rows = NDArray[np.int64]
 Script = NDArray[np.int8]
 NO_SCRIPT: Script = np.zeros(0, np.int8)
 NO_LOG = np.zeros((0, 3), np.int64)
+_STATES_AT_ONCE = 1024
 
 
 class Results(NamedTuple):
@@ -131,6 +132,16 @@ class Tables:
         )
         observe(self.states, rows, seats, False, *scratch, observations, masks)
         return observations, masks
+
+    def state(self, rows: Any) -> NDArray[np.float32]:
+        """These games whole, secrets included, as seat 0 would see them; then who is to move."""
+        rows, width = integers(rows), self.game.fields.sizes["full"]
+        state = np.zeros((len(rows), width + self.game.players[-1]), np.float32)
+        for first in range(0, len(rows), _STATES_AT_ONCE):
+            part = rows[first : first + _STATES_AT_ONCE]
+            state[first : first + len(part), :width] = self.observe(part, "full", 0 * part)[0]
+        state[np.arange(len(rows)), width + self.movers[rows].astype(np.int64)] = ~self.over[rows]
+        return state
 
     def scores(self, rows: Any, seats: Any) -> NDArray[np.int64]:
         """One seat's present score in each of these games."""

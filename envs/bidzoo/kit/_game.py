@@ -197,11 +197,6 @@ class Game:
     def __repr__(self) -> str:
         return f"<bidzoo game {self.name}_v{self.version}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        from bidzoo.engine import get_game  # The registry imports this module.
-
-        return get_game, (self.name,)
-
     @cached_property
     def wait(self) -> int:
         """The only action of a player who is not to move."""

@@ -1,6 +1,12 @@
 """What a player is, how one is found by name and seated, and the scripted players."""
 
-from bidzoo.policies._loading import PolicyLoader, list_policies, load_policy
+from bidzoo.policies._loading import (
+    PolicyLoader,
+    PolicySource,
+    list_policies,
+    load_policies,
+    load_policy,
+)
 from bidzoo.policies._protocol import (
     MemoryPolicy,
     Policy,
@@ -19,6 +25,7 @@ __all__ = [
     "MemoryPolicy",
     "Policy",
     "PolicyLoader",
+    "PolicySource",
     "ScriptedPolicy",
     "Seating",
     "TransparentPolicy",
@@ -29,6 +36,7 @@ __all__ = [
     "has_probabilities",
     "is_thread_safe",
     "list_policies",
+    "load_policies",
     "load_policy",
     "policy_name",
     "read_mask",

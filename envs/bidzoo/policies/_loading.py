@@ -4,7 +4,7 @@ import importlib
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, Protocol
@@ -15,6 +15,10 @@ from bidzoo.kit import Game, shown, suggestion
 from bidzoo.policies._protocol import Policy, checked_policy, has_memory
 from bidzoo.policies._scripted import RANDOM, ScriptedPolicy
 
+PolicySource = str | os.PathLike[str] | Policy
+"""A policy, or what `load_policy` finds one by."""
+
+_Named = str | os.PathLike
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
@@ -40,9 +44,7 @@ def list_policies(game: str | Game) -> list[str]:
     return [style.name for style in (RANDOM, *game.styles)] + added
 
 
-def load_policy(
-    source: str | os.PathLike[str] | Policy, game: str | Game, **habits: float
-) -> Policy:
+def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Policy:
     """A policy from its name, a checkpoint's path, an SB3 `.zip` or `"package.module:attribute"`.
 
     Keyword arguments change the habits of a scripted player. A policy is returned as it is.
@@ -54,7 +56,7 @@ def load_policy(
                 return ScriptedPolicy(game, style, habits)
     if habits:
         raise BidzooError(f"Only scripted players have habits, and {shown(source)} is not one.")
-    if not isinstance(source, str | os.PathLike):
+    if not isinstance(source, _Named):
         return checked_policy(source() if isinstance(source, type) else source, shown(source))
     text = os.fspath(source)
     for loader in _loaders():
@@ -72,6 +74,13 @@ def load_policy(
         raise BidzooError(f"There is no policy file {shown(text)}.")
     known = suggestion(text, list_policies(game))
     raise BidzooError(f"Unknown {game.title} policy {shown(text)}. {known}")
+
+
+def load_policies(sources: Sequence[PolicySource], game: str | Game) -> list[Policy]:
+    """The policy of each source. One that is named twice is loaded once."""
+    names = dict.fromkeys(source for source in sources if isinstance(source, _Named))
+    loaded = {name: load_policy(name, game) for name in names}
+    return [loaded[s] if isinstance(s, _Named) else load_policy(s, game) for s in sources]
 
 
 def _imported(module: str, attribute: str) -> Any:

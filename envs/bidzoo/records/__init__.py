@@ -1,4 +1,4 @@
-"""Games as files, text and pictures."""
+"""Games as files, arrays, text and pictures."""
 
 from bidzoo.records._records import (
     MAX_NAME_LENGTH,
@@ -9,15 +9,16 @@ from bidzoo.records._records import (
     match_from,
     parse_record,
     record_of,
-    replay,
     save_record,
 )
 from bidzoo.records._rendering import as_picture, as_text, last_move, named_values, render
+from bidzoo.records._rollout import Rollout, rollout
 from bidzoo.records._window import Window
 
 __all__ = [
     "MAX_NAME_LENGTH",
     "MAX_RECORD_BYTES",
+    "Rollout",
     "Window",
     "as_picture",
     "as_record",
@@ -30,6 +31,6 @@ __all__ = [
     "parse_record",
     "record_of",
     "render",
-    "replay",
+    "rollout",
     "save_record",
 ]

@@ -58,25 +58,6 @@ def record_of(match: Match, settings: Settings | None = None) -> dict[str, Any]:
     return record | ({"settings": changed} if changed else {})
 
 
-def replay(record: Mapping[str, Any] | PathLike, **settings: Any) -> Any:
-    """The PettingZoo AEC environment at the end of a record, or of the record in a file.
-
-    It takes the options that are common to all APIs, such as `render_mode`.
-    """
-    from bidzoo.adapters import TurnBasedEnv  # It imports this module, for `record()`.
-
-    record = as_record(record)
-    match = match_from(record)
-    known_keys("replay option", settings, [*_SETTINGS, "on_illegal", "layout", "render_mode"])
-    given = dataclasses.asdict(match.options) | dict(record.get("settings") or {}) | settings
-    env = TurnBasedEnv(Settings.parse(match.game, **given))
-    env.reset(seed=match.key, options={"deal": record["deal"]})
-    env._match.restart(match.key, match.script)
-    for action in match.actions:
-        env.step(action)
-    return env
-
-
 # Files
 
 

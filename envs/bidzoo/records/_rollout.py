@@ -1,0 +1,199 @@
+"""Whole games as arrays, for a training loop of your own or a dataset."""
+
+import dataclasses
+import io
+import json
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.engine import Settings, Tables, Turns, checked_seed, get_game
+from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike, check_writable, write_atomically
+from bidzoo.kit import Game, deal_keys, known_keys, short_list, whole_number
+from bidzoo.policies import Policy, PolicySource, Seating, load_policies, policy_name, rules_warning
+
+FORMAT_VERSION = 1
+MAX_GAMES = 2**22
+MAX_TURNS = 2**25
+
+# Games that are played side by side. The first of them show whether all would pass the limit.
+_AT_ONCE = 4096
+_SAVED = (
+    "observation", "action_mask", "action", "reward", "done", "truncated", "game", "seat", "state",
+    "final_scores",
+)  # fmt: skip
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Rollout:
+    """Whole games, with a row for each turn. Get one from `rollout`.
+
+    The rows go by game and then by seat, so a seat's turns in a game are adjacent and in order.
+    """
+
+    observation: NDArray[np.float32]
+    """What the player saw."""
+    action_mask: NDArray[np.int8]
+    action: NDArray[np.int64]
+    reward: NDArray[np.float32]
+    """The seat's reward at its last turn, and else 0."""
+    done: NDArray[np.bool_]
+    """Whether this is the seat's last turn."""
+    truncated: NDArray[np.bool_]
+    """Whether it is, and the game was cut short."""
+    game: NDArray[np.int64]
+    """The game's number, from 0."""
+    seat: NDArray[np.int64]
+    final_scores: NDArray[np.int64]
+    """This one has a row for each game, and a column for each seat."""
+    metadata: dict[str, Any]
+    """How it was made: the game, its options, the seed, and the names of the seats' policies."""
+    _positions: Tables
+
+    def __len__(self) -> int:
+        return len(self.action)
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} turns of {len(self.final_scores):,} {self.metadata['game']} games>"
+
+    @cached_property
+    def state(self) -> NDArray[np.float32]:
+        """The whole game before the turn, as `env.state()` gives it. It is made at first use."""
+        return self._positions.state(np.arange(len(self)))
+
+    @cached_property
+    def returns(self) -> NDArray[np.float32]:
+        """At each turn, the reward that its seat got in the end."""
+        return self.reward[self.done][np.cumsum(self.done) - self.done]
+
+    def save(self, path: PathLike) -> None:
+        """Writes the arrays, `format_version` and `metadata` (as JSON), for `numpy.load`."""
+        check_writable(path)
+        arrays: dict[str, Any] = {name: getattr(self, name) for name in _SAVED}
+        about: Any = {"format_version": FORMAT_VERSION, "metadata": json.dumps(self.metadata)}
+        np.savez_compressed(file := io.BytesIO(), **arrays, **about)
+        write_atomically(path, file.getvalue())
+
+
+def rollout(
+    game: str | Game,
+    policies: PolicySource | Sequence[PolicySource],
+    num_games: int = 1024,
+    seed: int | None = None,
+    **options: Any,
+) -> Rollout:
+    """Plays whole games, and returns every turn of them, forced ones too.
+
+    Args:
+        game: A game, or its name.
+        policies: One policy for all seats, or a list with one for each, which then sets the default
+            of `num_players`. Each is anything that `load_policy` takes.
+        num_games: How many games to play. Game i has the first deal of a batch's row i.
+        seed: Fixes the deals and the policies' luck. By default it is a fresh one.
+        **options: The game's options; `reward`; and `observation`, which picks what is recorded.
+            Each policy still gets the observation that it asks for.
+    """
+    game = get_game(game)
+    known = ["num_games", "seed", *game.option_names, "observation", "reward"]
+    known_keys(f"{game.title} rollout option", options, known)
+    many = isinstance(policies, list | tuple)
+    sources = short_list("policies", policies if many else [policies], game.players[-1])
+    counted = {"num_players": len(sources)} if len(sources) in game.players else {}
+    settings = Settings.parse(game, **counted | options)
+    num_games, seed = whole_number("num_games", num_games, 1, MAX_GAMES), checked_seed(seed)
+    seats = _fill_seats(settings, sources)
+
+    rng, tables = np.random.default_rng(seed), Tables(game, num_games)
+    parts: list[tuple[NDArray[Any], ...]] = []
+    for first in range(0, num_games, _AT_ONCE):
+        rows = np.arange(first, min(first + _AT_ONCE, num_games))
+        parts += _play(settings, seats, seed, rows, rng, tables)
+        _check_size(sum(len(games) for games, *_ in parts) / (rows[-1] + 1), num_games)
+    metadata = {
+        "game": game.name,
+        "game_version": game.version,
+        "options": settings.game_options(),
+        "observation": settings.observation,
+        "reward": settings.reward,
+        "seed": seed,
+        "policies": [policy_name(policy) for policy in seats],
+    }
+    return _arrange(settings, tables, parts, metadata)
+
+
+def _fill_seats(settings: Settings, sources: Sequence[PolicySource]) -> list[Policy]:
+    count = settings.num_players
+    if len(sources) not in (1, count):
+        raise BidzooError(
+            f"Give one policy for all seats, or one for each of the {count}, not {len(sources)}."
+        )
+    policies = load_policies(sources, settings.game)
+    for text in dict.fromkeys(rules_warning(policy, settings.options) for policy in policies):
+        if text:
+            warnings.warn(text, stacklevel=3)
+    return policies * (count // len(policies))
+
+
+def _play(
+    settings: Settings, seats: Sequence[Policy], seed: int, games: NDArray[np.int64],
+    rng: np.random.Generator, ends: Tables,
+) -> list[tuple[NDArray[Any], ...]]:  # fmt: skip
+    """Plays these games, and leaves them in `ends`. Gives each turn's game, position and action."""
+    tables, turns = Tables(settings.game, len(games)), []
+    tables.start(np.arange(len(games)), settings.options, deal_keys(seed, games))
+    # A policy in several seats is one player, and is asked about them all in one call.
+    players = [[id(policy) for policy in seats].index(id(own)) for own in seats]
+    seating = Seating(seats, np.tile(players, (len(games), 1)))
+    for player, rows in Turns(tables, seating.players, every_turn=True):
+        actions = seating.ask(player, tables, rows, rng)
+        # The policy may use its array again, so the actions are copied.
+        turns.append((games[rows], _as_bytes(tables)[rows], actions.copy()))
+        tables.play(rows, actions)
+    _as_bytes(ends)[games] = _as_bytes(tables)
+    return turns
+
+
+def _check_size(turns_a_game: float, num_games: int) -> None:
+    if turns_a_game * num_games > MAX_TURNS:
+        raise BidzooError(
+            f"A rollout holds at most {MAX_TURNS:,} turns, which is about "
+            f"{int(MAX_TURNS / turns_a_game):,} of these games, not {num_games:,}. "
+            "Make several, with different seeds."
+        )
+
+
+def _arrange(
+    settings: Settings, ends: Tables, parts: list[tuple[NDArray[Any], ...]], metadata: Any
+) -> Rollout:
+    """Sorts the turns by game and seat, and only then observes them, straight into their rows."""
+    games, records, actions = map(np.concatenate, zip(*parts, strict=True))
+    parts.clear()
+    count, positions = settings.num_players, Tables(settings.game, len(games))
+    owners = games * count + records.view(settings.game.rules.state)["mover"][:, 0]
+    order = np.argsort(owners, kind="stable")
+    records.take(order, axis=0, out=_as_bytes(positions), mode="clip")
+    games, seats = np.divmod(owners[order], count)
+    done = np.diff(owners[order], append=-1) != 0
+    results = ends.results(np.arange(len(ends.states)), settings.reward)
+    return Rollout(
+        *positions.observe(np.arange(len(games)), settings.observation),
+        action=actions[order],
+        reward=np.where(done, results.rewards[games, seats], 0).astype(np.float32),
+        done=done,
+        truncated=done & ends.truncated[games],
+        game=games,
+        seat=seats,
+        final_scores=results.scores[:, :count],
+        metadata=metadata,
+        _positions=positions,
+    )
+
+
+def _as_bytes(tables: Tables) -> NDArray[np.uint8]:
+    """The games as rows of bytes, which NumPy copies whole, and not field by field."""
+    return tables.states.view(np.uint8).reshape(len(tables.states), -1)
