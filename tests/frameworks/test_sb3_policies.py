@@ -6,9 +6,9 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 import bidzoo
 from bidzoo import BidzooError
@@ -45,6 +45,7 @@ def test_a_saved_model_plays_as_it_did_in_training(algorithm, shares, tmp_path):
     policy = bidzoo.load_policy(tmp_path / "Mine.ZIP", "for_sale")
     actions = policy.act(*first_turns(), rng())
     assert np.bincount(actions) / len(actions) == pytest.approx(shares, abs=0.03)
+    assert policy.probabilities(*first_turns())[0, :3] == pytest.approx(shares, abs=1e-6)
     assert policy.name == "Mine"
 
 
@@ -95,14 +96,12 @@ def test_files_that_cannot_play_are_refused_by_name(tmp_path):
     (tmp_path / "cut.zip").write_bytes(whole[: len(whole) // 2])
     with zipfile.ZipFile(tmp_path / "photos.zip", "w") as archive:
         archive.writestr("notes.txt", "")
-    DQN("MlpPolicy", make_vec_env("for_sale"), buffer_size=8).save(tmp_path / "dqn.zip")
-    RecurrentPPO("MlpLstmPolicy", make_vec_env("for_sale")).save(tmp_path / "lstm.zip")
+    SAC("MlpPolicy", "Pendulum-v1", buffer_size=8).save(tmp_path / "sac.zip")
     for name, game, message in [
         ("whole", "flea_market", "whole was not trained on plain Flea Market observations"),
         ("cut", "for_sale", r"Cannot load .*cut\.zip"),
         ("photos", "for_sale", r"photos\.zip.*holds no model"),
-        ("dqn", "for_sale", r"dqn\.zip is a DQNPolicy"),
-        ("lstm", "for_sale", r"lstm\.zip is a Recurrent"),
+        ("sac", "for_sale", r"sac\.zip is a SACPolicy"),
         ("missing", "for_sale", "There is no policy file"),
     ]:
         with pytest.raises(BidzooError, match=message):
@@ -159,8 +158,7 @@ def test_masked_self_play_works_in_sb3s_own_vector_environments(kind):
     ("make", "message"),
     [
         (lambda: gymnasium.make("CartPole-v1"), "needs a bidzoo environment"),
-        (lambda: VecNormalize(make_vec_env("for_sale")), "norm_obs=False"),
-        (lambda: VecFrameStack(make_vec_env("for_sale"), 2), "without frame stacking"),
+        (lambda: gymnasium.wrappers.FrameStackObservation(make_single(), 2), "VecFrameStack"),
     ],
 )
 def test_self_play_refuses_at_once_where_snapshots_could_not_play(make, message):

@@ -3,7 +3,7 @@
 from bidzoo.extras import needs_extra
 
 with needs_extra("sb3", "Stable-Baselines3 support"):
-    from bidzoo.sb3._policy import as_policy
+    from bidzoo.sb3._models import as_policy
     from bidzoo.sb3._self_play import SelfPlayCallback
     from bidzoo.sb3._vec_env import make_vec_env
 

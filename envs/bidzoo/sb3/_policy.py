@@ -1,128 +1,136 @@
-"""An SB3 model, live or saved, as a bidzoo policy."""
+"""An SB3 network as a bidzoo policy."""
 
 import copy
-import zipfile
-from pathlib import Path
+from math import prod
 from typing import Any
 
 import numpy as np
 import torch
-from gymnasium import spaces
 from numpy.typing import NDArray
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
-from stable_baselines3.common.base_class import BaseAlgorithm
+from sb3_contrib.qrdqn.policies import QRDQNPolicy
 from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.dqn.policies import DQNPolicy
 
-from bidzoo.engine import OBSERVATIONS, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
-from bidzoo.policies import checked_inputs
+from bidzoo.policies import MemoryPolicy, checked_inputs
+from bidzoo.sb3._inputs import Floats, Inputs
 
-MAX_MODEL_BYTES = 2**31
-# Pickled functions that only training needs, and that often fail under another Python.
-_SCHEDULES = dict.fromkeys(("learning_rate", "lr_schedule", "clip_range", "clip_range_vf"))
+_GREEDY = DQNPolicy | QRDQNPolicy
 
 
-class ModelPolicy:
+def check_kind(kind: type[Any], name: str) -> None:
+    if not issubclass(kind, ActorCriticPolicy | MaskableActorCriticPolicy | _GREEDY):
+        raise BidzooError(
+            f"{name} is a {kind.__name__}. Only MaskablePPO, RecurrentPPO, PPO, A2C, TRPO, DQN "
+            "and QRDQN models can be policies."
+        )
+
+
+class FrozenModel:
     """Plays as the network did in training, with its luck from the generator that it is given.
 
-    A maskable network samples among the legal actions. Any other samples among all, and an
+    A maskable network samples among the legal actions. Any other chooses among all, and an
     illegal one becomes the lowest legal one, since that is the game that it has learnt.
     """
 
-    def __init__(self, network: Any, game: Game, name: str) -> None:
-        _check_kind(type(network), name)
-        self.name = name
-        self.observation, self._key = _observation_of(network, game, name)
-        self._game = game
-        self._masked = isinstance(network, MaskableActorCriticPolicy)
+    is_snapshot = False
+    """Whether it is an earlier self of a learner, which makes way for later ones."""
+
+    def __init__(self, network: Any, inputs: Inputs, game: Game, name: str) -> None:
+        self.name, self.observation = name, inputs.level
+        self._inputs, self._game = inputs, game
         # The last distribution holds a graph, which cannot be copied. Neither is needed to play.
-        left_out = network.optimizer, getattr(network.action_dist, "distribution", None)
-        self._network = copy.deepcopy(network, dict.fromkeys(map(id, left_out))).cpu().eval()
+        last = getattr(getattr(network, "action_dist", None), "distribution", None)
+        left_out = dict.fromkeys([id(network.optimizer), id(last)])
+        self._network = copy.deepcopy(network, left_out).cpu().eval()
 
     def __repr__(self) -> str:
         return f"<SB3 policy {self.name} for {self._game.name}>"
 
+    def _logits(self, inputs: Any, masks: NDArray[np.int8]) -> Floats:
+        network = self._network
+        if isinstance(network, _GREEDY):
+            best, _ = network.predict(inputs, deterministic=True)
+            return np.where(np.arange(masks.shape[1]) == best[:, None], np.float32(0), -np.inf)
+        with torch.no_grad():
+            logits = network.get_distribution(network.obs_to_tensor(inputs)[0]).distribution.logits
+        masked = isinstance(network, MaskableActorCriticPolicy)
+        return np.where(masks, logits.numpy(), -np.inf) if masked else logits.numpy()
+
+
+class ModelPolicy(FrozenModel):
+    """A model that sees only the present."""
+
     def act(
         self, observations: Any, action_masks: Any, rng: np.random.Generator
     ) -> NDArray[np.int64]:
-        seen, masks = checked_inputs(self._game, self.observation, observations, action_masks)
+        masks, free, logits = self._think(observations, action_masks)
         actions = masks.argmax(axis=1)
-        rows = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
-        if len(rows):
-            logits = self._logits(seen[rows], masks[rows])
-            if self._masked:
-                logits = np.where(masks[rows], logits, -np.inf)
-            wanted = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-            actions[rows] = np.where(masks[rows, wanted], wanted, actions[rows])
+        actions[free] = _sampled(logits, masks[free], rng)
         return actions
 
-    def _logits(self, seen: NDArray[np.float32], masks: NDArray[np.int8]) -> NDArray[np.float32]:
-        inputs: Any = torch.from_numpy(seen[:, : self._game.fields.sizes[self.observation]])
-        if self._key is not None:
-            inputs = {self._key: inputs, "action_mask": torch.from_numpy(masks)}
+    def probabilities(self, observations: Any, action_masks: Any) -> NDArray[np.float64]:
+        """The chance of each action, with a row for each observation."""
+        masks, free, logits = self._think(observations, action_masks)
+        chances = np.zeros(masks.shape)
+        wanted = torch.from_numpy(logits).double().softmax(dim=1).numpy()
+        chances[free] = np.where(masks[free], wanted, 0)
+        chances[np.arange(len(masks)), masks.argmax(axis=1)] += np.maximum(1 - chances.sum(1), 0)
+        return chances
+
+    def _think(self, observations: Any, action_masks: Any) -> tuple[Any, Any, Floats]:
+        """The masks, the rows that have a choice, and the logits of those."""
+        seen, masks = checked_inputs(self._game, self.observation, observations, action_masks)
+        free = np.flatnonzero(np.count_nonzero(masks, axis=1) > 1)
+        if not len(free):
+            return masks, free, np.zeros((0, masks.shape[1]), np.float32)
+        no_frames = np.zeros((len(free), *self._inputs.memory_shape), np.float32)
+        inputs, _ = self._inputs.read(seen[free], masks[free], no_frames)
+        return masks, free, self._logits(inputs, masks[free])
+
+
+class MemoryModelPolicy(FrozenModel, MemoryPolicy):
+    """A model whose memory is its earlier frames, and then the two states of its LSTM."""
+
+    def new_memory(self, count: int) -> Floats:
+        lstm = getattr(self._network, "lstm_hidden_state_shape", (0,))
+        return np.zeros((count, prod(self._inputs.memory_shape) + 2 * prod(lstm)), np.float32)
+
+    def act_with_memory(
+        self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator
+    ) -> tuple[NDArray[np.int64], Floats]:
+        seen, masks = checked_inputs(self._game, self.observation, observations, action_masks)
+        if not len(seen):
+            return masks.argmax(axis=1), memory
+        shape = self._inputs.memory_shape
+        earlier, states = np.hsplit(np.asarray(memory, np.float32), [prod(shape)])
+        inputs, earlier = self._inputs.read(seen, masks, earlier.reshape(len(seen), *shape))
+        if isinstance(self._network, RecurrentActorCriticPolicy):
+            logits, states = self._recur(inputs, states)
+        else:
+            logits = self._logits(inputs, masks)
+        return _sampled(logits, masks, rng), np.hstack([earlier.reshape(len(seen), -1), states])
+
+    def _recur(self, inputs: Any, states: Floats) -> tuple[Floats, Floats]:
+        network, count = self._network, len(states)
+        layers, _, size = network.lstm_hidden_state_shape
+        before = torch.tensor(states).view(count, 2, layers, size).permute(1, 2, 0, 3).contiguous()
         with torch.no_grad():
-            return self._network.get_distribution(inputs).distribution.logits.numpy()
-
-
-def as_policy(model: BaseAlgorithm, game: str | Game, name: str | None = None) -> ModelPolicy:
-    """A frozen copy of a `MaskablePPO`, `PPO` or `A2C` model, to seat at a table or an arena."""
-    if isinstance(model, str | Path):
-        raise BidzooError("as_policy takes a model. For a saved one, use bidzoo.load_policy.")
-    return ModelPolicy(
-        getattr(model, "policy", model), get_game(game), name or type(model).__name__
-    )
-
-
-def load_model(path: Path, game: Game) -> ModelPolicy:
-    """Rebuilds only the network, since loading a whole model would reseed the global generators."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
-                raise BidzooError(f"{path} holds more than the limit of {MAX_MODEL_BYTES:,} bytes.")
-        data, weights, _ = load_from_zip_file(path, custom_objects=_SCHEDULES, device="cpu")
-        if not data or "policy" not in weights:
-            raise ValueError("it holds no model")
-        _check_kind(data["policy_class"], str(path))
-        with torch.random.fork_rng(devices=[]):
-            network = data["policy_class"](
-                data["observation_space"],
-                data["action_space"],
-                lambda _progress: 0.0,
-                **data["policy_kwargs"],
+            chances, after = network.get_distribution(
+                network.obs_to_tensor(inputs)[0], tuple(before), torch.zeros(count)
             )
-        network.load_state_dict(weights["policy"])
-    except BidzooError:
-        raise
-    except Exception as error:  # A damaged archive or pickle can raise anything.
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise BidzooError(
-            f"Cannot load {path} as an SB3 model ({cause}). Give a whole file from model.save()."
-        ) from error
-    return ModelPolicy(network, game, path.stem)
+        by_row = torch.stack(after).permute(2, 0, 1, 3).reshape(count, -1)
+        return chances.distribution.logits.numpy(), by_row.numpy()
 
 
-def _check_kind(kind: type[Any], name: str) -> None:
-    samples = issubclass(kind, ActorCriticPolicy | MaskableActorCriticPolicy)
-    if not samples or issubclass(kind, RecurrentActorCriticPolicy):
-        raise BidzooError(
-            f"{name} is a {kind.__name__}. Only MaskablePPO, PPO and A2C models can be policies."
-        )
+def frozen(network: Any, inputs: Inputs, game: Game, name: str) -> ModelPolicy | MemoryModelPolicy:
+    remembers = inputs.memory_shape[0] or isinstance(network, RecurrentActorCriticPolicy)
+    return (MemoryModelPolicy if remembers else ModelPolicy)(network, inputs, game, name)
 
 
-def _observation_of(network: Any, game: Game, name: str) -> tuple[str, str | None]:
-    """Which observation the network reads, and under which key if it reads a dict."""
-    space, key = network.observation_space, None
-    if isinstance(space, spaces.Dict) and len(space) == 2 and "action_mask" in space.spaces:
-        (key,) = set(space.spaces) - {"action_mask"}
-        space = space[key]
-    for level in OBSERVATIONS:
-        fits = space.shape == (game.fields.sizes[level],)
-        if fits and network.action_space == spaces.Discrete(len(game.actions)):
-            return level, key
-    raise BidzooError(
-        f"{name} was not trained on plain {game.title} observations: it reads shape {space.shape} "
-        f"and acts in {network.action_space}. Name its own game, and train without frame stacking."
-    )
+def _sampled(logits: Floats, masks: Any, rng: np.random.Generator) -> NDArray[np.int64]:
+    wanted = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    return np.where(masks[np.arange(len(masks)), wanted], wanted, masks.argmax(axis=1))

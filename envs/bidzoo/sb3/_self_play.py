@@ -5,11 +5,8 @@ from stable_baselines3.common.callbacks import BaseCallback
 from bidzoo.adapters import MAX_OPPONENTS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import whole_number
-from bidzoo.sb3._policy import ModelPolicy
-
-
-class Snapshot(ModelPolicy):
-    """An earlier self, which unlike the user's own opponents makes way for later ones."""
+from bidzoo.sb3._models import as_policy
+from bidzoo.sb3._policy import FrozenModel
 
 
 class SelfPlayCallback(BaseCallback):
@@ -31,11 +28,6 @@ class SelfPlayCallback(BaseCallback):
                 "SelfPlayCallback needs a bidzoo environment, from bidzoo.sb3.make_vec_env "
                 "or gymnasium.make."
             )
-        if getattr(self.model.get_vec_normalize_env(), "norm_obs", False):
-            raise BidzooError(
-                "Snapshots would not see normalised observations. They are scaled already, "
-                "so pass norm_obs=False to VecNormalize."
-            )
         self._snapshot()  # Refuses at once a model that could not take a seat later.
         # A new call of `learn` may have started the count of steps again.
         self._due = min(self._due, self.model.num_timesteps + self.every)
@@ -46,8 +38,8 @@ class SelfPlayCallback(BaseCallback):
             return
         self._due = self.model.num_timesteps + self.every
         (opponents,) = self.training_env.get_attr("opponents", 0)
-        given = [policy for policy in opponents if not isinstance(policy, Snapshot)]
-        earlier = [policy for policy in opponents if isinstance(policy, Snapshot)]
+        given = [policy for policy in opponents if not _is_snapshot(policy)]
+        earlier = [policy for policy in opponents if _is_snapshot(policy)]
         snapshots = [*earlier, self._snapshot()][-self.keep :]
         self.training_env.env_method("set_opponents", given + snapshots)
         self.logger.record("self_play/snapshots", len(snapshots))
@@ -55,6 +47,12 @@ class SelfPlayCallback(BaseCallback):
     def _on_step(self) -> bool:
         return True
 
-    def _snapshot(self) -> Snapshot:
+    def _snapshot(self) -> FrozenModel:
         (game,) = self.training_env.get_attr("game", 0)
-        return Snapshot(self.model.policy, game, f"snapshot_{self.model.num_timesteps}")
+        snapshot = as_policy(self.model, game, f"snapshot_{self.model.num_timesteps}")
+        snapshot.is_snapshot = True
+        return snapshot
+
+
+def _is_snapshot(policy: object) -> bool:
+    return isinstance(policy, FrozenModel) and policy.is_snapshot

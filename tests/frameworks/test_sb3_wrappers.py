@@ -1,0 +1,219 @@
+"""Models that were trained under wrappers, or with memory, make the moves that SB3 makes."""
+
+import sys
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+
+import bidzoo
+from bidzoo import BidzooError
+from bidzoo.policies import has_memory
+from bidzoo.sb3 import SelfPlayCallback, as_policy, make_vec_env
+from bidzoo_app.cli import main
+from frameworks.helpers import IDS, ignores_masks, same
+
+pytestmark = ignores_masks
+
+ON_POLICY = {"n_steps": 8, "batch_size": 8, "n_epochs": 1}
+LSTM = {"lstm_hidden_size": 12, "n_lstm_layers": 2}
+SETTINGS = {
+    PPO: ON_POLICY,
+    MaskablePPO: ON_POLICY,
+    RecurrentPPO: ON_POLICY | {"policy_kwargs": LSTM},
+    DQN: {"buffer_size": 256},
+    QRDQN: {"buffer_size": 256, "policy_kwargs": {"n_quantiles": 4}},
+}
+
+
+def stack(envs):
+    return VecFrameStack(envs, 3)
+
+
+def tables(wrappers=(), **options):
+    envs = make_vec_env("for_sale", 8, seed=0, rounds=3, **options)
+    for wrapper in wrappers:
+        envs = wrapper(envs)
+    return envs
+
+
+def trained(algorithm, envs, **learning):
+    """A model that has seen some games, whose moves hang on all its inputs and on no luck."""
+    flat = isinstance(envs.observation_space, gymnasium.spaces.Box)
+    kind = ("Mlp" if flat else "MultiInput") + "Lstm" * (algorithm is RecurrentPPO) + "Policy"
+    model = algorithm(kind, envs, seed=0, **SETTINGS[algorithm]).learn(64, **learning)
+    with torch.no_grad():
+        for name, weights in model.policy.named_parameters():
+            weights.normal_(std=1e5 if name == "action_net.weight" else 0.3 * ("bias" not in name))
+            # Without masks, most choices would be illegal, and all become the lowest action.
+            if algorithm is not MaskablePPO and "bias" in name and len(weights) % 62 == 0:
+                weights.view(-1, 62)[:, 8:] = -1e12
+    return model
+
+
+def check_plays_as_trained(policy, model, envs):
+    """Follows SB3 through several games in each row, with what the policy would be shown."""
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.training = False
+    inner, rng, made = envs.unwrapped, np.random.default_rng(0), set()
+    inputs, state, starts = envs.reset(), None, np.ones(8, bool)
+    memory = policy.new_memory(8) if has_memory(policy) else None
+    for _ in range(25):
+        seen, masks = inner._tables.observe(np.arange(8), policy.observation, inner.seats)
+        masking = {"action_masks": masks} if isinstance(model, MaskablePPO) else {}
+        wanted, state = model.predict(inputs, state, starts, deterministic=True, **masking)
+        if has_memory(policy):
+            memory[starts] = policy.new_memory(starts.sum())
+            actions, memory = policy.act_with_memory(seen, masks, memory, rng)
+        else:
+            actions = policy.act(seen, masks, rng)
+            assert policy.probabilities(seen, masks)[np.arange(8), actions] == pytest.approx(1)
+        same(actions, np.where(masks[np.arange(8), wanted], wanted, masks.argmax(axis=1)))
+        made.update(actions[actions != masks.argmax(axis=1)])
+        inputs, _, starts, _ = envs.step(actions)
+    assert len(made) > 1
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "wrappers", "options"),
+    [
+        (MaskablePPO, [VecNormalize], {}),
+        (MaskablePPO, [lambda envs: VecNormalize(envs, clip_obs=0.5)], {"layout": "dict"}),
+        (
+            MaskablePPO,
+            [lambda envs: VecNormalize(envs, norm_obs_keys=["observations"])],
+            {"layout": "rllib", "observation": "recall"},
+        ),
+        (MaskablePPO, [stack], {}),
+        (MaskablePPO, [VecNormalize, stack], {"observation": "recall"}),
+        (MaskablePPO, [stack, VecNormalize], {"layout": "dict"}),
+        (RecurrentPPO, [], {}),
+        (RecurrentPPO, [VecNormalize, stack], {"layout": "dict"}),
+        (DQN, [], {}),
+        (DQN, [stack, VecNormalize], {}),
+        (QRDQN, [VecNormalize], {"layout": "dict"}),
+    ],
+)
+def test_live_and_saved_models_play_as_trained(algorithm, wrappers, options, tmp_path):
+    envs = tables(wrappers, **options)
+    model = trained(algorithm, envs)
+    model.save(tmp_path / "mine")
+    if normalizer := model.get_vec_normalize_env():
+        normalizer.save(tmp_path / "mine_vecnormalize.pkl")
+    check_plays_as_trained(as_policy(model, "for_sale"), model, envs)
+    check_plays_as_trained(bidzoo.load_policy(tmp_path / "mine.zip", "for_sale"), model, envs)
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])
+def test_a_normalised_model_is_refused_without_its_statistics(algorithm, tmp_path, capsys):
+    envs, path = tables([VecNormalize]), str(tmp_path / "mine.zip")
+    model = trained(algorithm, envs)
+    model.save(path)
+    for use, message in [
+        (lambda: bidzoo.load_policy(path, "for_sale"), r"envs.save\(.*mine_vecnormalize.pkl"),
+        (lambda: make_vec_env("for_sale", opponents=path), "was trained on normalised"),
+        (lambda: as_policy(algorithm.load(path), "for_sale"), "as_policy as vec_normalize"),
+        (lambda: as_policy(algorithm.load(path, tables()), "for_sale"), "vec_normalize=False"),
+        (lambda: as_policy(algorithm.load(path, tables([VecNormalize])), "for_sale"), "is new"),
+        (lambda: as_policy(model, "for_sale", vec_normalize=True), "a path or False, not True"),
+        (lambda: as_policy(model, "for_sale", vec_normalize=path), "as VecNormalize statistics"),
+        (lambda: as_policy(model, "for_sale", vec_normalize="gone.pkl"), "Cannot read gone.pkl"),
+        (
+            lambda: as_policy(model, "for_sale", vec_normalize=tables([stack, VecNormalize])),
+            "statistics are not those of",
+        ),
+    ]:
+        with pytest.raises(BidzooError, match=message):
+            use()
+    assert main(["arena", "for_sale", path, "random"]) != 0
+    assert "normalised" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="whether its observations were normalised"):
+        as_policy(model.policy, "for_sale")
+
+    envs.save(statistics := tmp_path / "vec_normalize.pkl")
+    for given in (envs, statistics):
+        policy = as_policy(algorithm.load(path), "for_sale", vec_normalize=given)
+        check_plays_as_trained(policy, model, envs)
+    resumed = algorithm.load(path, VecNormalize.load(statistics, tables()))
+    check_plays_as_trained(as_policy(resumed, "for_sale"), model, envs)
+
+
+def test_normalised_rewards_need_no_statistics(tmp_path):
+    envs = VecNormalize(tables(), norm_obs=False)
+    model = trained(MaskablePPO, envs)
+    model.save(path := tmp_path / "mine.zip")
+    check_plays_as_trained(bidzoo.load_policy(path, "for_sale"), model, envs)
+    policy = as_policy(MaskablePPO.load(path, tables()), "for_sale", vec_normalize=False)
+    check_plays_as_trained(policy, model, envs)
+
+
+def test_a_checkpoint_finds_the_statistics_that_sb3_saved_with_it(tmp_path):
+    callback = CheckpointCallback(4, tmp_path, save_vecnormalize=True)
+    trained(MaskablePPO, tables([VecNormalize]), callback=callback)
+    (tmp_path / "rl_model_vecnormalize_64_steps.pkl").unlink()
+    assert bidzoo.load_policy(tmp_path / "rl_model_32_steps.zip", "for_sale").observation == "table"
+    with pytest.raises(BidzooError, match="needs the statistics"):
+        bidzoo.load_policy(tmp_path / "rl_model_64_steps.zip", "for_sale")
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "message"),
+    [
+        (gymnasium.wrappers.NormalizeObservation, "a wrapper had normalised or changed"),
+        (lambda env: gymnasium.wrappers.FrameStackObservation(env, 2), "only .* VecFrameStack"),
+    ],
+)
+def test_wrappers_that_cannot_be_played_back_are_refused(wrapper, message, tmp_path):
+    model = trained(PPO, wrapper(gymnasium.make(IDS["for_sale"], layout="flat")))
+    model.save(tmp_path / "mine")
+    with pytest.raises(BidzooError, match=message):
+        as_policy(model, "for_sale")
+    with pytest.raises(BidzooError, match=message):
+        bidzoo.load_policy(tmp_path / "mine.zip", "for_sale")
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, RecurrentPPO, DQN])
+def test_snapshots_take_seats_with_their_memory_and_statistics(algorithm):
+    envs = tables([stack, VecNormalize])
+    model = trained(algorithm, envs)
+    model.learn(192, callback=SelfPlayCallback(every=64, keep=1))
+    given, snapshot = envs.unwrapped.opponents
+    assert (given.name, snapshot.name) == ("heuristic", "snapshot_128")
+    assert has_memory(snapshot)
+
+
+def test_a_frozen_model_keeps_the_statistics_of_its_day():
+    envs, step = tables([VecNormalize]), bidzoo.make_batch("for_sale", 64, seed=0).reset()
+    policy = as_policy(trained(MaskablePPO, envs), "for_sale")
+    before = policy.probabilities(step.observation, step.action_mask)
+    envs.obs_rms.mean += 1
+    same(policy.probabilities(step.observation, step.action_mask), before)
+
+
+def test_a_name_with_a_dot_loads_though_sb3_gave_it_no_suffix(tmp_path):
+    trained(PPO, tables()).save(tmp_path / "ppo_lr0.001")
+    assert bidzoo.load_policy(tmp_path / "ppo_lr0.001", "for_sale").name == "ppo_lr0.001"
+    torch.save({}, tmp_path / "weights.pt")
+    with pytest.raises(BidzooError, match="is not a policy"):
+        bidzoo.load_policy(tmp_path / "weights.pt", "for_sale")
+
+
+def test_a_class_that_cannot_be_imported_is_named(tmp_path, monkeypatch):
+    (tmp_path / "own_nets.py").write_text("import torch\nclass Bend(torch.nn.Tanh): pass\n")
+    with monkeypatch.context() as patch:
+        patch.syspath_prepend(tmp_path)
+        nets = __import__("own_nets")
+        model = PPO("MlpPolicy", tables(), policy_kwargs={"activation_fn": nets.Bend})
+        model.save(path := tmp_path / "mine.zip")
+    assert bidzoo.load_policy(path, "for_sale").name == "mine"
+    del nets.Bend
+    with pytest.raises(BidzooError, match=r"cannot be imported here \(.*Bend"):
+        bidzoo.load_policy(path, "for_sale")
+    del sys.modules["own_nets"]
+    with pytest.raises(BidzooError, match=r"No module named 'own_nets'.*--import"):
+        bidzoo.load_policy(path, "for_sale")
