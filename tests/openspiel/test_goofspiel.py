@@ -1,5 +1,7 @@
 """The Goofspiel example and exact best responses, against OpenSpiel's own game and algorithms."""
 
+import dataclasses
+
 import numpy as np
 import pyspiel
 import pytest
@@ -90,6 +92,17 @@ def test_bids_stay_secret_until_all_are_made(goofspiel):
         "hands": ((2, 3), (1, 2)),
         "points": (0, 2),
     }
+
+
+def test_information_state_holds_what_only_recall_shows(goofspiel):
+    shown, secrets = goofspiel.fields.at["table"], goofspiel.fields.at["full"][-1:]
+    fields = bidzoo.kit.Fields(table=shown[:3], recall=shown[3:], secrets=secrets)
+    face_down = dataclasses.replace(goofspiel, name="face_down", fields=fields)
+    game, memories = load_game(face_down, cards=3), set()
+    for rivals_bid in (0, 1):
+        state = game.new_initial_state().child(1).child(2).child(rivals_bid).child(2)
+        memories.add(state.information_state_string(0))
+    assert len(memories) == 2
 
 
 def test_recall_rebuilds_the_game(goofspiel):

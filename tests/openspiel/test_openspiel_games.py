@@ -124,6 +124,16 @@ def test_information_state_forgets_nothing(name):
         assert len({state.child(a).information_state_string(seat) for a in actions}) == len(actions)
 
 
+@pytest.mark.parametrize("name", GAMES)
+def test_information_state_tensor_is_the_recall_observation(name):
+    plain, recalling = (load_game(name, observation=o, **SHORT[name]) for o in ("table", "recall"))
+    assert plain.information_state_tensor_size() == bidzoo.get_game(name).fields.sizes["recall"]
+    for state, twin in zip(walk(plain), walk(recalling), strict=True):
+        for seat in range(4):
+            assert state.information_state_tensor(seat) == twin.observation_tensor(seat)
+    assert any(state.information_state_tensor(0))
+
+
 def test_information_state_hides_what_is_secret_and_no_more():
     game = load_game("flea_market", num_players=3)
     keeps = after(game, [0, 1, 2, 3, 1, 1, 2, 2, 3, 3, 0, 0])
@@ -298,6 +308,7 @@ def test_mistakes_are_named_and_change_nothing():
         (lambda: bidding.apply_action(15), r"Action 15 \(bid 15\) is illegal for player_0"),
         (lambda: bidding.apply_action(99), "from 0 to 61, not 99"),
         (lambda: bidding.resample_from_infostate(3, lambda: 0.5), "from 0 to 2, not 3"),
+        (lambda: bidding.chance_outcomes(), "not a chance node"),
         (lambda: end.apply_action(0), "The game is over"),
         (lambda: game.make_py_observer(public), "one player's secrets"),
     ]:

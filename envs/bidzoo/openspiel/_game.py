@@ -46,7 +46,7 @@ class SpielGame(pyspiel.Game):
     def max_chance_nodes_in_history(self) -> int:
         return self._game.deals.most_draws(self._settings.options)
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Sight | Memory:
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Sight:
         """One player's observation, or with perfect recall their information state."""
         # Asked for no particular kind, OpenSpiel passes the parameters in first place.
         if isinstance(iig_obs_type, dict):
@@ -58,7 +58,9 @@ class SpielGame(pyspiel.Game):
                 "bidzoo's observers take no parameters, and show what is public together with "
                 "one player's secrets."
             )
-        return Memory() if kind.perfect_recall else Sight(self._settings)
+        if kind.perfect_recall:
+            return Memory(self._game.fields, "recall")
+        return Sight(self._game.fields, self._settings.observation)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, (self._game, _options(self._settings))
@@ -89,7 +91,7 @@ def _game_type(game: Game) -> Any:
         max_num_players=game.players[-1],
         min_num_players=game.players[0],
         provides_information_state_string=True,
-        provides_information_state_tensor=False,
+        provides_information_state_tensor=True,
         provides_observation_string=True,
         provides_observation_tensor=True,
         parameter_specification=_defaults(game),

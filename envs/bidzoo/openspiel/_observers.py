@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bidzoo.engine import Settings
+from bidzoo.kit import Fields
 from bidzoo.openspiel._positions import Position
 from bidzoo.records import named_values
 
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 class Sight:
     """The observation of the other APIs, as a tensor and under its fields' names."""
 
-    def __init__(self, settings: Settings) -> None:
-        fields, self._level = settings.game.fields, settings.observation
-        self.tensor = np.zeros(fields.sizes[self._level], np.float32)
-        self.dict = {name: self.tensor[at] for name, at in fields.slices(self._level).items()}
+    def __init__(self, fields: Fields, level: str) -> None:
+        self._level = level
+        self.tensor = np.zeros(fields.sizes[level], np.float32)
+        self.dict = {name: self.tensor[at] for name, at in fields.slices(level).items()}
 
     def set_from(self, state: "SpielState", player: int) -> None:
         seat, settled = state._seat(player), state._position.settled
@@ -30,15 +30,11 @@ class Sight:
         return f"player_{seat} {named_values(view)}".strip()
 
 
-class Memory:
-    """The information state: a line for each turn, with the move and what it changed in sight."""
+class Memory(Sight):
+    """The information state: a line for each turn, with the move and what it changed in recall.
 
-    def __init__(self) -> None:
-        self.tensor = None
-        self.dict: dict[str, Any] = {}
-
-    def set_from(self, state: "SpielState", player: int) -> None:
-        """There is no tensor, since a game's history has no small bound."""
+    A game's history has no small bound, so the tensor is only the present recall observation.
+    """
 
     def string_from(self, state: "SpielState", player: int) -> str:
         return information_state(state._position, state._seat(player))
@@ -52,7 +48,7 @@ def information_state(position: Position, seat: int) -> str:
             lines.append(_move(step, seat))
             break
         if seat not in step.memories:
-            view = vars(step.table().view(seat, "table"))
+            view = vars(step.table().view(seat, "recall"))
             news = {name: now for name, now in view.items() if not seen or seen[name] != now}
             step.memories[seat] = view, f"{_move(step, seat)} {named_values(news)}".strip()
         seen, line = step.memories[seat]

@@ -10,7 +10,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, members_of, shown
 from bidzoo.openspiel._game import SpielGame
 from bidzoo.openspiel._state import SpielState
-from bidzoo.policies import load_policy, policy_name
+from bidzoo.policies import TransparentPolicy, has_probabilities, load_policy, policy_name
 
 
 class SpielPolicy(OpenSpielPolicy):
@@ -36,17 +36,17 @@ class SpielPolicy(OpenSpielPolicy):
         return {action: float(chances[action]) for action in members_of(position.legal)}
 
 
-def with_probabilities(source: Any, game: Game) -> Any:
+def with_probabilities(source: Any, game: Game) -> TransparentPolicy:
     policy = load_policy(source, game)
-    if not hasattr(policy, "probabilities"):
+    if not has_probabilities(policy):
         raise BidzooError(
             f"The policy {shown(policy_name(policy))} does not tell its chances: it needs "
-            "probabilities(observations, action_masks)."
+            "probabilities(observations, action_masks), and no memory."
         )
     return policy
 
 
-def probabilities(policy: Any, observations: Any, masks: Any) -> NDArray[np.float64]:
+def probabilities(policy: TransparentPolicy, observations: Any, masks: Any) -> NDArray[np.float64]:
     """What a policy says of each action, if that is a distribution over the legal ones."""
     chances = np.asarray(policy.probabilities(observations, masks), np.float64)
     fits = chances.shape == masks.shape and (chances >= 0).all()

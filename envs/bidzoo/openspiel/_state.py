@@ -32,8 +32,9 @@ class SpielState(pyspiel.State):
         return self._position.chance is None and not self._position.legal
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        chance = self._position.chance
-        outcomes = () if chance is None else members_of(chance.choices)
+        if (chance := self._position.chance) is None:
+            raise BidzooError("This state is not a chance node, so it has no chance outcomes.")
+        outcomes = members_of(chance.choices)
         return [(outcome, 1 / len(outcomes)) for outcome in outcomes]
 
     def returns(self) -> list[float]:
