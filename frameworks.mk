@@ -19,8 +19,8 @@ test-torchrl: .venv-torchrl/.installed
 	$(PYTEST) $(SEPARATE)/torchrl_checks.py
 
 test-pinned: .venv-pinned/.installed
-	$(PYTEST) $(SEPARATE)/pinned_checks.py tests/frameworks/adapters tests/frameworks/test_sb3_*.py \
-		tests/engine tests/rules tests/players
+	$(PYTEST) $(SEPARATE)/pinned_checks.py $(SEPARATE)/supersuit_checks.py \
+		tests/frameworks/adapters tests/frameworks/test_sb3_*.py tests/engine tests/rules tests/players
 
 .venv-torchrl/.installed: PACKAGES = $(TORCHRL_PACKAGES)
 .venv-pinned/.installed: PACKAGES = $(PINNED_PACKAGES)

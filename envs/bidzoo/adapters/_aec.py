@@ -36,7 +36,7 @@ class PettingZooGame(SingleGame):
         self._seat(agent)
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> spaces.Discrete[Any]:
+    def action_space(self, agent: str) -> "spaces.Discrete[Any]":
         self._seat(agent)
         return self.action_spaces[agent]
 

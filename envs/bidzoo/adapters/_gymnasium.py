@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bidzoo.adapters._rivals import HasOpponents, Opponents, Rivals
 from bidzoo.adapters._single import SingleGame
-from bidzoo.engine import RENDER_MODES, Settings, get_game, one_action
+from bidzoo.engine import RENDER_MODES, Settings, checked_seed, get_game, one_action
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, View
 
@@ -51,7 +51,8 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         self._deal(seed, options)
-        super().reset(seed=None if seed is None else self._seed)
+        if seed is not None or self._seed is None:
+            self._seed_rivals()
         self._rivals.draw([0], np.array([self._match.key], np.uint64))
         self._rivals.play_match(self._match, self.np_random)
         return self._look()
@@ -87,9 +88,13 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         their turns in the copy, since what they remember of the true game holds its secrets.
         """
         twin = super().determinize(self.agent if agent is None else agent, seed)
-        gymnasium.Env.reset(twin, seed=twin._seed)
+        twin._seed_rivals()
         twin._rivals.catch_up(twin._match, twin.np_random)
         return twin
+
+    def _seed_rivals(self) -> None:
+        """Restarts `np_random` from the user's seed, or without one from fresh luck."""
+        gymnasium.Env.reset(self, seed=checked_seed(self._seed))
 
     def _look(self) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":

@@ -39,14 +39,17 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(
-        self, *, seed: int | list[int] | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Starts all games anew, or those that `options["reset_mask"]` marks."""
-        self._deal(self._rows_to_reset(options), seed, options)
+        chosen = self._to_reset(options)
+        self._deal(np.flatnonzero(chosen), seed, options)
         if is_whole(seed):
             super().reset(seed=int(seed))  # type: ignore[arg-type]
         observations, info = self._look(self._rows)
-        return observations, self._marked(info)
+        for key in info.keys() - {"action_mask"}:  # The masks go with the observations of all.
+            info[key][~chosen] = 0
+        return observations, self._marked(info, chosen)
 
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         finished = np.flatnonzero(self._finished)
@@ -81,16 +84,16 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         """Adds for each key the array `_key`, which says which games have it."""
         return info | {f"_{key}": np.full(self.num_envs, present) for key in info}
 
-    def _rows_to_reset(self, options: object) -> Rows:
+    def _to_reset(self, options: object) -> Flags:
         if not isinstance(options, Mapping) or "reset_mask" not in options:
-            return self._rows
+            return np.ones(self.num_envs, bool)
         mask = np.asarray(options["reset_mask"])
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise BidzooError(
                 f"reset_mask must be an array of {self.num_envs} booleans, "
                 f"not of {mask.dtype} with shape {mask.shape}."
             )
-        return np.flatnonzero(mask)
+        return mask
 
 
 def _autoreset_mode(given: object) -> AutoresetMode:

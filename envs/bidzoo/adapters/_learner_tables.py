@@ -49,7 +49,10 @@ class LearnerTables(HasOpponents):
         self._tables = Tables(settings.game, size)
         self._illegal = IllegalActions(settings)
         self._rows = np.arange(size)
-        self._row_seeds, self._lanes, self._episodes = np.zeros((3, size), np.uint64)
+        self._row_seeds, self._episodes = np.zeros((2, size), np.uint64)
+        self._lanes = np.arange(size, dtype=np.uint64)
+        self._seeded = np.zeros(size, bool)
+        """The rows that the user has seeded. Others draw each deal afresh, also in a copy."""
         self._ranks, self._illegal_counts = np.zeros((2, size), np.int64)
         self._win_shares = np.zeros(size)
         self._finished = np.zeros(size, bool)
@@ -70,19 +73,16 @@ class LearnerTables(HasOpponents):
         return np.unpackbits(sets, 1, len(self.game.actions), "little").view(np.int8)
 
     def _deal(self, rows: Rows, seed: Any, options: Mapping[str, Any] | None) -> None:
-        """Starts games in these rows, from a seed, from a list with one for each row, or next."""
+        """Starts games in these rows, from a seed or a list of them. `None` is the next game."""
         settings = self._settings
         script = read_deal(settings.game, settings.options, deal_among(options))
         if len(rows) < self.num_envs:
             self._check_ready()
-        goes_on = seed is None and self._rng is not None
-        seed = None if goes_on else self._checked_seeds(seed)
+        seed = self._checked_seeds(seed)
         if len(script):
             self._set_script(script, rows)
-        if seed is None:
-            self._episodes[rows] += 1
-        else:
-            self._sow(rows, seed)
+        self._episodes[rows] += 1
+        self._sow(rows, seed)
         self._start(rows, scripted=len(script) > 0)
 
     def _set_script(self, script: Script, rows: Rows) -> None:
@@ -95,22 +95,27 @@ class LearnerTables(HasOpponents):
             )
         tables.script = script
 
-    def _checked_seeds(self, seed: object) -> int | list[int]:
+    def _checked_seeds(self, seed: object) -> int | dict[int, int]:
+        """One seed for all, or the seed of each row that was given one."""
         seed = seed.tolist() if isinstance(seed, np.ndarray) else seed
         if not isinstance(seed, list | tuple):
-            return checked_seed(seed)
+            return {} if seed is None else checked_seed(seed)
         if len(seed) != self.num_envs:
             raise BidzooError(f"Give one seed, or {self.num_envs} seeds, not {len(seed)}.")
-        return [checked_seed(each) for each in seed]
+        return {row: checked_seed(each) for row, each in enumerate(seed) if each is not None}
 
-    def _sow(self, rows: Rows, seed: int | list[int]) -> None:
+    def _sow(self, rows: Rows, seed: int | dict[int, int]) -> None:
         """One seed gives row i a batch's row i. A list gives it a single game's, from `seed[i]`."""
-        if isinstance(seed, list):
-            self._row_seeds[rows], self._lanes[rows] = np.array(seed, np.uint64)[rows], 0
-        else:
+        if isinstance(seed, int):
             self._row_seeds[rows], self._lanes[rows] = seed, rows
-        self._episodes[rows] = 0
-        self._rng = np.random.default_rng(seed)
+            self._rng = np.random.default_rng(seed)
+        else:
+            rows = rows[np.isin(rows, list(seed))]
+            self._row_seeds[rows] = np.array([seed[row] for row in rows.tolist()], np.uint64)
+            self._lanes[rows] = 0
+            if seed or not self._seeded.any():
+                self._rng = np.random.default_rng(list(seed.values()) or None)
+        self._episodes[rows], self._seeded[rows] = 0, True
 
     def _deal_next(self, rows: Rows) -> None:
         if len(rows):
@@ -118,7 +123,8 @@ class LearnerTables(HasOpponents):
             self._start(rows, scripted=False)
 
     def _start(self, rows: Rows, *, scripted: bool) -> None:
-        seeds: Any = self._row_seeds[rows]
+        fresh = np.uint64(checked_seed(None))
+        seeds: Any = np.where(self._seeded[rows], self._row_seeds[rows], fresh)
         keys = deal_keys(seeds, self._lanes[rows], self._episodes[rows])
         self._tables.start(rows, self._settings.options, keys, scripted=scripted)
         self._rivals.draw(rows, keys)

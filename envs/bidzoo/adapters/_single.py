@@ -40,6 +40,7 @@ class SingleGame:
         self._window = Window()
         self._current: Match | None = None
         self._seed: int | None = None
+        """The user's seed. Without one each deal is drawn afresh, so no copy repeats it."""
         self._episode = 0
 
     def view(self, agent: str) -> View:
@@ -48,9 +49,10 @@ class SingleGame:
 
     def determinize(self, agent: str, seed: int | None = None) -> Self:
         """A copy of this environment, with all that the agent cannot know drawn afresh."""
-        seat, seed = self._seat(agent), checked_seed(seed)
+        seat, luck = self._seat(agent), checked_seed(seed)
         twin = copy.deepcopy(self)
-        twin._current, twin._seed, twin._episode = self._match.determinize(seat, seed), seed, 0
+        twin._current = self._match.determinize(seat, luck)
+        twin._seed, twin._episode = None if seed is None else luck, 0
         twin._illegal_counts = [n * (other == seat) for other, n in enumerate(self._illegal_counts)]
         if twin.render_mode == "human":
             twin.render_mode = None  # Or a search would show each of its playouts.
@@ -90,11 +92,11 @@ class SingleGame:
         """Starts the seed's first game, or without a seed the next one."""
         game, rules = self._settings.game, self._settings.options
         script = read_deal(game, rules, deal_among(options))
-        if seed is None and self._seed is not None:
+        if seed is None:
             self._episode += 1
         else:
             self._seed, self._episode = checked_seed(seed), 0
-        key = single_key(self._seed, self._episode)
+        key = checked_seed(None) if self._seed is None else single_key(self._seed, self._episode)
         if self._current is None:
             self._current = Match(game, rules, key, script)
         else:

@@ -79,7 +79,7 @@ class Settings:
         mask = spaces.Box(0, 1, (len(self.game.actions),), np.int8)
         return spaces.Dict({_OBSERVATION_KEYS[self.layout]: vector, "action_mask": mask})
 
-    def action_space(self) -> spaces.Discrete[Any]:
+    def action_space(self) -> "spaces.Discrete[Any]":  # Not generic in Gymnasium 1.2.0.
         return spaces.Discrete(len(self.game.actions))
 
     def pack(self, observation: NDArray[np.float32], mask: NDArray[np.int8]) -> Any:

@@ -48,7 +48,11 @@ def check_against_sync(game, mode, **options):
         _, _, terminated, truncated, _ = step
         ends += terminated.sum(), truncated.sum()
         if mode is AutoresetMode.DISABLED and (done := terminated | truncated).any():
-            same(*(envs.reset(options={"reset_mask": done})[0] for envs in (native, peer)))
+            start, expected = (envs.reset(options={"reset_mask": done}) for envs in (native, peer))
+            if "action_mask" in start[1]:  # Which, unlike Gymnasium's, covers all the games.
+                same(start[1]["action_mask"], native.action_masks())
+                start[1]["action_mask"][~done] = 0
+            same(start, expected)
     return ends
 
 
@@ -113,6 +117,24 @@ def test_a_batch_of_one_has_the_luck_of_a_single_environment():
     envs.reset(seed=6), env.reset(seed=6)
     for _ in range(8):
         same(envs.step(lowest(envs))[0]["observation"][0], env.step(lowest(env))[0]["observation"])
+
+
+def test_none_among_the_seeds_continues_that_rows_series():
+    native, peer = (
+        vector(num_envs=3, opponents=Steady(), vectorization_mode=mode) for mode in (None, "sync")
+    )
+    for seeds, mask in [
+        ([1, 2, 2**64 - 1], None),
+        ([None, 7, None], None),
+        ([None] * 3, None),
+        ([None, 8, 9], [True, False, True]),
+        (None, None),
+    ]:
+        one, other = (
+            envs.reset(seed=seeds, options=mask and {"reset_mask": np.array(mask)})
+            for envs in (native, peer)
+        )
+        same(one, other)
 
 
 def test_games_in_play_keep_their_rivals():

@@ -7,12 +7,10 @@ os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # Ray reads this on import. No test
 
 import numpy as np
 import pytest
-import supersuit
 from agilerl.algorithms import PPO
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 from ray.rllib.env.multi_agent_episode import MultiAgentEpisode
 from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
-from sb3_contrib import MaskablePPO
 from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
 from tianshou.data import Batch
 from tianshou.env import PettingZooEnv
@@ -107,12 +105,3 @@ def test_agilerl_misses_the_masks_without_the_flat_layout(game):
     agent = PPO(envs.single_observation_space, envs.single_action_space, num_envs=32)
     with pytest.raises(IllegalActionError):
         agent.test(envs)
-
-
-def test_supersuits_vector_wrappers_hide_the_masks_from_maskable_ppo():
-    envs = supersuit.pettingzoo_env_to_vec_env_v1(
-        bidzoo.make_parallel_env("for_sale", layout="flat")
-    )
-    envs = supersuit.concat_vec_envs_v1(envs, 1, base_class="stable_baselines3")
-    with pytest.raises((AttributeError, ValueError), match=r"has_attr|action.mask"):
-        MaskablePPO("MlpPolicy", envs).learn(1)
