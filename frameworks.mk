@@ -1,6 +1,6 @@
 # Runs every example with its framework. TorchRL and AgileRL need different releases of tensordict,
-# so they get an environment each. RLlib and AgileRL pin the oldest Gymnasium and PettingZoo that
-# bidzoo supports, so the core tests run in theirs too.
+# so they get an environment each. RLlib and AgileRL pin old releases of Gymnasium and PettingZoo,
+# so the core tests run in theirs too.
 
 TORCHRL_PACKAGES = "torchrl==0.15.*"
 # AgileRL imports peft without requiring it.
@@ -28,4 +28,32 @@ test-pinned: .venv-pinned/.installed
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH)
 	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH) -e . pytest hypothesis $(PACKAGES)
+	touch $@
+
+# Both ends of the ranges in pyproject.toml: the lowest version of each dependency, and the newest
+# Python that all of them support. `make test-lowest EXCEPT=torch` keeps the usual PyTorch.
+
+NEWEST_PYTHON ?= python3.14
+RANGE_PACKAGES = -e ".[train,sb3,openspiel,play]" pytest hypothesis httpx mslex
+# Between them, these call every dependency.
+RANGE_TESTS ?= tests/release tests/frameworks/adapters tests/frameworks/test_sb3_wrappers.py \
+	tests/openspiel/test_goofspiel.py tests/engine/test_aec_conformance.py \
+	tests/records/test_pictures.py tests/arena/test_arena_command.py \
+	tests/training/test_training_commands.py tests/table/test_table_server.py
+
+.PHONY: test-lowest test-newest
+
+test-lowest test-newest: test-%: .venv-%/.installed
+	NUMBA_CACHE_DIR=$(abspath $(<D))/numba $(PYTEST) $(RANGE_TESTS)
+
+.venv-lowest/.installed: pyproject.toml frameworks.mk
+	$(PYTHON) -m venv --clear $(@D)
+	$(PYTHON) tests/lowest_versions.py $(EXCEPT) > $(@D)/lowest.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile -c $(@D)/lowest.txt \
+		$(if $(filter torch,$(EXCEPT)),$(PINS)) $(RANGE_PACKAGES)
+	touch $@
+
+.venv-newest/.installed: pyproject.toml frameworks.mk
+	$(NEWEST_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(PINS) $(RANGE_PACKAGES)
 	touch $@

@@ -22,7 +22,7 @@ from bidzoo import IllegalActionError
 from frameworks.helpers import both_games, run_example, run_page, single, vector
 
 
-def test_this_environment_has_the_oldest_supported_releases_because_of_pins():
+def test_this_environment_has_old_releases_because_of_pins():
     assert version("gymnasium") == "1.2.2"
     assert version("pettingzoo").startswith("1.26.")
     assert any(need.startswith("gymnasium==1.2.2") for need in requires("ray"))
