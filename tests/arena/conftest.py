@@ -8,8 +8,7 @@ import bidzoo
 @pytest.fixture(scope="session")
 def checkpoint():
     """Saves an untrained network, as if it came from the default rules."""
-    from bidzoo_training._checkpoints import new_network, save_checkpoint
-    from bidzoo_training._network import Architecture
+    from bidzoo_training.networks import Architecture, new_network, save_checkpoint
 
     def save(path, game="for_sale", steps=0):
         game = bidzoo.get_game(game)
@@ -17,8 +16,7 @@ def checkpoint():
         shape = Architecture(
             encoding=encoding, observation="table", width=16, depth=1, critic_width=4
         )
-        network = new_network(game, shape)
-        network.initialise(steps)
+        network = new_network(game, shape, seed=steps)
         rules = [dataclasses.asdict(game.make_options())]
         save_checkpoint(path, network, rules=rules, recipe={"seed": 0}, steps=steps, seconds=0)
         return path

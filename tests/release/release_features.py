@@ -4,7 +4,7 @@ import numpy as np
 
 import bidzoo
 from bidzoo.engine import Tables
-from bidzoo_training._encoder import encoder_for
+from bidzoo_training.networks import encoder_for
 
 
 def encoded(name, version, turns=60):
@@ -15,10 +15,10 @@ def encoded(name, version, turns=60):
     tables = Tables(game, 1)
     tables.start(only, game.make_options(num_players=4), [0x743D4FD0E0F20311])
     rows = np.zeros((turns, encoder.width), np.float32)
-    moves = np.zeros((turns, encoder.num_moves), np.int8)
+    moves = np.zeros((turns, encoder.spec.num_moves), np.int8)
     for turn in range(turns):
         encoder.read_tables(tables, only, np.ones((1, 6), bool), rows[turn:], moves[turn:])
         legal = np.flatnonzero(tables.observe(only, "table")[1][0])
         tables.play(only, legal[[turn % min(3, len(legal))]])
-    actor, critic = np.hsplit(rows, [encoder.actor_width])
+    actor, critic = np.hsplit(rows, [encoder.spec.num_features])
     return {"actor": actor, "critic": critic, "moves": moves}

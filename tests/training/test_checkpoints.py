@@ -10,9 +10,9 @@ from training_runs import positions, weights
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo.engine._tables import Tables
+from bidzoo.engine import Tables
 from bidzoo_training import checkpoint_info, load_network_policy
-from bidzoo_training._encoder import encoder_for
+from bidzoo_training.networks import encoder_for
 
 
 def edited(source, target, tensors=(), **changes):
@@ -116,13 +116,13 @@ def test_the_actor_trains_on_exactly_what_its_observation_gives_it(name, level):
     policy, rng = bidzoo.load_policy("heuristic", game), np.random.default_rng(0)
     while len(rows):
         trained = np.empty((len(rows), encoder.width), np.float32)
-        moves = np.empty((len(rows), encoder.num_moves), np.int8)
+        moves = np.empty((len(rows), encoder.spec.num_moves), np.int8)
         encoder.read_tables(tables, rows, np.full((50, 6), level == "recall"), trained, moves)
         seen, masks = tables.observe(rows, level)
         played = encoder.read_observations(
             seen, masks, np.arange(len(rows)), recall=level == "recall"
         )
-        assert np.array_equal(trained[:, : encoder.actor_width], played[0])
+        assert np.array_equal(trained[:, : encoder.spec.num_features], played[0])
         assert np.array_equal(moves, played[1])
         tables.play(rows, policy.act(seen, masks, rng))
         rows = np.flatnonzero(~tables.over)

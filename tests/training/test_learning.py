@@ -12,11 +12,11 @@ from training_runs import TINY, positions, same_weights, weights
 
 import bidzoo
 from bidzoo_training import Recipe, checkpoint_info, exploit, load_recipe, train
-from bidzoo_training._first_weights import first_network
-from bidzoo_training._league import LEARNER, League
-from bidzoo_training._muon import orthogonalised
-from bidzoo_training._rollout import Collector, _estimate_advantages
+from bidzoo_training.algorithms import Decisions
+from bidzoo_training.algorithms._muon import orthogonalised
 from bidzoo_training.arena import play_matchup, rate
+from bidzoo_training.networks import encoder_for
+from bidzoo_training.selfplay import LEARNER, League, Learner
 
 QUICK = {"evaluations": 1, "evaluation_games": 8, "snapshots": 0, "players": 4}
 
@@ -71,27 +71,29 @@ def test_a_run_ends_by_playing_the_baselines_but_not_the_held_out_styles(finishe
 @pytest.mark.parametrize("game", ["for_sale", "flea_market"])
 def test_the_league_never_seats_a_held_out_style(game):
     styles = {style.name: style.held_out for style in bidzoo.get_game(game).styles}
-    league = League(bidzoo.get_game(game), load_recipe(game), [])
+    league = League(load_recipe(game))
+    rng = np.random.default_rng(0)
+    seated = {league.seat(np.array([4]), rng).policies[1].name for _ in range(100)}
     assert sum(styles.values()) >= 2
-    assert {p.name for p in league._scripted} == {name for name in styles if not styles[name]}
+    assert seated == {name for name in styles if not styles[name]}
 
 
 def test_league_games_have_the_learner_and_a_rival_in_the_shares_asked_for():
     recipe = load_recipe("for_sale", scripted_share=0.3, snapshot_share=0, alone_share=1)
     counts = np.repeat([3, 6], 5000)
-    players = League(bidzoo.get_game("for_sale"), recipe, []).seat(
-        counts, np.random.default_rng(0)
-    )[0]
+    players = League(recipe).seat(counts, np.random.default_rng(0)).players
     learners = ((players == LEARNER) & (np.arange(6) < counts[:, None])).sum(axis=1)
     assert set(learners[:5000]) == {1, 3} and set(learners[5000:]) == {1, 6}
     assert (learners == 1).mean() == pytest.approx(0.3, abs=0.02)
 
 
 def test_advantages_run_over_each_players_own_decisions():
-    games, seats = np.zeros(3, np.int32), np.array([0, 1, 0], np.int8)
-    values, advantages = np.array([0.2, 0.5, 0.6], np.float32), np.empty(3, np.float32)
-    _estimate_advantages(games, seats, values, np.array([[1.0, -1.0]]), 0.5, advantages)
-    assert advantages == pytest.approx([(0.6 - 0.2) + 0.5 * (1 - 0.6), -1 - 0.5, 1 - 0.6])
+    made = Decisions.room_for(3, encoder_for(bidzoo.get_game("for_sale"), 1, False))
+    made.seats[:], made.values[:] = [0, 1, 0], [0.2, 0.5, 0.6]
+    made.settle(np.array([[1.0, -1.0]]), gae_lambda=0.5)
+    assert made.advantages == pytest.approx([(0.6 - 0.2) + 0.5 * (1 - 0.6), -1 - 0.5, 1 - 0.6])
+    assert (made.turns.tolist(), made.following.tolist()) == ([0, 0, 1], [2, -1, -1])
+    assert (made.done.tolist(), made.rewards.tolist()) == ([False, True, True], [0, -1, 1])
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
@@ -167,7 +169,7 @@ def test_a_finished_runs_player_is_rated_once(finished_run):
 
 def test_lone_recall_gives_it_to_one_occupied_seat_of_each_game():
     recipe = load_recipe("for_sale", observation="both", lone_recall=True)
-    collector = Collector(recipe, first_network(recipe), None, None, None)
+    collector = Learner(recipe)._collector
     recalls = collector._recalls(np.random.default_rng(0).random((600, 6)), np.tile([3, 6], 300))
     assert (recalls.sum(axis=1) == 1).all()
     assert recalls[::2].any(axis=0).tolist() == [True] * 3 + [False] * 3

@@ -6,28 +6,39 @@ from typing import TYPE_CHECKING, Any
 from bidzoo.extras import needs_extra
 
 if TYPE_CHECKING:
-    from bidzoo_training._checkpoints import CheckpointInfo, checkpoint_info
-    from bidzoo_training._learner import Progress
-    from bidzoo_training._policy import NetworkPolicy, load_network_policy
-    from bidzoo_training._recipe import Recipe, load_recipe
-    from bidzoo_training._training import TrainResult, train
-    from bidzoo_training.planning._exploit import Exploit, exploit
-    from bidzoo_training.planning._search import SearchPolicy
+    from bidzoo_training.algorithms import Algorithm, register_algorithm
+    from bidzoo_training.networks import (
+        CheckpointInfo,
+        NetworkPolicy,
+        RecurrentPolicy,
+        Spec,
+        checkpoint_info,
+        load_network_policy,
+        register_network,
+    )
+    from bidzoo_training.planning import Exploit, SearchPolicy, exploit
+    from bidzoo_training.recipes import Recipe, load_recipe
+    from bidzoo_training.runs import Round, TrainResult, train
+    from bidzoo_training.selfplay import Learner, Progress, register_reward
 
 __all__ = [
-    "CheckpointInfo", "Exploit", "NetworkPolicy", "Progress", "Recipe", "SearchPolicy",
-    "TrainResult", "checkpoint_info", "exploit", "load_network_policy", "load_recipe", "train",
+    "Algorithm", "CheckpointInfo", "Exploit", "Learner", "NetworkPolicy", "Progress", "Recipe",
+    "RecurrentPolicy", "Round", "SearchPolicy", "Spec", "TrainResult", "checkpoint_info", "exploit",
+    "load_network_policy", "load_recipe", "register_algorithm", "register_network",
+    "register_reward", "train",
 ]  # fmt: skip
 
 _MODULES = {
-    "_checkpoints": ("CheckpointInfo", "checkpoint_info"),
-    "planning._exploit": ("Exploit", "exploit"),
-    "_learner": ("Progress",),
-    "_policy": ("NetworkPolicy", "load_network_policy"),
-    "_recipe": ("Recipe", "load_recipe"),
-    "planning._search": ("SearchPolicy",),
-    "_training": ("TrainResult", "train"),
-}
+    "algorithms": ("Algorithm", "register_algorithm"),
+    "networks": (
+        "CheckpointInfo", "NetworkPolicy", "RecurrentPolicy", "Spec", "checkpoint_info",
+        "load_network_policy", "register_network",
+    ),
+    "planning": ("Exploit", "SearchPolicy", "exploit"),
+    "recipes": ("Recipe", "load_recipe"),
+    "runs": ("Round", "TrainResult", "train"),
+    "selfplay": ("Learner", "Progress", "register_reward"),
+}  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bidzoo
 import bidzoo_training
-from bidzoo_training import _shipped
+from bidzoo_training import bundled
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     name, given = args.checkpoint.lower(), Path(args.checkpoint)
     name = "champion" if name in ("champion-recall", "champion-search") else name
-    shipped = [_shipped.checkpoints(game).get(name) for game in bidzoo.list_games()]
+    shipped = [bundled.checkpoints(game).get(name) for game in bidzoo.list_games()]
     own = given / "policy.safetensors" if given.is_dir() else given
     for path in [path for path in shipped if path] or [own]:
         info = bidzoo_training.checkpoint_info(path).model_dump()

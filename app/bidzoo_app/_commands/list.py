@@ -3,7 +3,7 @@
 import argparse
 
 import bidzoo
-from bidzoo_training import _shipped
+from bidzoo_training import bundled
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     for game in map(bidzoo.get_game, [args.game] if args.game else bidzoo.list_games()):
-        recipes = [name for name in _shipped.recipes() if name.partition("-")[0] == game.name]
+        recipes = [name for name in bundled.recipes() if name.partition("-")[0] == game.name]
         print(f"{game.name}: {game.title}, {game.players[0]} to {game.players[-1]} players")
         print(f"  options:  {', '.join(game.option_names)}")
         print(f"  policies: {', '.join(bidzoo.list_policies(game))}")

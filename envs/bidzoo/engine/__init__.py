@@ -4,6 +4,7 @@ from bidzoo.engine._actions import IllegalActions, illegal_message, many_actions
 from bidzoo.engine._batch import Batch, Step, make_batch
 from bidzoo.engine._kernels import BLOCK, clear, first_illegal, new_scratch
 from bidzoo.engine._match import ONLY_ROW, Draw, Match
+from bidzoo.engine._payoffs import REWARDS
 from bidzoo.engine._registry import add_game, get_game, list_games, load_plugins
 from bidzoo.engine._settings import (
     COMMON_OPTIONS,
@@ -34,6 +35,7 @@ __all__ = [
     "OBSERVATIONS",
     "ONLY_ROW",
     "RENDER_MODES",
+    "REWARDS",
     "Batch",
     "Draw",
     "IllegalActions",

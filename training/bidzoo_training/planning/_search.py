@@ -6,13 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bidzoo.engine import Tables
+from bidzoo.engine import Tables, Turns
 from bidzoo.errors import BidzooError
 from bidzoo.kit import mix, shown, whole_number
-from bidzoo.policies import checked_inputs
-from bidzoo_training._encoder import sampled_actions
-from bidzoo_training._policy import NetworkPolicy
-from bidzoo_training._rollout import turns
+from bidzoo.policies import checked_inputs, has_memory, policy_name
+from bidzoo_training.networks import NetworkPolicy, sampled_actions
 
 DEFAULT_ROLLOUTS = 64
 MAX_ROLLOUTS = 100_000
@@ -20,6 +18,7 @@ MAX_ROLLOUTS = 100_000
 _TABLES = 8192
 # `act` does not try a move that the network all but rules out.
 _LEAST_PRIOR = 0.002
+_NO_HORIZON = 10**6
 _SEARCHER, _RIVAL = 0, 1
 
 
@@ -45,15 +44,22 @@ class SearchPolicy:
         name: str | None = None,
         **game_options: Any,
     ) -> None:
+        if has_memory(policy):
+            raise BidzooError(
+                f"Search cannot take {policy_name(policy)}, which has memory: an imagined game has "
+                "no past for its seats to remember."
+            )
         if not isinstance(policy, NetworkPolicy):
             raise BidzooError(f"Search needs a trained network's policy, not {shown(policy)}.")
-        self._network, self._game = policy._network, policy._game
+        self._network, self._game = policy.network, policy.network.game
         if self._game.rules.imagine is None:
             raise BidzooError(f"{self._game.title} has no `imagine` rule, which search needs.")
         if not isinstance(temperature, int | float) or not temperature > 0:
             raise BidzooError(f"temperature must be a number above 0, not {shown(temperature)}.")
         self.rollouts = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
-        self.horizon = whole_number("horizon", horizon, 0, 10**6)
+        self.horizon = whole_number("horizon", horizon, 0, _NO_HORIZON)
+        if policy.info and policy.info.recipe.get("reward", "win") != "win":
+            self.horizon = _NO_HORIZON  # Its critic does not know the chance of winning.
         self.temperature = temperature
         """The edge in the chance of winning that makes a move e times as likely."""
         self.name, self.path = name or f"{policy.name}-search", policy.path
@@ -120,19 +126,25 @@ class SearchPolicy:
             players == _SEARCHER, self._policy.observation == "recall", rivals_recall
         )
         made, judged = np.zeros(players.shape, np.int64), np.full(count, np.nan)
-        for player, games in turns(tables, players):
+        turns = Turns(tables, players)
+        for player, games in turns:
             rows = np.empty((len(games), encoder.width), np.float32)
-            moves = np.empty((len(games), encoder.num_moves), np.int8)
+            moves = np.empty((len(games), encoder.spec.num_moves), np.int8)
             encoder.read_tables(tables, games, recalls, rows, moves)
             if player == _SEARCHER:
                 last = made[games, 0] == self.horizon
-                judged[games[last]] = self._network(torch.from_numpy(rows[last]))[1].numpy()
-                tables.legal[games[last]] = 0  # With no legal action, a game gets no more turns.
+                if last.any():
+                    judged[games[last]] = self._network(torch.from_numpy(rows[last]))[1].numpy()
+                    turns.stop(games[last])
+                if last.all():
+                    continue
                 games, rows, moves = games[~last], rows[~last], moves[~last]
             movers = tables.movers[games].astype(np.int64)
             luck = _luck(keys[games], made[games, movers] * players.shape[1] + movers)
             made[games, movers] += 1
-            logits = self._network.logits(torch.from_numpy(rows)).numpy()
+            logits = self._network.play(torch.from_numpy(rows[:, : encoder.spec.num_features]))[
+                0
+            ].numpy()
             tables.play(games, sampled_actions(logits, moves, luck, np.zeros_like(games)))
 
         n = tables.states["num_players"]

@@ -3,20 +3,21 @@
 import json
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
+import torch
 from filelock import FileLock, Timeout
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.files import write_atomically
 from bidzoo.kit import shown
-from bidzoo_training import _metrics
-from bidzoo_training._checkpoints import checkpoint_info, read_tensors, write_tensors
-from bidzoo_training._learner import Learner
-from bidzoo_training._metrics import Row
-from bidzoo_training._network import Architecture
-from bidzoo_training._recipe import Recipe, load_recipe
+from bidzoo_training.networks import Architecture, checkpoint_info, read_tensors, write_tensors
+from bidzoo_training.recipes import Recipe, load_recipe
+from bidzoo_training.runs import _metrics
+from bidzoo_training.runs._metrics import Row
+from bidzoo_training.selfplay import Learner
 
 # These say where a run computes, and not what it computes, so a resumed run may change them.
 FREE_KEYS = frozenset({"threads", "device", "precision"})
@@ -27,9 +28,6 @@ class SavedRun(NamedTuple):
 
     architecture: Architecture
     tensors: dict[str, Tensor]
-    iteration: int
-    steps: int
-    seconds: float
     history: list[Row]
 
 
@@ -93,9 +91,6 @@ class RunFolder:
         position = {
             "recipe": learner.recipe.model_dump(exclude_none=True),
             "architecture": learner.network.architecture.model_dump(),
-            "iteration": learner.iteration,
-            "steps": learner.steps,
-            "seconds": learner.seconds,
             "history": history,
         }
         write_tensors(self._state, learner.state(), position)
@@ -120,8 +115,18 @@ class RunFolder:
             entries = {key: json.loads(text) for key, text in metadata.items()}
             started = Recipe.model_validate(entries["recipe"])
             architecture = Architecture.model_validate(entries["architecture"])
-            saved = SavedRun(architecture, tensors, *(entries[key] for key in SavedRun._fields[2:]))
+            saved = SavedRun(architecture, _upgraded(tensors, entries), entries["history"])
         except (KeyError, ValueError) as error:
             raise BidzooError(f"{self._state} is damaged: {error}.") from None
         self.check_unchanged(started, recipe)  # The config file may have been edited.
         return saved
+
+
+def _upgraded(tensors: dict[str, Tensor], entries: dict[str, Any]) -> dict[str, Tensor]:
+    """Release 0.1.0 kept the position in the metadata, and had one algorithm."""
+    moved = {"iteration", "steps", "seconds"} & entries.keys()
+    position = {f"position/{name}": torch.tensor(np.array(entries[name])) for name in moved}
+    return position | {
+        f"algorithm.{name}" if name.startswith("optimiser/") else name: tensor
+        for name, tensor in tensors.items()
+    }

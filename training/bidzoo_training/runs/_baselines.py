@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from statistics import median_low
 
 from bidzoo import Policy, get_game
-from bidzoo_training._recipe import Recipe
 from bidzoo_training.arena import Matchup, play_matchup
+from bidzoo_training.recipes import Recipe
 
 
 class Baselines:

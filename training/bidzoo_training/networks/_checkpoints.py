@@ -1,26 +1,20 @@
-"""Checkpoints: one safetensors file, whose metadata says what it is. No pickle is ever read."""
+"""Checkpoints: one file of tensors, whose metadata says what it is."""
 
-import json
 import subprocess
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-import safetensors
-import safetensors.torch
-import torch
 from pydantic import BaseModel, ConfigDict, Json, ValidationError
 from torch import Tensor
 
 import bidzoo
 from bidzoo.errors import BidzooError
-from bidzoo.files import PathLike, write_atomically
+from bidzoo.files import PathLike
 from bidzoo.kit import Game
-from bidzoo_training._encoder import encoder_for
-from bidzoo_training._network import Architecture, Network
-
-FORMAT_VERSION = 1
-MAX_BYTES = 2**32
+from bidzoo_training.networks._network import Architecture, Network, new_network
+from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
 
 
 class CheckpointInfo(BaseModel):
@@ -43,67 +37,39 @@ class CheckpointInfo(BaseModel):
     """The decisions that it was trained on."""
     seconds: float
     commit: str
+    extra: Json[dict[str, Any]] = {}
+    """What a player that is more than one network says of its other parts."""
 
 
-def new_network(game: Game, architecture: Architecture) -> Network:
-    """A network whose weights are still to be set."""
-    encoder = encoder_for(game, architecture.encoding, architecture.observation != "table")
-    with torch.random.fork_rng(devices=[]):  # PyTorch's own initialisation draws global numbers.
-        return Network(architecture, encoder)
-
-
-def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str, Any]) -> None:
-    """Writes a safetensors file of the current format, with all but strings as JSON."""
-    entries = {"format_version": FORMAT_VERSION, **metadata}
-    text = {
-        key: value if isinstance(value, str) else json.dumps(value)
-        for key, value in entries.items()
-    }
-    copies = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    write_atomically(path, safetensors.torch.save(copies, text))
-
-
-def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
-    """Reads what `write_tensors` wrote."""
-    if not Path(path).is_file():
-        raise BidzooError(f"There is no checkpoint file {path}.")
-    if Path(path).stat().st_size > MAX_BYTES:
-        raise BidzooError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GB.")
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            version = metadata.get("format_version", "")
-            if not version.isdecimal():
-                raise BidzooError(f"{path} is a safetensors file, but not one of bidzoo's.")
-            if version != str(FORMAT_VERSION):
-                raise BidzooError(
-                    f"{path} has format version {version[:20]}, and this bidzoo reads "
-                    f"{FORMAT_VERSION}. Upgrade bidzoo."
-                )
-            return {name: file.get_tensor(name).clone() for name in file.keys()}, metadata  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError) as error:
-        raise BidzooError(f"{path} is cut off, or is not a checkpoint ({error}).") from None
+class Checkpoint(NamedTuple):
+    network: Network
+    info: CheckpointInfo
+    groups: dict[str, dict[str, Tensor]]
+    """The named groups of tensors that were saved beside the network."""
 
 
 def save_checkpoint(
     path: PathLike, network: Network, *, rules: list[dict[str, Any]], recipe: dict[str, Any],
-    steps: int, seconds: float,
+    steps: int, seconds: float, groups: Mapping[str, Mapping[str, Tensor]] | None = None,
+    extra: Mapping[str, Any] | None = None,
 ) -> None:  # fmt: skip
-    game, architecture = network.encoder.game, network.architecture
+    """Writes `network`, any further `groups` of tensors, and the rest as its `CheckpointInfo`."""
+    game, architecture = network.game, network.architecture
     metadata = {
         "bidzoo_version": bidzoo.__version__,
         "game": game.name,
         "environment_version": game.version,
         "rules": rules,
         "observation": "recall" if architecture.observation == "recall" else "table",
-        "architecture": architecture.model_dump(),
+        "architecture": architecture.model_dump(exclude_defaults=True),
         "recipe": recipe,
         "seed": recipe["seed"],
         "steps": steps,
         "seconds": round(seconds, 1),
         "commit": _commit(),
+        "extra": dict(extra or {}),
     }
-    write_tensors(path, network.state_dict(), metadata)
+    write_tensors(path, network.state_dict() | flattened(groups or {}), metadata)
 
 
 def checkpoint_info(path: PathLike) -> CheckpointInfo:
@@ -111,8 +77,9 @@ def checkpoint_info(path: PathLike) -> CheckpointInfo:
     return _checked_info(path, read_tensors(path)[1])
 
 
-def load_checkpoint(path: PathLike, game: Game) -> tuple[Network, CheckpointInfo]:
-    weights, metadata = read_tensors(path)
+def load_checkpoint(path: PathLike, game: Game) -> Checkpoint:
+    """Reads the file at `path`, which must be a checkpoint for `game`."""
+    tensors, metadata = read_tensors(path)
     info = _checked_info(path, metadata)
     if info.game != game.name:
         raise BidzooError(f"{path} is a checkpoint for {info.game}, not for {game.name}.")
@@ -121,14 +88,28 @@ def load_checkpoint(path: PathLike, game: Game) -> tuple[Network, CheckpointInfo
             f"{path} was trained on {game.name}_v{info.environment_version}, "
             f"and this bidzoo has {game.name}_v{game.version}."
         )
-    network = new_network(game, info.architecture)
+    groups = grouped(tensors)
+    return Checkpoint(network_from(game, info.architecture, groups.pop("", {}), path), info, groups)
+
+
+def network_from(
+    game: Game, architecture: Architecture, weights: dict[str, Tensor], path: PathLike
+) -> Network:
+    """A network of this architecture with these weights. Errors name `path` as their source."""
+    try:
+        network = new_network(game, architecture)
+    except BidzooError as error:
+        raise BidzooError(f"Cannot load {path}. {error}") from None
     shapes = {name: tensor.shape for name, tensor in network.state_dict().items()}
     if shapes != {name: tensor.shape for name, tensor in weights.items()}:
-        raise BidzooError(f"{path} is damaged: its weights do not fit its architecture.")
+        raise BidzooError(
+            f'The weights in {path} do not fit its network, "{architecture.network}". '
+            "The file is damaged, or the network's code has changed."
+        )
     network.load_state_dict(weights)
-    if not all(weight.isfinite().all() for weight in network.parameters()):
+    if not all(weight.isfinite().all() for weight in network.module.parameters()):
         raise BidzooError(f"{path} is damaged: some of its weights are not finite.")
-    return network, info
+    return network
 
 
 def _checked_info(path: PathLike, metadata: dict[str, str]) -> CheckpointInfo:

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
-from bidzoo_training._network import Network
-from bidzoo_training._recipe import Recipe
+from bidzoo_training.networks import Network
+from bidzoo_training.recipes import Recipe
 
 Result = TypeVar("Result")
 
@@ -32,7 +32,8 @@ class Compute:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device)
         self._threads = recipe.threads
-        pays = recipe.width >= _BFLOAT16_WIDTH and self.device.type == "cpu" and _has_bfloat16()
+        is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
+        pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
         self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
 
     @staticmethod
@@ -80,14 +81,17 @@ class Compute:
         """The array on the device. On the CPU it shares the array's memory."""
         return torch.from_numpy(array).to(self.device)
 
-    def infer(self, network: Network, rows: NDArray[np.float32]) -> tuple[Any, Any]:
-        count, batch = len(rows), self.tensor(rows)
+    def infer(self, network: Network, rows: Any, memory: Any = None) -> tuple[Any, Any, Any]:
+        """What `network(rows, memory)` gives, with arrays in place of tensors."""
+        count = len(rows)
+        inputs = [self.tensor(array) for array in (rows, memory) if array is not None]
         with torch.inference_mode(), self.precision():
             if self._bfloat16:
                 spare = -count % max(_GRAIN, 2 ** count.bit_length() // _GRAIN)
-                batch = torch.nn.functional.pad(batch.bfloat16(), (0, 0, 0, spare))
-            logits, values = network(batch)
-        return logits.cpu().numpy()[:count], values.cpu().numpy()[:count]
+                inputs = [torch.nn.functional.pad(x.bfloat16(), (0, 0, 0, spare)) for x in inputs]
+            outputs = network(*inputs)
+        logits, values, memory = (x if x is None else x.cpu().numpy()[:count] for x in outputs)
+        return logits, values, memory
 
     def minibatches(self, order: NDArray[np.int64], count: int) -> Sequence[Tensor]:
         """Splits the indices evenly. In bfloat16 it leaves out a few, to keep to few sizes."""

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -18,7 +19,7 @@ Row = dict[str, float]
 
 def write_csv(path: Path, history: Sequence[Row]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, history[-1], lineterminator="\n")  # The first row has fewer.
+    writer = csv.DictWriter(text, dict.fromkeys(chain(*history)), lineterminator="\n")
     writer.writeheader()
     writer.writerows({name: f"{value:.12g}" for name, value in row.items()} for row in history)
     write_atomically(path, text.getvalue())

@@ -5,25 +5,25 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-from bidzoo import get_game, load_policy
+from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import shown
-from bidzoo_training import _metrics
-from bidzoo_training._baselines import Baselines
-from bidzoo_training._checkpoints import new_network
-from bidzoo_training._compute import Compute
-from bidzoo_training._first_weights import first_network, inheriting, init_network, shape_of
-from bidzoo_training._learner import Learner, Progress
-from bidzoo_training._metrics import Row
-from bidzoo_training._ppo import DivergedError
-from bidzoo_training._recipe import Recipe, load_recipe, recipe_file
-from bidzoo_training._run_folder import RunFolder, SavedRun
-from bidzoo_training._signals import stop_requests
+from bidzoo_training.algorithms import Compute, DivergedError
 from bidzoo_training.arena import Matchup
+from bidzoo_training.networks import NetworkPolicy, RecurrentPolicy, new_network
+from bidzoo_training.recipes import Recipe, load_recipe, recipe_file
+from bidzoo_training.runs import _metrics
+from bidzoo_training.runs._baselines import Baselines
+from bidzoo_training.runs._metrics import Row
+from bidzoo_training.runs._run_folder import RunFolder, SavedRun
+from bidzoo_training.selfplay import Learner, Progress, inheriting, init_network, register_reward
+from bidzoo_training.signals import stop_requests
 
 SAVE_EVERY_SECONDS = 60
 
@@ -35,9 +35,28 @@ class TrainResult:
     steps: int
     seconds: float
     finished: bool
-    """False if Ctrl-C or SIGTERM stopped the run, which can then be resumed."""
+    """False if Ctrl-C, SIGTERM or a callback stopped the run, which can then be resumed."""
     baselines: list[Matchup]
     """How the finished player did. Under `torchrun`, only the first process has these."""
+
+
+class Round:
+    """What a callback is told after each round. Use it before the callback returns."""
+
+    def __init__(self, learner: Learner, metrics: Row, stop: Event) -> None:
+        self.metrics = metrics
+        """The round's metrics by name. Only a round with an evaluation has the win shares."""
+        self.steps, self.fraction = learner.steps, learner.fraction
+        self._learner, self._stop = learner, stop
+
+    @cached_property
+    def policy(self) -> NetworkPolicy | RecurrentPolicy:
+        """The player as it would be saved now. Further training does not change it."""
+        return self._learner.policy()
+
+    def stop(self) -> None:
+        """Ends the run after this round, as Ctrl-C does. It is saved, and can be resumed."""
+        self._stop.set()
 
 
 def train(
@@ -46,13 +65,24 @@ def train(
     out: PathLike | None = None,
     resume: bool = False,
     progress: Callable[[Progress], None] | None = None,
+    callback: Callable[[Round], object] | None = None,
     **overrides: Any,
 ) -> TrainResult:
-    """Trains a player by self-play, into the folder `out`, by default a new one under `runs/`.
+    """Trains a player by self-play.
 
-    `source` is a game, a shipped recipe's name, a TOML file or a `Recipe`; or, with `resume`, the
-    run's folder. Other keywords override the recipe. `progress` is called after every update.
+    Args:
+        source: A game, a shipped recipe's name, a TOML file or a `Recipe`. With `resume`, it can
+            be the run's folder.
+        out: The run's folder, by default a new one under `runs/`.
+        resume: Whether to go on with the run in that folder.
+        progress: Called after every round with what a progress bar needs.
+        callback: Called after every round with its metrics and the policy. It can stop the run.
+        **overrides: Keys of the recipe, and the game's options. `reward` can also be a function,
+            as `register_reward` describes it, which must then be given again to resume.
     """
+    if callable(reward := overrides.get("reward")):
+        overrides["reward"] = f"{getattr(reward, '__name__', type(reward).__name__)}()"
+        register_reward(overrides["reward"])(reward)
     if resume and out is None:
         if isinstance(source, Recipe) or not Path(source).is_dir():
             raise BidzooError(
@@ -65,21 +95,17 @@ def train(
         folder = RunFolder(Path(out) if out is not None else _new_folder(recipe))
         ending.callback(folder.release)
         saved = Compute.on_first(lambda: folder.load(recipe)) if resume else None
-        compute = Compute(recipe)
-        with compute.threads():
-            learner = _learner_for(recipe, compute, saved)
-            learner.warm_up()
-            if not resume:
-                Compute.on_first(lambda: folder.create(recipe))
-            return _Run(learner, compute, folder, saved.history if saved else [], progress).run()
+        learner = _learner_for(recipe, saved)
+        if not resume:
+            Compute.on_first(lambda: folder.create(recipe))
+        with learner.compute.threads():
+            return _Run(learner, folder, saved.history if saved else [], progress, callback).run()
 
 
 def _recipe_for(source: Any, out: Any, resume: bool, overrides: dict[str, Any]) -> Recipe:
     if not resume:
         recipe = load_recipe(source, **overrides)
-        return (
-            inheriting(recipe, shape_of(init_network(recipe)), overrides) if recipe.init else recipe
-        )
+        return inheriting(recipe, init_network(recipe), overrides) if recipe.init else recipe
     folder = RunFolder(Path(out))
     started = folder.recipe()
     # A game's name alone asks for nothing but that game, so the run's own config supplies the rest.
@@ -87,7 +113,7 @@ def _recipe_for(source: Any, out: Any, resume: bool, overrides: dict[str, Any]) 
         source = started if get_game(str(source)).name == started.game else source
     wanted = load_recipe(source, **overrides)
     if started.init:
-        wanted = inheriting(wanted, started.model_dump(), overrides)
+        wanted = inheriting(wanted, started, overrides)
     folder.check_unchanged(started, wanted)
     return wanted
 
@@ -96,14 +122,11 @@ def _new_folder(recipe: Recipe) -> Path:
     return Path("runs", f"{recipe.game}-{time.strftime('%Y%m%d-%H%M%S')}-seed{recipe.seed}")
 
 
-def _learner_for(recipe: Recipe, compute: Compute, saved: SavedRun | None) -> Learner:
-    game = get_game(recipe.game)
-    opponents = [load_policy(source, game) for source in recipe.opponents]
+def _learner_for(recipe: Recipe, saved: SavedRun | None) -> Learner:
     if saved is None:
-        return Learner(recipe, first_network(recipe), compute, opponents)
-    learner = Learner(recipe, new_network(game, saved.architecture), compute, opponents)
+        return Learner(recipe)
+    learner = Learner(recipe, new_network(get_game(recipe.game), saved.architecture, recipe.seed))
     learner.restore(saved.tensors)
-    learner.iteration, learner.steps, learner.seconds = saved.iteration, saved.steps, saved.seconds
     return learner
 
 
@@ -111,11 +134,11 @@ class _Run:
     """All processes learn. The first also evaluates, saves and reports."""
 
     def __init__(
-        self, learner: Learner, compute: Compute, folder: RunFolder, history: list[Row],
-        report: Callable[[Progress], None] | None,
+        self, learner: Learner, folder: RunFolder, history: list[Row],
+        report: Callable[[Progress], None] | None, callback: Callable[[Round], object] | None,
     ) -> None:  # fmt: skip
         self._learner, self._folder, self._history = learner, folder, history
-        self._is_first, self._report = compute.rank == 0, report
+        self._is_first, self._report, self._callback = learner.compute.rank == 0, report, callback
         self._baselines = Baselines(learner.recipe)
         self._saved_at = learner.seconds
 
@@ -123,34 +146,33 @@ class _Run:
         learner, folder = self._learner, self._folder
         with stop_requests() as stop:
             if self._is_first and not self._history:
-                self._evaluate({})
+                self._metrics({}, evaluate=True)
                 self._save()
-            before = learner.progress
+            before = learner.fraction
             try:
                 for measured in learner.rounds(stop):
                     if self._is_first:
-                        self._after_round(before, measured)
-                    before = learner.progress
+                        self._after_round(before, measured, stop)
+                    before = learner.fraction
             except DivergedError as error:
                 raise DivergedError(
                     f"{error} The last good checkpoint is {folder.policy}."
                 ) from None
             if self._is_first:
                 self._save()
-        finished = learner.progress == 1
+        finished = learner.fraction == 1
         baselines = self._conclude(finished) if self._is_first else []
         return TrainResult(
             folder.path, folder.policy, learner.steps, learner.seconds, finished, baselines
         )
 
-    def _after_round(self, before: float, measured: Row) -> None:
+    def _after_round(self, before: float, measured: Row, stop: Event) -> None:
         learner, recipe = self._learner, self._learner.recipe
 
         def due(times: int) -> bool:
-            return int(learner.progress * times) > int(before * times)
+            return int(learner.fraction * times) > int(before * times)
 
-        if due(recipe.evaluations):
-            self._evaluate(measured)
+        metrics = self._metrics(measured, due(recipe.evaluations))
         if due(recipe.snapshots):
             self._folder.snapshot(learner)
         overdue = learner.seconds - self._saved_at >= SAVE_EVERY_SECONDS
@@ -158,16 +180,23 @@ class _Run:
             self._save()
         if self._report:
             self._report(learner.report(self._baselines.name, self._history[-1]["win_share"]))
+        if self._callback:
+            self._callback(Round(learner, metrics, stop))
 
-    def _evaluate(self, measured: Row) -> None:
-        learner = self._learner
-        matchup, status = self._baselines.check(learner.policy("learner")), learner.report()
-        row = {"steps": learner.steps, "seconds": learner.seconds, "win_share": matchup.win_share}
-        row["win_share_low"], row["win_share_high"] = matchup.interval
+    def _metrics(self, measured: Row, evaluate: bool) -> Row:
+        """A round's row. One with an evaluation goes into the history."""
+        learner, status = self._learner, self._learner.report()
+        row = {"steps": learner.steps, "seconds": learner.seconds}
+        if evaluate:
+            matchup = self._baselines.check(learner.policy())
+            row["win_share"] = matchup.win_share
+            row["win_share_low"], row["win_share_high"] = matchup.interval
         if measured:
             row |= measured | {"decisions_per_second": status.decisions_per_second}
             row |= {f"time_{part}": share for part, share in status.time_shares.items()}
-        self._history.append(row)
+        if evaluate:
+            self._history.append(dict(row))
+        return row
 
     def _save(self) -> None:
         self._folder.save(self._learner, self._history)

@@ -1,0 +1,14 @@
+"""What learns from a round of games: PPO, magnetic mirror descent, and the base of your own."""
+
+from bidzoo_training.algorithms._algorithm import Algorithm, Setup
+from bidzoo_training.algorithms._compute import Compute
+from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.algorithms._mmd import MagneticMirrorDescent
+from bidzoo_training.algorithms._optimiser import DivergedError, Optimiser
+from bidzoo_training.algorithms._ppo import PPO
+from bidzoo_training.algorithms._registry import new_algorithm, register_algorithm
+
+__all__ = [
+    "PPO", "Algorithm", "Compute", "Decisions", "DivergedError", "MagneticMirrorDescent",
+    "Minibatch", "Optimiser", "Setup", "new_algorithm", "register_algorithm",
+]  # fmt: skip

@@ -1,0 +1,109 @@
+"""The base of every algorithm: minibatches, gradient steps, and state that survives a stop."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidzoo.kit import SEATS
+from bidzoo_training.algorithms._compute import Compute
+from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.algorithms._optimiser import Optimiser
+from bidzoo_training.algorithms._state import restored, state_of
+from bidzoo_training.networks import Network
+from bidzoo_training.recipes import Recipe
+
+
+class Setup(NamedTuple):
+    """What an algorithm is built with."""
+
+    network: Network
+    recipe: Recipe
+    compute: Compute
+
+
+class Algorithm:
+    """Write `loss`, or for full control `update`.
+
+    Attributes that are numbers, arrays, tensors, modules, networks or optimisers are saved with the
+    run, and come back when it resumes.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self.network, self.recipe, self.compute = setup
+        self.optimiser = Optimiser(*setup)
+        self.fraction = 0.0
+        """How much of the run is done, for schedules."""
+
+    def loss(self, batch: Minibatch) -> tuple[Tensor, Mapping[str, Any]]:
+        """What to minimise on these decisions, and named numbers to log."""
+        raise NotImplementedError(f"{type(self).__name__} needs a method loss or update.")
+
+    def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
+        """Learns from one round, with all its chance drawn from `rng`. Returns numbers to log."""
+        measured: dict[str, list[Tensor]] = {}
+        for batch in self.minibatches(decisions, rng):
+            loss, measures = self.loss(batch)
+            self.optimiser.descend(loss)
+            for name, value in measures.items():
+                measured.setdefault(name, []).append(torch.as_tensor(value).detach())
+        return {name: torch.stack(each).float().mean().item() for name, each in measured.items()}
+
+    def evaluate(self, batch: Minibatch, network: Network | None = None) -> tuple[Tensor, Tensor]:
+        """The log-probability of every move, and the values, by `network` or else the learner's."""
+        network = network or self.network
+        with self.compute.precision():
+            if network.memory_size:
+                logits, values = network.unroll(batch.rows, batch.turn_sizes)
+            else:
+                logits, values, _ = network(batch.rows)
+        return self.log_softmax(logits, batch), values
+
+    @staticmethod
+    def log_softmax(logits: Tensor, batch: Minibatch) -> Tensor:
+        """Over the legal moves. The others get a finite number whose exponential is negligible."""
+        # With a row for each move, the softmax runs over long rows, which is several times faster.
+        return torch.where(batch.legal, logits, -60.0).T.contiguous().log_softmax(0).T
+
+    def minibatches(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Minibatch]:
+        """The recipe's `epochs` passes over the round, each in a new random order."""
+        recipe, compute = self.recipe, self.compute
+        columns = [compute.tensor(array) for array in vars(decisions).values()]
+        # Every process must take as many steps, though their rounds differ in length.
+        count = math.ceil(compute.total(len(decisions))[0] / compute.size / recipe.minibatch)
+        for _ in range(recipe.epochs):
+            if self.network.memory_size:
+                parts = [
+                    (compute.tensor(i), sizes) for i, sizes in _whole_games(decisions, count, rng)
+                ]
+            else:
+                parts = [
+                    (i, []) for i in compute.minibatches(rng.permutation(len(decisions)), count)
+                ]
+            for index, turn_sizes in parts:
+                yield Minibatch(*(x.index_select(0, index) for x in columns), index, turn_sizes)
+
+    def state(self) -> dict[str, dict[str, Tensor]]:
+        """A group of tensors for each attribute that can be saved."""
+        states = {name: state_of(value) for name, value in vars(self).items() if name != "network"}
+        return {name: state for name, state in states.items() if state}
+
+    def restore(self, groups: Mapping[str, dict[str, Tensor]]) -> None:
+        for name, tensors in groups.items():
+            setattr(self, name, restored(getattr(self, name, None), tensors, self.compute.device))
+
+
+def _whole_games(
+    decisions: Decisions, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Any, list[int]]]:
+    """Shares out the seats of all games, and orders each share's turns for `Network.unroll`."""
+    seats = decisions.games.astype(np.int64) * SEATS + decisions.seats
+    lengths = np.bincount(seats)
+    shuffled = rng.permutation(np.flatnonzero(lengths))
+    for share in np.array_split(np.resize(shuffled, max(len(shuffled), count)), count):
+        index = np.flatnonzero(np.isin(seats, share))
+        own, turns = seats[index], decisions.turns[index]
+        yield index[np.lexsort((own, -lengths[own], turns))], np.bincount(turns).tolist()

@@ -1,0 +1,127 @@
+"""What an algorithm learns from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from torch import Tensor
+
+from bidzoo.kit import kernel
+from bidzoo_training.networks import ILLEGAL, Encoder
+
+
+@dataclass
+class Decisions:
+    """The learner's decisions in a round of whole games, as arrays, in the order made.
+
+    Forced turns are left out, unless the network has memory.
+    """
+
+    rows: Any
+    """The network's input: the features, and then the secrets."""
+    moves: Any
+    """For each move, the action that it stood for, or `ILLEGAL`."""
+    picked: Any
+    """The move that was made."""
+    logits: Any
+    """The network's logits at the time, those of illegal moves too."""
+    log_probs: Any
+    """The log-probability that the picked move then had."""
+    values: Any
+    """The critic's values at the time."""
+    games: Any
+    seats: Any
+    exposed: Any
+    """Whether it was a secret choice made without recall, which a rival could learn to foresee."""
+    turns: Any
+    """How many of these the seat had made before in its game."""
+    following: Any
+    """The index of the seat's next one in that game, or -1 at its last."""
+    outcomes: Any
+    """The reward that the seat got at the end of the game."""
+    advantages: Any
+    """Generalised advantage estimates, with the recipe's `gae_lambda`."""
+
+    @classmethod
+    def room_for(cls, count: int, encoder: Encoder) -> Self:
+        by_move = count, encoder.spec.num_moves
+        return cls(
+            rows=np.zeros((count, encoder.width), np.float32),
+            moves=np.zeros(by_move, np.int8),
+            picked=np.zeros(count, np.int64),
+            logits=np.zeros(by_move, np.float32),
+            log_probs=np.zeros(count, np.float32),
+            values=np.zeros(count, np.float32),
+            games=np.zeros(count, np.int32),
+            seats=np.zeros(count, np.int8),
+            exposed=np.zeros(count, np.bool_),
+            turns=np.zeros(count, np.int32),
+            following=np.zeros(count, np.int64),
+            outcomes=np.zeros(count, np.float32),
+            advantages=np.zeros(count, np.float32),
+        )
+
+    def __len__(self) -> int:
+        return len(self.picked)
+
+    def __getitem__(self, part: slice) -> "Decisions":
+        return Decisions(*(getattr(self, field.name)[part] for field in fields(Decisions)))
+
+    @property
+    def legal(self) -> Any:
+        """Whether each move could be made."""
+        return self.moves != ILLEGAL
+
+    @property
+    def done(self) -> Any:
+        """Whether it was the seat's last in its game."""
+        return self.following < 0
+
+    @property
+    def rewards(self) -> Any:
+        """The reward that followed it, which is zero until the seat's last."""
+        return self.outcomes * self.done
+
+    @property
+    def returns(self) -> Any:
+        """The λ-returns, which are the critic's targets."""
+        return self.values + self.advantages
+
+    def settle(self, rewards: Any, gae_lambda: float) -> None:
+        """Fills in `turns` and all after it, from the final `rewards` by game and seat."""
+        self.outcomes[:] = rewards[self.games, self.seats]
+        last = np.full(rewards.shape, -1)
+        _link(self.games, self.seats, last, self.turns, self.following)
+        _estimate(self.games, self.seats, self.values, rewards.copy(), gae_lambda, self.advantages)
+
+
+@dataclass
+class Minibatch(Decisions):
+    """Some of a round's decisions, as tensors on the network's device."""
+
+    index: Tensor
+    """Their places in the round."""
+    turn_sizes: Sequence[int]
+    """For a network with memory, they are whole games in the order that `Network.unroll` takes."""
+
+
+@kernel
+def _link(games: Any, seats: Any, last: Any, turns: Any, following: Any) -> None:
+    for index in range(len(games)):
+        before = last[games[index], seats[index]]
+        turns[index], following[index] = 0, -1
+        if before >= 0:
+            turns[index], following[before] = turns[before] + 1, index
+        last[games[index], seats[index]] = index
+
+
+@kernel
+def _estimate(
+    games: Any, seats: Any, values: Any, returns: Any, gae_lambda: float, advantages: Any
+) -> None:
+    """Goes back through each player's own decisions. `returns` starts as the final rewards."""
+    for index in range(len(values) - 1, -1, -1):
+        game, seat = games[index], seats[index]
+        advantages[index] = returns[game, seat] - values[index]
+        returns[game, seat] = values[index] + gae_lambda * advantages[index]

@@ -1,0 +1,57 @@
+"""Magnetic mirror descent (Sokota et al., arXiv 2206.05825), on PPO's clipped objective."""
+
+from numbers import Real
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit import one_of, shown
+from bidzoo_training.algorithms._algorithm import Setup
+from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.algorithms._ppo import PPO
+
+
+class MagneticMirrorDescent(PPO):
+    """`algorithm="mmd"`: the policy is pulled towards a magnet, and towards its last self.
+
+    `magnet` is `"uniform"`, or `"average"` for a moving average of the weights, which covers
+    `magnet_rate` of the way to them in each round. The recipe's entropy schedule weighs the
+    divergence from the magnet, and `kl_coef` that from the policy that played the round.
+    """
+
+    def __init__(
+        self, setup: Setup, magnet: str = "uniform", magnet_rate: float = 0.02, kl_coef: float = 0.1
+    ) -> None:
+        super().__init__(setup)
+        moves = one_of("magnet", magnet, ("uniform", "average")) == "average"
+        self.magnet = self.network.copy() if moves else None
+        self.magnet_rate = _up_to("magnet_rate", magnet_rate, 1)
+        self.kl_coef = _up_to("kl_coef", kl_coef, 100)
+
+    def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
+        measured = super().update(decisions, rng)
+        if self.magnet:
+            self.magnet.move_towards(self.network, self.magnet_rate)
+        return measured
+
+    def penalty(self, batch: Minibatch, log_probs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        with torch.no_grad():
+            last = self.log_softmax(batch.logits, batch)
+            if self.magnet:
+                magnet, _ = self.evaluate(batch, self.magnet)
+            else:
+                magnet = self.log_softmax(torch.zeros_like(batch.logits), batch)
+        chances = log_probs.exp()
+        from_magnet = (chances * (log_probs - magnet)).sum(1)
+        from_last = (chances * (log_probs - last)).sum(1)
+        penalty = (self.entropy_coefs(batch) * from_magnet + self.kl_coef * from_last).mean()
+        entropy = -(chances * log_probs).sum(1).mean()
+        return penalty, {"entropy": entropy, "magnet_kl": from_magnet.mean()}
+
+
+def _up_to(name: str, value: float, high: float) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 <= value <= high:
+        raise BidzooError(f"{name} must be a number from 0 to {high}, not {shown(value)}.")
+    return float(value)

@@ -1,0 +1,81 @@
+"""Gradient steps: Muon for a network's hidden layers, and Adam for the rest."""
+
+import torch
+from torch import Tensor, nn
+
+from bidzoo.errors import BidzooError
+from bidzoo_training.algorithms._compute import Compute
+from bidzoo_training.algorithms._muon import Muon
+from bidzoo_training.networks import Gru, Mlp, Network
+from bidzoo_training.recipes import Recipe
+
+MAX_GRADIENT_NORM = 1.0
+
+
+class DivergedError(BidzooError):
+    """The loss or its gradient stopped being finite."""
+
+    def __init__(self, message: str = "The loss is no longer finite. Try lower learning rates."):
+        super().__init__(message)
+
+
+class Optimiser:
+    def __init__(self, network: Network, recipe: Recipe, compute: Compute) -> None:
+        self._recipe, self._compute = recipe, compute
+        self._weights = [weight for weight in network.module.parameters() if weight.requires_grad]
+        if not self._weights:
+            raise BidzooError(f'The network "{recipe.network}" has no weights to train.')
+        matrices = _hidden_matrices(network) if recipe.muon_rate else set()
+        hidden = [weight for weight in self._weights if weight in matrices]
+        others = [weight for weight in self._weights if weight not in matrices]
+        self.parts: list[torch.optim.Optimizer] = []
+        if others:
+            fused = compute.device.type != "mps"
+            self.parts.append(
+                torch.optim.Adam(others, recipe.learning_rate, betas=(0.9, 0.99), fused=fused)
+            )
+        if hidden:
+            self.parts.append(Muon(hidden, recipe.muon_rate))
+
+    def schedule(self, fraction: float) -> float:
+        """Sets the step sizes for this point of the run, and returns Adam's."""
+        rate = 1 + (self._recipe.final_rate - 1) * fraction
+        for part in self.parts:
+            part.param_groups[0]["lr"] = rate * part.defaults["lr"]
+        return rate * self._recipe.learning_rate
+
+    def descend(self, loss: Tensor) -> None:
+        """One step down the gradient of `loss`, averaged over the processes and clipped."""
+        for weight in self._weights:
+            weight.grad = None
+        loss.backward()
+        if self._compute.size > 1:
+            for weight in self._weights:  # One that went unused here may have been used there.
+                weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+            self._compute.average([w.grad for w in self._weights if w.grad is not None])
+        foreach = self._compute.device.type != "mps"
+        if not nn.utils.clip_grad_norm_(
+            self._weights, MAX_GRADIENT_NORM, foreach=foreach
+        ).isfinite():
+            raise DivergedError
+        with self._compute.precision():  # For Muon's matrix products.
+            for part in self.parts:
+                part.step()
+
+
+def _hidden_matrices(network: Network) -> set[Tensor]:
+    """The layers' matrices, but for those of the heads, which have a row for each output."""
+    module, moves = network.module, network.spec.num_moves
+    if type(module) in (Mlp, Gru):
+        heads = {module.policy, module.value, module.critic_hidden}
+    else:
+        linear = (layer for layer in module.modules() if isinstance(layer, nn.Linear))
+        heads = {layer for layer in linear if layer.out_features in (1, moves, moves + 1)}
+    kinds = nn.Linear, nn.RNNCellBase, nn.RNNBase, nn.MultiheadAttention
+    return {
+        weight
+        for layer in module.modules()
+        if isinstance(layer, kinds) and layer not in heads
+        for weight in layer.parameters(recurse=False)
+        if weight.ndim == 2
+    }

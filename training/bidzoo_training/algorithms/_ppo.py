@@ -1,0 +1,55 @@
+"""Proximal policy optimisation (Schulman et al., arXiv 1707.06347)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from bidzoo_training.algorithms._algorithm import Algorithm
+from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+
+
+class PPO(Algorithm):
+    """`algorithm="ppo"`. Its settings are keys of the recipe."""
+
+    advantage_mean, advantage_scale, value_scale = 0.0, 1.0, 1.0
+
+    @property
+    def entropy_coef(self) -> float:
+        return self.recipe.entropy_coef * self.recipe.final_entropy**self.fraction
+
+    def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
+        self.advantage_mean = float(decisions.advantages.mean())
+        self.advantage_scale = float(decisions.advantages.std() + 1e-8)
+        if self.recipe.reward != "win":  # Or large rewards would let the critic drown the policy.
+            self.value_scale = max(1.0, float(np.square(decisions.outcomes).mean()))
+        unexplained = decisions.advantages.var() / (decisions.returns.var() + 1e-12)
+        return super().update(decisions, rng) | {
+            "explained_variance": float(1 - unexplained),
+            "entropy_coef": self.entropy_coef,
+        }
+
+    def loss(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
+        recipe = self.recipe
+        log_probs, values = self.evaluate(batch)
+        log_ratio = log_probs.T.gather(0, batch.picked[None])[0] - batch.log_probs
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - recipe.clip, 1 + recipe.clip)
+        advantages = (batch.advantages - self.advantage_mean) / self.advantage_scale
+        policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
+        value_loss = torch.nn.functional.mse_loss(values, batch.returns)
+        penalty, measures = self.penalty(batch, log_probs)
+        loss = policy_loss + recipe.value_coef / self.value_scale * value_loss + penalty
+        with torch.no_grad():
+            return loss, {"policy_loss": policy_loss, "value_loss": value_loss} | measures | {
+                "kl": (ratio - 1 - log_ratio).mean(),
+                "clip_fraction": (clipped != ratio).float().mean(),
+            }
+
+    def penalty(self, batch: Minibatch, log_probs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
+        """What keeps the policy mixed, and numbers to log. Here it is the entropy, negated."""
+        entropies = -(log_probs.T.exp() * log_probs.T).sum(0)
+        return -(self.entropy_coefs(batch) * entropies).mean(), {"entropy": entropies.mean()}
+
+    def entropy_coefs(self, batch: Minibatch) -> Tensor:
+        """The penalty's weight for each decision."""
+        return torch.where(batch.exposed, self.recipe.secret_entropy, 1.0) * self.entropy_coef

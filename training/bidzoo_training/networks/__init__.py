@@ -1,0 +1,67 @@
+"""What a network is, the shipped ones, the features that they read, checkpoints and players."""
+
+from bidzoo_training.networks._adapting import adapted
+from bidzoo_training.networks._checkpoints import (
+    Checkpoint,
+    CheckpointInfo,
+    checkpoint_info,
+    load_checkpoint,
+    network_from,
+    save_checkpoint,
+)
+from bidzoo_training.networks._encoder import (
+    ILLEGAL,
+    Encoder,
+    Spec,
+    encoder_for,
+    sample,
+    sampled_actions,
+)
+from bidzoo_training.networks._modules import Gru, Mlp
+from bidzoo_training.networks._network import (
+    Architecture,
+    Network,
+    new_network,
+    register_network,
+    seeded,
+)
+from bidzoo_training.networks._policy import (
+    NetworkPolicy,
+    RecurrentPolicy,
+    TrainedPolicy,
+    load_network_policy,
+    policy_for,
+)
+from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
+
+__all__ = [
+    "ILLEGAL",
+    "Architecture",
+    "Checkpoint",
+    "CheckpointInfo",
+    "Encoder",
+    "Gru",
+    "Mlp",
+    "Network",
+    "NetworkPolicy",
+    "RecurrentPolicy",
+    "Spec",
+    "TrainedPolicy",
+    "adapted",
+    "checkpoint_info",
+    "encoder_for",
+    "flattened",
+    "grouped",
+    "load_checkpoint",
+    "load_network_policy",
+    "network_from",
+    "new_network",
+    "policy_for",
+    "read_tensors",
+    "register_network",
+    "sample",
+    "sampled_actions",
+    "save_checkpoint",
+    "seeded",
+    "write_tensors",
+]  # fmt: skip

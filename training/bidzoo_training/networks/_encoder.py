@@ -1,0 +1,215 @@
+"""Between the engine and a network: features in, and a sampled action out. All of it compiled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.engine import Tables, clear, new_scratch
+from bidzoo.errors import BidzooError
+from bidzoo.kit import FULL, RECALL, TABLE, Encoding, Game, Record, has, kernel, lowest, only, rule
+from bidzoo.policies import load_policy, read_mask, read_sight
+
+ILLEGAL = -1
+
+
+@rule
+def _no_features(_sight: Record, _out: Any, _level: int) -> None:
+    pass
+
+
+@rule
+def _same_action(_sight: Record, move: int) -> int:
+    return move
+
+
+@dataclass(frozen=True)
+class Spec:
+    """What a network is built for."""
+
+    game: Game
+    num_features: int
+    """The inputs that a player has. Those of recall come last, and are zero without it."""
+    num_secrets: int
+    """The critic's further inputs: recall, even if the player lacks it, and the rivals' secrets."""
+    num_moves: int
+    feature_names: tuple[str, ...]
+    """A name for each feature, such as `cash` or `market[2]`."""
+    secret_names: tuple[str, ...]
+    features: Mapping[str, slice]
+    """Where each named group lies among the features."""
+
+
+class Encoder:
+    """Lays out one row of floats for each decision: its features, and then its secrets.
+
+    A row of `moves` holds each move's action, or `ILLEGAL`. With `every_action`, the encoding's
+    moves are followed by one for each action, which is legal only if no other stands for it.
+    """
+
+    def __init__(self, game: Game, version: int, with_recall: bool, every_action: bool) -> None:
+        raw = Encoding(0, game.fields.sizes, _no_features, game.wait, _same_action, game.fields)
+        encodings = {encoding.version: encoding for encoding in (raw, *game.encodings)}
+        if version not in encodings:
+            raise BidzooError(f"{game.title} has no encoding {version}. Upgrade bidzoo.")
+        self.game, self._encoding = game, encodings[version]
+        self._arguments = game, version, with_recall, every_action
+        self._sizes = sizes = self._encoding.sizes
+        level, table = "recall" if with_recall else "table", sizes["table"]
+        layout, names = self._encoding.layout, tuple(self._encoding.names("full"))
+        self.spec = Spec(
+            game,
+            num_features=sizes[level],
+            num_secrets=max(1, sizes["full"] - table),
+            num_moves=self._encoding.num_moves + game.wait * (every_action and version != 0),
+            feature_names=names[: sizes[level]],
+            secret_names=names[table:] or ("nothing",),
+            features=layout.slices(level) if layout else {"feature": slice(0, sizes[level])},
+        )
+        self.width = self.spec.num_features + self.spec.num_secrets
+        self._from_tables, self._from_observations = self._kernels()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return encoder_for, self._arguments
+
+    def read_tables(self, tables: Tables, games: Any, recalls: Any, rows: Any, moves: Any) -> None:
+        """Fills `rows` and `moves` for the movers of these games. `recalls` is by game and seat."""
+        whole = np.empty(self._sizes["full"], np.float32)
+        scratch, known = new_scratch(self.game, 1), self.spec.num_features
+        self._from_tables(tables.states, games, recalls, known, *scratch, whole, rows, moves)
+
+    def read_observations(
+        self, observations: Any, masks: Any, chosen: Any, *, recall: bool
+    ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        """The features and the moves for the `chosen` rows of observations."""
+        recall = recall and self.spec.num_features > self._sizes["table"]
+        level = RECALL if recall else TABLE
+        return self._read(observations, masks, chosen, level, self.spec.num_features)
+
+    def read_secrets(self, observations: Any, masks: Any) -> NDArray[np.float32]:
+        """The secrets that these observations hold. Those above their level are zero."""
+        level = list(self.game.fields.sizes.values()).index(observations.shape[1])
+        table, everyone = self._sizes["table"], np.arange(len(masks))
+        whole, _ = self._read(observations, masks, everyone, level, table + self.spec.num_secrets)
+        return whole[:, table:]
+
+    @cached_property
+    def examples(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """The features and secrets of some positions from random games, to try a network on."""
+        count, game, rng = 37, self.game, np.random.default_rng(0)  # No layer's likely width.
+        tables, games = Tables(game, count), np.arange(count)
+        rows = np.zeros((count, self.width), np.float32)
+        moves = np.empty((count, self.spec.num_moves), np.int8)
+        recalls, policy = np.ones((count, game.players[-1]), np.bool_), load_policy("random", game)
+        tables.start(games, game.make_options(), games)
+        for row in range(count):
+            tables.start(np.flatnonzero(tables.over), game.make_options(), games[tables.over] + row)
+            self.read_tables(tables, games[row:], recalls, rows[row:], moves[row:])
+            for _ in range(2):
+                playing = np.flatnonzero(~tables.over)
+                tables.play(playing, policy.act(*tables.observe(playing, "table"), rng))
+        return rows[:, : self.spec.num_features], rows[:, self.spec.num_features :]
+
+    def _read(self, observations: Any, masks: Any, chosen: Any, level: int, width: int) -> Any:
+        rows = np.zeros((len(chosen), width), np.float32)
+        moves = np.empty((len(chosen), self.spec.num_moves), np.int8)
+        scratch = new_scratch(self.game, 1)
+        self._from_observations(observations, masks, chosen, level, *scratch, rows, moves)
+        return rows, moves
+
+    def _kernels(self) -> tuple[Any, Any]:
+        fields, encoding = self.game.fields, self._encoding
+        observe, features, action = self.game.rules.observe, encoding.features, encoding.action
+        table, full = self._sizes["table"], self._sizes["full"]
+        is_raw, num_moves = encoding.version == 0, encoding.num_moves
+        scales, limits, num_actions = fields.scales, fields.limits, len(self.game.actions)
+        num_cells = tuple(fields.sizes.values())
+
+        @rule
+        def list_moves(sight: Record, legal: int, moves: Any) -> None:
+            covered = 0
+            for move in range(num_moves):
+                meant = action(sight, move)
+                allowed = 0 <= meant < 63 and has(legal, meant)
+                moves[move] = meant if allowed else ILLEGAL
+                covered |= only(meant) if allowed else 0
+            for meant in range(len(moves) - num_moves):
+                moves[num_moves + meant] = meant if has(legal & ~covered, meant) else ILLEGAL
+            if not covered and len(moves) == num_moves and legal:  # Something must be played.
+                moves[0] = lowest(legal)
+
+        def from_tables(
+            states: Any, games: Any, recalls: Any, num_features: int, sights: Any, cells: Any,
+            whole: Any, rows: Any, moves: Any,
+        ) -> None:  # fmt: skip
+            for index, number in enumerate(games):
+                game, row = states[number], rows[index]
+                clear(cells[0], num_cells[FULL])
+                clear(whole, full)
+                observe(game, game.mover, sights[0], FULL)
+                features(sights[0], whole, FULL)
+                for column in range(full * is_raw):
+                    whole[column] = cells[0, column] / scales[column]
+                list_moves(sights[0], game.legal, moves[index])
+                known = num_features if recalls[number, game.mover] else table
+                for column in range(num_features):
+                    row[column] = whole[column] if column < known else 0
+                secrets = row[num_features:]
+                secrets[0] = 0  # There is always room for one, even in a game that has none.
+                for column in range(full - table):
+                    secrets[column] = whole[table + column]
+
+        def from_observations(
+            observations: Any, masks: Any, chosen: Any, level: int, sights: Any, cells: Any,
+            rows: Any, moves: Any,
+        ) -> None:  # fmt: skip
+            width = num_cells[level]
+            for index, number in enumerate(chosen):
+                read_sight(observations[number], scales, limits, cells[0], width)
+                features(sights[0], rows[index], level)
+                for column in range(width * is_raw):
+                    rows[index, column] = cells[0, column] / scales[column]
+                list_moves(sights[0], read_mask(masks[number], num_actions), moves[index])
+
+        return kernel(from_tables), kernel(from_observations)
+
+
+@cache
+def encoder_for(game: Game, version: int, with_recall: bool, every_action: bool = False) -> Encoder:
+    """The encoder for this version of the game's encoding. Version 0 is the raw observation."""
+    return Encoder(game, version, with_recall, every_action)
+
+
+@kernel
+def sample(logits: Any, moves: Any, luck: Any, picked: Any, log_probs: Any, actions: Any) -> None:
+    """Draws a legal move for each row from the softmax of its logits.
+
+    `luck` holds a number in [0, 1) for each row. A row with no legal move is left as it is.
+    """
+    for row in range(len(logits)):
+        scores, legal = logits[row], moves[row]
+        top = np.float32(-np.inf)
+        for move in range(len(legal)):
+            top = max(top, scores[move]) if legal[move] != ILLEGAL else top
+        total = np.float32(0)
+        for move in range(len(legal)):
+            if legal[move] != ILLEGAL:
+                total += np.exp(scores[move] - top)
+        left, choice, chosen_weight = luck[row] * total, -1, np.float32(0)
+        for move in range(len(legal)):
+            if legal[move] != ILLEGAL and (choice < 0 or left >= 0):
+                weight = np.exp(scores[move] - top)
+                if choice < 0 or weight > 0:
+                    left, choice, chosen_weight = left - weight, move, weight
+        if choice >= 0:
+            picked[row], actions[row] = choice, legal[choice]
+            log_probs[row] = np.log(chosen_weight / total)
+
+
+def sampled_actions(logits: Any, moves: Any, luck: Any, fallback: Any) -> NDArray[np.int64]:
+    """`sample` for those who need only the actions. It overwrites and returns `fallback`."""
+    sample(logits, moves, luck, np.empty_like(fallback), np.empty(len(luck), np.float32), fallback)
+    return fallback

@@ -1,0 +1,64 @@
+"""Files of named tensors, in safetensors. No pickle is ever read."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike, write_atomically
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**32
+
+
+def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str, Any]) -> None:
+    """Writes a safetensors file of the current format, with all but strings as JSON."""
+    entries = {"format_version": FORMAT_VERSION, **metadata}
+    text = {
+        key: value if isinstance(value, str) else json.dumps(value)
+        for key, value in entries.items()
+    }
+    # Copied, since safetensors refuses tensors that share memory, as tied weights do.
+    copies = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.torch.save(copies, text))
+
+
+def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """Reads what `write_tensors` wrote."""
+    if not Path(path).is_file():
+        raise BidzooError(f"There is no checkpoint file {path}.")
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise BidzooError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GB.")
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            metadata = file.metadata() or {}
+            version = metadata.get("format_version", "")
+            if not version.isdecimal():
+                raise BidzooError(f"{path} is a safetensors file, but not one of bidzoo's.")
+            if version != str(FORMAT_VERSION):
+                raise BidzooError(
+                    f"{path} has format version {version[:20]}, and this bidzoo reads "
+                    f"{FORMAT_VERSION}. Upgrade bidzoo."
+                )
+            return {name: file.get_tensor(name).clone() for name in file.keys()}, metadata  # noqa: SIM118
+    except (safetensors.SafetensorError, OSError) as error:
+        raise BidzooError(f"{path} is cut off, or is not a checkpoint ({error}).") from None
+
+
+def flattened(groups: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
+    """Groups of tensors as one, each under the name `group/name`."""
+    return {f"{group}/{name}": t for group, part in groups.items() for name, t in part.items()}
+
+
+def grouped(tensors: Mapping[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+    """Undoes `flattened`. Tensors with no group are in the group `""`."""
+    groups: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        group, name = key.split("/", 1) if "/" in key else ("", key)
+        groups.setdefault(group, {})[name] = tensor
+    return groups

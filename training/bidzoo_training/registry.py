@@ -1,0 +1,53 @@
+"""Users' own networks, algorithms and rewards, by the names that recipes and checkpoints store."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit import shown, suggestion
+
+Maker = TypeVar("Maker", bound=Callable[..., Any])
+
+
+class Registry:
+    """A file holds only a name, so reading one never imports or runs anything that it names."""
+
+    def __init__(self, kind: str, shipped: Mapping[str, Callable[..., Any]]) -> None:
+        self._kind, self._shipped, self._makers = kind, set(shipped), dict(shipped)
+
+    def register(self, name: str) -> Callable[[Maker], Maker]:
+        """A decorator. A name can be given again, as when a notebook's cell is run twice."""
+        if not isinstance(name, str) or not name.strip():
+            raise BidzooError(
+                f'Give the {self._kind} a name, as in @register_{self._kind}("mine").'
+            )
+        key = name.strip().lower()
+        if key in self._shipped:
+            raise BidzooError(f'bidzoo has its own {self._kind} "{key}". Choose another name.')
+
+        def add(maker: Maker) -> Maker:
+            self._makers[key] = maker
+            return maker
+
+        return add
+
+    def find(self, name: str) -> Callable[..., Any]:
+        if name not in self._makers:
+            raise BidzooError(
+                f"The {self._kind} {shown(name)} is not registered. Import the module that "
+                f"registers it, on the command line with --import MODULE. "
+                f"{suggestion(name, self._makers)}"
+            )
+        return self._makers[name]
+
+    def make(self, name: str, argument: Any, options: Mapping[str, Any]) -> Any:
+        """Calls what has this name, with one argument and the options as keywords."""
+        maker = self.find(name)
+        try:
+            inspect.signature(maker).bind(argument, **options)
+        except TypeError as error:
+            raise BidzooError(
+                f'The {self._kind} "{name}" does not fit its {self._kind}_options: {error}.'
+            ) from None
+        return maker(argument, **options)

@@ -1,0 +1,53 @@
+"""What the learner is paid at the end of a game."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.engine import REWARDS, Tables
+from bidzoo.errors import BidzooError
+from bidzoo.kit import shown
+from bidzoo_training.registry import Maker, Registry
+
+_REWARDS = Registry("reward", dict.fromkeys(REWARDS, Tables.results))
+
+
+def register_reward(name: str) -> Callable[[Maker], Maker]:
+    """A decorator that lets recipes name a function of the final scores as their `reward`.
+
+    The function gets an array with a row for each game and a column for each player, and returns
+    their rewards in the same shape.
+    """
+    return _REWARDS.register(name)
+
+
+def final_rewards(tables: Tables, name: str, margin_bonus: float) -> NDArray[np.float64]:
+    """The reward of each seat of each game. Only `"win"` gets the bonus."""
+    rows = np.arange(len(tables.states))
+    if name not in REWARDS:
+        return _from_scores(name, tables.results(rows).scores, tables.states["num_players"])
+    rewards = tables.results(rows, name).rewards
+    if margin_bonus and name == "win":
+        margins = tables.results(rows, "margin").rewards
+        rewards += margin_bonus * margins / (margins[:, 0].std() or 1)
+    return rewards
+
+
+def _from_scores(name: str, scores: Any, counts: Any) -> NDArray[np.float64]:
+    rewards = np.zeros(scores.shape)
+    for count in np.unique(counts).tolist():
+        given = scores[counts == count, :count].astype(np.float64)
+        paid = np.asarray(_REWARDS.find(name)(given))
+        if (
+            paid.shape != given.shape
+            or paid.dtype.kind not in "biuf"
+            or not np.isfinite(paid).all()
+        ):
+            raise BidzooError(
+                f'The reward "{name}" must return finite numbers in the shape of its scores, '
+                f"{given.shape}, not {shown(paid)}."
+            )
+        rewards[counts == count, :count] = paid
+    return rewards
