@@ -71,7 +71,7 @@ def test_a_run_ends_by_playing_the_baselines_but_not_the_held_out_styles(finishe
 @pytest.mark.parametrize("game", ["for_sale", "flea_market"])
 def test_the_league_never_seats_a_held_out_style(game):
     styles = {style.name: style.held_out for style in bidzoo.get_game(game).styles}
-    league = League(load_recipe(game))
+    league = League(load_recipe(game, snapshot_share=0))
     rng = np.random.default_rng(0)
     seated = {league.seat(np.array([4]), rng).policies[1].name for _ in range(100)}
     assert sum(styles.values()) >= 2

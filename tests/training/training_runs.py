@@ -4,6 +4,7 @@ import numpy as np
 import safetensors.numpy
 
 import bidzoo
+from bidzoo_training import Learner, train
 
 TINY = {
     "steps": 12_000,
@@ -41,3 +42,22 @@ def positions(game, count=64, turns=9, **options):
             games.step(policy.act(step.observation, step.action_mask, rng))
         seen[row], masks[row] = step.observation[row], step.action_mask[row]
     return seen, masks
+
+
+def stopped_and_resumed(game, out, **keys):
+    """A run that was stopped a third of the way through."""
+
+    def stop_early(round):
+        if round.fraction > 0.3:
+            round.stop()
+
+    assert not train(game, out=out, callback=stop_early, **keys).finished
+    return train(out, resume=True)
+
+
+def one_round(recipe, **arguments):
+    """A learner after its first round, and the decisions that its algorithm was given."""
+    learner, rounds = Learner(recipe, **arguments), []
+    learner.algorithm.update = lambda decisions, rng: rounds.append(decisions)
+    next(learner.rounds())
+    return learner, rounds[0]

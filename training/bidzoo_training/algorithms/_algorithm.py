@@ -71,20 +71,22 @@ class Algorithm:
     def minibatches(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Minibatch]:
         """The recipe's `epochs` passes over the round, each in a new random order."""
         recipe, compute = self.recipe, self.compute
-        columns = [compute.tensor(array) for array in vars(decisions).values()]
+        columns = {name: compute.tensor(array) for name, array in vars(decisions).items()}
         # Every process must take as many steps, though their rounds differ in length.
         count = math.ceil(compute.total(len(decisions))[0] / compute.size / recipe.minibatch)
         for _ in range(recipe.epochs):
-            if self.network.memory_size:
-                parts = [
-                    (compute.tensor(i), sizes) for i, sizes in _whole_games(decisions, count, rng)
-                ]
-            else:
-                parts = [
-                    (i, []) for i in compute.minibatches(rng.permutation(len(decisions)), count)
-                ]
-            for index, turn_sizes in parts:
-                yield Minibatch(*(x.index_select(0, index) for x in columns), index, turn_sizes)
+            for index, turn_sizes in self._shares(decisions, count, rng):
+                chosen = {name: column.index_select(0, index) for name, column in columns.items()}
+                yield Minibatch(**chosen, index=index, turn_sizes=turn_sizes)
+
+    def _shares(
+        self, decisions: Decisions, count: int, rng: np.random.Generator
+    ) -> list[tuple[Tensor, list[int]]]:
+        if self.network.memory_size:
+            shares = _whole_games(decisions, count, rng)
+            return [(self.compute.tensor(index), sizes) for index, sizes in shares]
+        order = rng.permutation(len(decisions))
+        return [(index, []) for index in self.compute.minibatches(order, count)]
 
     def state(self) -> dict[str, dict[str, Tensor]]:
         """A group of tensors for each attribute that can be saved."""
