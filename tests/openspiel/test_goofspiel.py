@@ -141,6 +141,9 @@ def test_mistakes_are_named(goofspiel, exact_gains, monkeypatch):
         SpielPolicy(game, Uniform()).action_probabilities(dealing)
     with pytest.raises(bidzoo.BidzooError, match="one prize of each value"):
         bidzoo.make_env("goofspiel").reset(options={"deal": {"prizes": [2, 2]}})
+    with monkeypatch.context() as patch, pytest.raises(bidzoo.BidzooError, match="too many"):
+        patch.delattr("bidzoo.openspiel._tree._settled")  # A huge game is refused before any walk.
+        GameTree(load_game("goofspiel"))
     monkeypatch.setattr("bidzoo.openspiel._tree.MAX_POSITIONS", 100)
     with pytest.raises(bidzoo.BidzooError, match="more than 100 positions"):
         GameTree(game)

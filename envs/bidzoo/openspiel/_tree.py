@@ -30,16 +30,16 @@ class GameTree:
     """
 
     def __init__(self, game: SpielGame) -> None:
+        # An unbiased guess is a thousand times too large at most once in a thousand.
+        if _guess_endings(game._opening) > 1000 * MAX_POSITIONS:
+            raise _too_large()
         self._game, self._turns = game._game, []
         arrivals: Iterable[Arrival] = _settled(0, 1.0, game._opening)
         room = MAX_POSITIONS
         while reached := list(islice(arrivals, room + 1)):
             room -= len(reached)
             if room < sum(position.legal.bit_count() for *_, position in reached):
-                raise BidzooError(
-                    f"This game has more than {MAX_POSITIONS:,} positions, which is too many to "
-                    "walk. Make it smaller with its options."
-                )
+                raise _too_large()
             self._turns.append(_Turn.of(reached))
             arrivals = _successors(reached)
 
@@ -130,6 +130,21 @@ class _Turn:
         np.add.at(totals, self.information_sets, weighted[self.free])
         scores[self.free] = totals[self.information_sets]
         return np.where(self.masks, scores, -np.inf).argmax(axis=1)
+
+
+def _guess_endings(position: Position) -> int:
+    """Knuth's estimate: the product of the numbers of branches along one random game."""
+    endings, rng = 1, np.random.default_rng(0)
+    while moves := members_of(position.chance.choices if position.chance else position.legal):
+        endings, position = endings * len(moves), position.after(int(rng.choice(moves)))
+    return endings
+
+
+def _too_large() -> BidzooError:
+    return BidzooError(
+        f"This game has more than {MAX_POSITIONS:,} positions, which is too many to walk. "
+        "Make it smaller with its options."
+    )
 
 
 def _successors(reached: list[Arrival]) -> Iterator[Arrival]:
