@@ -3,7 +3,7 @@
 Everything here is for compiled code. A set holds numbers from 0 to 62.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -17,7 +17,7 @@ SEATS = 8
 # Numba's own annotations describe the function that builds an intrinsic, and not a call to it.
 intrinsic: Any = extending.intrinsic
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def set_of(members: Iterable[int]) -> int:
@@ -144,6 +144,22 @@ def seats_from(seats: int, seat: int, num_players: int) -> int:
     return (seats | seats << num_players) >> seat & span(0, num_players - 1)
 
 
+def _vectors(count: int, widest: int) -> list[range]:
+    """Stretches that cover `range(count)`, each a power of two long. The last may overlap."""
+    width = min(widest, 1 << count.bit_length() - 1)
+    starts = sorted({*range(0, count - width, width), count - width})
+    return [range(start, start + width) for start in starts]
+
+
+def _lanes(kind: Any, values: Sequence[int]) -> Any:
+    return ir.VectorType(kind, len(values))(list(values))
+
+
+def _vector_at(builder: Any, data: Any, stretch: range) -> Any:
+    vector = ir.VectorType(data.type.pointee, len(stretch))
+    return builder.bitcast(builder.gep(data, [_I64(stretch.start)]), vector.as_pointer())
+
+
 def _store_first(
     context: Any, builder: Any, array: Any, value: Any, lanes: Any, count: int
 ) -> None:
@@ -187,11 +203,16 @@ def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
         return None
 
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        # Only a power of two becomes vector code, so spread that many and keep the first few.
-        wide = max(8, 1 << (count.literal_value - 1).bit_length())
-        packed = args[1] if wide == 64 else builder.trunc(args[1], ir.IntType(wide))
-        lanes = builder.bitcast(packed, ir.VectorType(ir.IntType(1), wide))
-        _store_first(context, builder, flags, args[0], lanes, count.literal_value)
+        entry = context.get_data_type(flags.dtype)
+        data = context.make_array(flags)(context, builder, args[0]).data
+        octets = builder.bitcast(args[1], ir.VectorType(_I8, 8))
+        # Each lane tests its bit in a copy of its byte. A vector of bits would need AVX-512.
+        for members in _vectors(count.literal_value, 256 // entry.width):
+            own = builder.shuffle_vector(octets, octets, _lanes(_I32, [m // 8 for m in members]))
+            bit = _lanes(_I8, [1 << member % 8 for member in members])
+            lanes = builder.icmp_unsigned("==", builder.and_(own, bit), bit)
+            lanes = builder.zext(lanes, ir.VectorType(entry, len(members)))
+            builder.store(lanes, _vector_at(builder, data, members), align=1)
         return context.get_dummy_value()
 
     return types.none(flags, types.int64, count), build
