@@ -1,6 +1,8 @@
 """The batch, whose fused step is a kernel of its own, against the turn-based environment."""
 
 import copy
+import multiprocessing
+import os
 import pickle
 import tracemalloc
 
@@ -36,6 +38,7 @@ def test_row_zero_plays_the_games_of_a_seeded_environment(game, options):
         seen = env.observe(env.agent_selection)
         assert env.agent_selection == f"player_{step.player[0]}"
         assert same([step.observation[0], step.action_mask[0]], seen.values())
+        assert same([batch.state()[0]], [env.state()])
         actions = random_actions(step.action_mask, rng)
         step = batch.step(actions)
         env.step(actions[0])
@@ -44,6 +47,7 @@ def test_row_zero_plays_the_games_of_a_seeded_environment(game, options):
         assert step.done[0] == (truncated or env.terminations["player_0"])
         assert step.rewards[0].tolist() == pytest.approx(list(env.rewards.values()))
         if step.done[0]:
+            assert batch.final_scores[0].tolist() == [info["score"] for info in env.infos.values()]
             env.reset()
             games += 1
 
@@ -160,3 +164,41 @@ def test_memory_is_under_two_kilobytes_a_game_and_does_not_grow(game, observatio
         tracemalloc.stop()
     assert step.observation.nbytes < held[0] < 2048 * 1000
     assert held[1] - held[0] < 4000  # Less than one pointer a step.
+
+
+def test_the_spaces_hold_what_a_batch_gives_and_takes():
+    batch, env = bidzoo.make_batch("for_sale", 5, seed=0), bidzoo.make_env("for_sale")
+    step = batch.reset()
+    assert batch.single_observation_space == env.observation_space("player_0")["observation"]
+    assert batch.single_action_space == env.action_space("player_0")
+    assert batch.single_state_space == env.state_space
+    assert step.observation in batch.observation_space
+    assert batch.state() in batch.state_space
+    assert step.action_mask.argmax(axis=1) in batch.action_space
+
+
+def test_copies_of_an_unseeded_batch_keep_its_games_but_not_its_later_deals():
+    batch = bidzoo.make_batch("for_sale", 8)
+    step = batch.reset()
+    other = run_batch(copy.deepcopy(batch), step, 80)
+    one = run_batch(batch, step, 80)
+    assert one.done.any(axis=0).all()
+    assert same(one.observation[:20], other.observation[:20])
+    assert not same(one.observation[-1], other.observation[-1])
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_threaded_batch_steps_on_in_a_forked_child():
+    batch = bidzoo.make_batch("for_sale", 64, seed=0, num_threads=2)
+    step = batch.step(batch.reset().action_mask.argmax(axis=1))
+    expected = run_batch(copy.deepcopy(batch), step, 5)
+
+    def step_on():
+        assert same(run_batch(batch, step, 5), expected)
+
+    child = multiprocessing.get_context("fork").Process(target=step_on, daemon=True)
+    child.start()
+    child.join(30)
+    child.kill()
+    assert child.exitcode == 0

@@ -1,14 +1,17 @@
 """Compiled code and its cache, in fresh processes on a copy of the package."""
 
+import errno
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import bidzoo
+from bidzoo.kit import kernel
 
 GAMES_PLAYED = """
 import bidzoo, numpy as np
@@ -86,11 +89,122 @@ def test_the_cache_is_used_until_a_rule_is_edited(package):
     assert run(package, SCORE) == "100 0"
 
 
-def test_the_cache_notices_an_edit_to_a_constant_that_is_read_through_its_module(package):
-    (package.parent / "doubling.py").write_text(
-        "import cards\nfrom bidzoo.kit._compile import kernel\n\n\n"
-        "@kernel\ndef twice():\n    return 2 * cards.TOP\n"
-    )
-    for top in (30, 400):
-        (package.parent / "cards.py").write_text(f"TOP = {top}")
-        assert run(package, "import doubling; print(doubling.twice())") == str(2 * top)
+READERS = """
+from numba import njit
+
+import cards
+from bidzoo.kit import kernel, rule
+from cards import HANDS, SUIT, TOP, WIDTH, Rank, Suit
+
+
+@kernel
+def through_its_module():
+    return cards.TOP
+
+
+@kernel
+def from_an_int_enum():
+    return Rank.ACE + 0
+
+
+@kernel
+def from_a_member_of_an_enum():
+    return Suit.HEARTS.value
+
+
+@kernel
+def in_an_inner_function():
+    def inner():
+        return TOP
+
+    return inner()
+
+
+@kernel
+def in_text():
+    return len(SUIT)
+
+
+@kernel
+def deep_in_a_long_array_in_a_tuple():
+    return HANDS[0][1000]
+
+
+@kernel
+def as_a_type():
+    return 400 if WIDTH(200) == 200 else 30
+
+
+@kernel
+def in_a_rule_further_down():
+    return as_a_default()
+
+
+@kernel
+def in_a_function_that_numba_compiles():
+    return jitted()
+
+
+@rule
+def as_a_default(top=TOP):
+    return top
+
+
+@njit
+def jitted():
+    return TOP
+
+
+kernels = [each for each in [*globals().values()] if hasattr(each, "stats")][:-1]
+print([each() for each in kernels], sum(each.stats.cache_hits.total() for each in kernels))
+"""
+
+CARDS = """
+import enum
+import numpy as np
+
+SUIT, WIDTH, HANDS = "x" * TOP, np.int8 if TOP < 99 else np.int16, (np.zeros(2000, int),)
+HANDS[0][1000] = TOP
+Rank, Suit = enum.IntEnum("Rank", {"ACE": TOP}), enum.Enum("Suit", {"HEARTS": TOP})
+"""
+
+
+def test_the_cache_notices_an_edit_to_a_constant_however_it_is_read(package):
+    (package.parent / "readers.py").write_text(READERS)
+    for top, hits in [(30, 0), (400, 0), (400, 9)]:
+        (package.parent / "cards.py").write_text(f"TOP = {top}{CARDS}")
+        assert run(package, "import readers") == f"{[top] * 9} {hits}"
+
+
+@pytest.fixture
+def new_kernel(tmp_path, monkeypatch):
+    """Makes one kernel again and again, as each new process would, with its cache in `tmp_path`."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def make():
+        def twice(number):
+            return 2 * number
+
+        return kernel(twice)
+
+    return make
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("share_left", [0, 0.5])
+def test_a_truncated_cache_file_is_replaced(new_kernel, tmp_path, files, share_left):
+    new_kernel()(1)
+    (path,) = tmp_path.rglob(files)
+    os.truncate(path, int(share_left * path.stat().st_size))
+    for hits in (0, 1):
+        twice = new_kernel()
+        assert (twice(21), twice.stats.cache_hits.total()) == (42, hits)
+
+
+def test_a_full_disk_only_costs_the_cache(new_kernel, tmp_path, monkeypatch):
+    def no_room(*_paths):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", no_room)
+    assert new_kernel()(21) == 42
+    assert not list(tmp_path.rglob("*.nb?"))

@@ -1,11 +1,15 @@
 """Thousands of games stepped at once: the fast path."""
 
+import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Space
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from bidzoo.engine import _kernels
@@ -15,7 +19,7 @@ from bidzoo.engine._registry import get_game
 from bidzoo.engine._settings import Settings, checked_seed
 from bidzoo.engine._tables import NO_LOG, Tables, deal_among, read_deal, template_for
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, deal_keys, whole_number
+from bidzoo.kit import Game, deal_keys, direct, whole_number
 
 MAX_GAMES = 2**22
 MAX_THREADS = 1024
@@ -46,11 +50,16 @@ class Batch:
         self.num_games = whole_number("num_games", num_games, 1, MAX_GAMES)
         self.num_players = settings.num_players
         self.observation_fields = settings.game.fields.slices(settings.observation)
+        self.single_observation_space = settings.vector_space(settings.observation)
+        self.single_action_space = settings.action_space()
+        self.single_state_space = settings.state_space()
+        self.final_scores = np.zeros((self.num_games, self.num_players), np.int64)
+        """In each row, the seats' scores in the game that last ended there."""
         self.illegal_actions = 0
         """How many illegal actions were replaced since the batch was made."""
         self._threads = min(whole_number("num_threads", threads, 1, MAX_THREADS), self.num_games)
         self._settings = settings
-        self._seed = None if seed is None else checked_seed(seed)
+        self._seed, self._seeded = checked_seed(seed), seed is not None
         self._illegal = IllegalActions(settings)
         self._tables = Tables(settings.game, self.num_games)
         self._started = False
@@ -64,6 +73,19 @@ class Batch:
         )
         self._workers: _Workers | None = None
 
+    @cached_property
+    def observation_space(self) -> Space[Any]:
+        """The space of `step.observation`. As in Gymnasium, that of one row is `single_...`."""
+        return batch_space(self.single_observation_space, self.num_games)
+
+    @cached_property
+    def action_space(self) -> Space[Any]:
+        return batch_space(self.single_action_space, self.num_games)
+
+    @cached_property
+    def state_space(self) -> Space[Any]:
+        return batch_space(self.single_state_space, self.num_games)
+
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Starts every game anew: from `seed` if it is given, and else on the next deals.
 
@@ -72,8 +94,8 @@ class Batch:
         settings, tables = self._settings, self._tables
         script = read_deal(settings.game, settings.options, deal_among(options))
         episodes = tables.states["episode"] + 1 if self._started and seed is None else 0
-        if seed is not None or self._seed is None:
-            self._seed = checked_seed(seed)
+        if seed is not None or not self._seeded:
+            self._seed, self._seeded = checked_seed(seed), seed is not None
         rows = np.arange(self.num_games)
         tables.script = script
         tables.start(rows, settings.options, deal_keys(self._seed, rows, episodes), scripted=True)
@@ -82,23 +104,33 @@ class Batch:
         step.observation[:], step.action_mask[:] = tables.observe(rows, settings.observation)
         step.player[:] = tables.movers
         step.rewards[:], step.done[:], step.truncated[:] = 0, False, False
+        self.final_scores[:] = 0
         self._started, self._workers = True, None
         return step
 
     def step(self, actions: Any) -> Step:
         """Plays one action in each game, for the player to move. A refused step changes no game."""
-        if not self._started:
-            raise BidzooError("Call reset() before step().")
-        if self._workers is None:
-            assert self._seed is not None
+        self._check_started("step")
+        # A forked child has the parent's pool, but none of its threads.
+        if self._workers is None or self._workers.process != os.getpid():
+            outputs = self.final_scores, *self._step
             self._workers = _Workers(
-                self._settings, self._tables, self._seed, self._step, self._threads
+                self._settings, self._tables, self._seed, outputs, self._threads
             )
         checked = integer_array(actions, self.num_games)
-        if not self._workers.all_legal(self._tables.states, checked):
+        if not self._workers.all_legal(self._workers.legal, checked):
             self._judge(many_actions(self._settings.game, actions, self.num_games))
         self.illegal_actions += self._workers.step(checked)
         return self._step
+
+    def state(self) -> NDArray[np.float32]:
+        """A new array with a row for each game, as `env.state()` gives it, for a critic."""
+        self._check_started("state")
+        return self._tables.state(np.arange(self.num_games))
+
+    def _check_started(self, method: str) -> None:
+        if not self._started:
+            raise BidzooError(f"Call reset() before {method}().")
 
     def _judge(self, actions: NDArray[np.int64]) -> None:
         """Refuses, or warns of, the first illegal action. The engine itself replaces them."""
@@ -109,29 +141,39 @@ class Batch:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_workers": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Games in play keep their luck. Without a seed, the copy goes on to deals of its own."""
+        vars(self).update(state)
+        if not self._seeded:
+            self._seed = checked_seed(None)
+
 
 class _Workers:
     """Gives each thread a stretch of the batch, with the kernel's arguments laid out once."""
 
     def __init__(
-        self, settings: Settings, tables: Tables, seed: int, step: Step, threads: int
+        self, settings: Settings, tables: Tables, seed: int, outputs: tuple[Any, ...], threads: int
     ) -> None:
-        game = settings.game
+        game, self.process = settings.game, os.getpid()
+        self.legal = tables.legal.copy()
+        """The sets of legal actions again, side by side, where they are quicker to check."""
         self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
         self._stretches = []
-        for first, end in pairwise(np.linspace(0, len(step.done), threads + 1, dtype=int).tolist()):
+        for first, end in pairwise(
+            np.linspace(0, len(self.legal), threads + 1, dtype=int).tolist()
+        ):
             rows = slice(first, end)
-            observations, masks, players, rewards, done, truncated = (out[rows] for out in step)
+            *shown, rewards, done, truncated = (out[rows] for out in (self.legal, *outputs))
             arguments = (
                 tables.states[rows], first, np.uint64(seed), template_for(game, settings.options),
                 tables.script, NO_LOG, REWARDS.index(settings.reward),
-                *_kernels.new_scratch(game), *np.zeros((2, settings.num_players), np.int64),
-                observations, masks, players, rewards.reshape(-1), done, truncated,
+                *_kernels.new_scratch(game), np.zeros(settings.num_players, np.int64),
+                *shown, rewards.reshape(-1), done, truncated,
             )  # fmt: skip
             self._stretches.append((rows, arguments))
         kernel = _kernels.step_kernel(game, settings.observation)
-        self.all_legal = _kernels.direct(_kernels.all_legal, tables.states, step.player)
-        self._run = _kernels.direct(kernel, np.zeros(1, np.int64), *arguments)
+        self.all_legal = direct(_kernels.all_legal, self.legal, self.legal)
+        self._run = direct(kernel, np.zeros(1, np.int64), *arguments)
 
     def step(self, actions: NDArray[np.int64]) -> int:
         """Steps all games, and returns how many illegal actions were replaced."""
@@ -150,9 +192,14 @@ def make_batch(
     num_threads: int = 1,
     **options: Any,
 ) -> Batch:
-    """A batch of games with the given options, such as `num_players`, `observation` and `reward`.
+    """A batch of games, which all take one action at each step.
 
-    The deals in a row depend only on the seed and the row, not on the batch's size or threads.
+    Args:
+        game: A game, or its name.
+        num_games: How many games are in play at once.
+        seed: Fixes the deals, which in a row do not depend on the batch's size or threads.
+        num_threads: How many threads share the games.
+        **options: The game's options, and `observation`, `reward` and `on_illegal`.
     """
     settings = Settings.parse(get_game(game), ("num_games", "seed", "num_threads"), **options)
     return Batch(settings, num_games, seed, num_threads)

@@ -6,7 +6,6 @@ Nothing here checks its input: callers pass rows that exist and actions that are
 from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from bidzoo.engine._payoffs import payoff, placing, win_share
@@ -31,17 +30,14 @@ from bidzoo.kit import (
 # Sights are written for a block of games and then scaled to floats together. Reading one back
 # straight away would wait for its many small stores to land.
 BLOCK = 16
+# How many games lie between the stages of a batch's step. Twice this must be less than a block.
+_LAG = 4
 
 
 def new_scratch(game: Game, size: int = BLOCK) -> tuple[Any, Any]:
     """Room for a block of sights: as records, and the same memory as rows of numbers."""
     sights = np.zeros(size, game.fields.dtype)
     return sights, sights.view(np.int16).reshape(size, -1)
-
-
-def direct(loop: Any, *arguments: Any) -> Any:
-    """A kernel compiled for arguments like these, without Numba's look-up at every call."""
-    return loop.compile(tuple(numba.typeof(argument) for argument in arguments))
 
 
 @kernel
@@ -54,11 +50,11 @@ def first_illegal(legal: Any, actions: Any) -> int:
 
 
 @kernel
-def all_legal(games: Any, actions: Any) -> bool:
+def all_legal(legal: Any, actions: Any) -> bool:
     allowed = 1
     for row in range(len(actions)):
         action = actions[row]
-        allowed &= (0 <= action < 63) & has(games[row].legal, action & 63)
+        allowed &= (0 <= action < 63) & has(legal[row], action & 63)
     return allowed == 1
 
 
@@ -181,7 +177,9 @@ def imagine_kernel(game: Game) -> Any:
 def step_kernel(game: Game, level_name: str) -> Any:
     """Plays, judges, restarts and observes in one pass, while each game is in the cache.
 
-    Rows are unsigned and seats are masked, which spares Numba its checks for negative indices.
+    One game is played while earlier ones are observed and scaled, so that the processor has the
+    stages' unlike work to overlap. Rows are unsigned and seats are masked, which spares Numba its
+    checks for negative indices.
     """
     rules = game.rules
     start, play, legal_actions = rules.start, rules.play, rules.legal_actions
@@ -191,16 +189,16 @@ def step_kernel(game: Game, level_name: str) -> Any:
 
     def step_games(
         actions: Any, games: Any, first_lane: int, seed: Any, template: Any, script: Any, log: Any,
-        reward: int, sights: Any, cells: Any, scores: Any, standings: Any,
+        reward: int, sights: Any, cells: Any, standings: Any, legal: Any, scores: Any,
         observations: Any, masks: Any, players: Any, rewards: Any, done: Any, truncated: Any,
     ) -> int:  # fmt: skip
-        deal, n, substituted = (script, log[:0]), template[0].num_players, 0
+        deal, n, substituted = (script, log[:0]), template[0].num_players & (SEATS - 1), 0
         clear(rewards, len(rewards))
         clear(done, len(done))
         clear(truncated, len(truncated))
-        for first in range(0, len(games), BLOCK):
-            block = range(np.uint32(first), np.uint32(min(first + BLOCK, len(games))))
-            for row in block:
+        for front in range(len(games) + 2 * _LAG):
+            if front < len(games):
+                row = np.uint32(front)
                 prefetch(observations[row], width)
                 prefetch(masks[row], num_actions)
                 game, action = games[row], actions[row]
@@ -210,23 +208,25 @@ def step_kernel(game: Game, level_name: str) -> Any:
                 if game.status != PLAYING:
                     done[row], truncated[row] = True, game.status == TRUNCATED
                     for seat in range(n):
-                        scores[seat], standings[seat] = score(game, seat), standing(game, seat)
+                        scores[row, seat], standings[seat] = score(game, seat), standing(game, seat)
                     for seat in range(n):
-                        rewards[row * n + seat] = payoff(reward, scores, standings, seat, n)
+                        rewards[row * n + seat] = payoff(reward, scores[row], standings, seat, n)
                     episode = game.episode + 1
                     games[row] = template[0]
                     game.episode = episode
-                    begin(game, deal_key(seed, first_lane + row, episode), 0)
+                    begin(game, deal_key(seed, first_lane + front, episode), 0)
                     start(game, deal)
-                clear(cells[row % BLOCK], width)
-            for row in block:
+            if front >= 2 * _LAG:
+                row = np.uint32(front - 2 * _LAG)
+                multiply(observations[row], cells[row % BLOCK], factors, width)
+            if _LAG <= front < len(games) + _LAG:
+                row = np.uint32(front - _LAG)
                 game = games[row]
                 players[row] = seat = game.mover & (SEATS - 1)
-                game.legal = legal_actions(game, seat)
+                legal[row] = game.legal = legal_actions(game, seat)
                 spread(masks[row], game.legal, num_actions)
+                clear(cells[row % BLOCK], width)
                 observe(game, seat, sights[row % BLOCK], level)
-            for row in block:
-                multiply(observations[row], cells[row % BLOCK], factors, width)
         return substituted
 
     return kernel(step_games)

@@ -20,7 +20,17 @@ from bidzoo.engine._tables import (
     template_for,
 )
 from bidzoo.errors import BidzooError
-from bidzoo.kit import PLAYING, TRUNCATED, UNSCRIPTED, Game, View, deal_keys, has, members_of
+from bidzoo.kit import (
+    PLAYING,
+    TRUNCATED,
+    UNSCRIPTED,
+    Game,
+    View,
+    deal_keys,
+    direct,
+    has,
+    members_of,
+)
 
 _ATTEMPTS = 10_000
 ONLY_ROW = np.zeros(1, np.int64)
@@ -217,11 +227,9 @@ class Match:
 def _entry_points(game: Game) -> tuple[Any, Any, Any]:
     states, keys = np.zeros(1, game.rules.state), np.zeros(1, np.uint64)
     return (
-        _kernels.direct(
-            _kernels.start_kernel(game), states, ONLY_ROW, states, keys, NO_SCRIPT, NO_LOG
-        ),
-        _kernels.direct(_kernels.play_kernel(game), states, ONLY_ROW, ONLY_ROW, NO_SCRIPT, NO_LOG),
-        _kernels.direct(_kernels.score_kernel(game), states, ONLY_ROW, ONLY_ROW, ONLY_ROW),
+        direct(_kernels.start_kernel(game), states, ONLY_ROW, states, keys, NO_SCRIPT, NO_LOG),
+        direct(_kernels.play_kernel(game), states, ONLY_ROW, ONLY_ROW, NO_SCRIPT, NO_LOG),
+        direct(_kernels.score_kernel(game), states, ONLY_ROW, ONLY_ROW, ONLY_ROW),
     )
 
 
@@ -233,6 +241,4 @@ def _observer_outputs(game: Game, level: str) -> tuple[Any, ...]:
 @cache
 def _observer_entry_point(game: Game, level: str) -> Any:
     kernel, states = _kernels.observe_kernel(game, level), np.zeros(1, game.rules.state)
-    return _kernels.direct(
-        kernel, states, ONLY_ROW, ONLY_ROW, False, *_observer_outputs(game, level)
-    )
+    return direct(kernel, states, ONLY_ROW, ONLY_ROW, False, *_observer_outputs(game, level))

@@ -44,7 +44,7 @@ from bidzoo.kit._checks import (
     suggestion,
     whole_number,
 )
-from bidzoo.kit._compile import Record, kernel, rule
+from bidzoo.kit._compile import Record, direct, kernel, rule
 from bidzoo.kit._features import Feature, Features, named
 from bidzoo.kit._fields import (
     FULL,
@@ -103,6 +103,7 @@ __all__ = [
     "clockwise_from",
     "deal_key",
     "deal_keys",
+    "direct",
     "draw",
     "each_seat",
     "has",

@@ -7,15 +7,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 
-from bidzoo.kit._compile import rule
+from bidzoo.kit._compile import intrinsic, rule
 
 SEATS = 8
 """The length of a record's field with an entry for each seat, if `clockwise_from` is to read it."""
-
-# Numba's own annotations describe the function that builds an intrinsic, and not a call to it.
-intrinsic: Any = extending.intrinsic
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
@@ -60,7 +57,7 @@ def without_lowest(bits: int) -> int:
     return bits & (bits - 1)
 
 
-@intrinsic
+@intrinsic(lambda bits: int(bits).bit_count())
 def size(_typing: Any, bits: Any) -> Any:
     """How many members the set has."""
 
@@ -70,7 +67,7 @@ def size(_typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), build
 
 
-@intrinsic
+@intrinsic(lambda bits: min(members_of(int(bits)), default=0))
 def lowest(_typing: Any, bits: Any) -> Any:
     """The lowest member of the set, or 0 if it is empty."""
 
@@ -80,7 +77,7 @@ def lowest(_typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), build
 
 
-@intrinsic
+@intrinsic(lambda bits: max(members_of(int(bits)), default=0))
 def highest(_typing: Any, bits: Any) -> Any:
     """The highest member of the set, or 0 if it is empty."""
 
@@ -102,7 +99,7 @@ def _nth_by_halving(bits: int, n: int) -> int:
     return member
 
 
-@intrinsic
+@intrinsic(_nth_by_halving)
 def nth(_typing: Any, bits: Any, n: Any) -> Any:
     """The member that has `n` members below it."""
 
@@ -166,12 +163,17 @@ def _store_first(
     """Stores the first `count` lanes of a vector of non-negative integers into an array."""
     wanted = ir.VectorType(context.get_data_type(array.dtype), lanes.type.count)
     lanes = lanes if lanes.type == wanted else builder.zext(lanes, wanted)
-    lanes = builder.shuffle_vector(lanes, lanes, ir.VectorType(_I32, count)(list(range(count))))
+    lanes = builder.shuffle_vector(lanes, lanes, _lanes(_I32, range(count)))
     data = context.make_array(array)(context, builder, value).data
     builder.store(lanes, builder.bitcast(data, lanes.type.as_pointer()), align=1)
 
 
-@intrinsic
+def _plain_clockwise_from(out: Any, by_seat: Any, seat: int, num_players: int) -> None:
+    for place in range(len(out)):
+        out[place] = by_seat[(seat + place) % num_players] if place < num_players else 0
+
+
+@intrinsic(_plain_clockwise_from)
 def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players: Any) -> Any:
     """Copies `by_seat` to `out`, starting at `seat`, by rotating it as one wide integer.
 
@@ -196,7 +198,11 @@ def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players:
     return types.none(out, by_seat, types.int64, types.int64), build
 
 
-@intrinsic(prefer_literal=True)
+def _plain_spread(flags: Any, bits: int, count: int) -> None:
+    flags[:count] = [has(bits, member) for member in range(count)]
+
+
+@intrinsic(_plain_spread, prefer_literal=True)
 def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
     """Writes 1 or 0 to `flags[:count]` for each possible member, at once. `count` is a constant."""
     if not isinstance(count, types.IntegerLiteral):
@@ -218,7 +224,7 @@ def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
     return types.none(flags, types.int64, count), build
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic(lambda _array, _count: None, prefer_literal=True)
 def prefetch(_typing: Any, array: Any, count: Any) -> Any:
     """Asks the cache for `array[:count]`, which is soon to be written, without waiting for it."""
     if not isinstance(count, types.IntegerLiteral):
@@ -236,25 +242,24 @@ def prefetch(_typing: Any, array: Any, count: Any) -> Any:
     return types.none(array, count), build
 
 
-@intrinsic(prefer_literal=True)
+def _plain_multiply(out: Any, numbers: Any, factors: Any, count: int) -> None:
+    out[:count] = numbers[:count] * factors[:count]
+
+
+@intrinsic(_plain_multiply, prefer_literal=True)
 def multiply(_typing: Any, out: Any, numbers: Any, factors: Any, count: Any) -> Any:
     """`out[:count] = numbers[:count] * factors[:count]`, from integers to floats, at once."""
     if not isinstance(count, types.IntegerLiteral):
         return None
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def vector(which: int, start: int, width: int) -> Any:
-            array = signature.args[which]
-            data = context.make_array(array)(context, builder, args[which]).data
-            lanes = ir.VectorType(context.get_data_type(array.dtype), width)
-            return builder.bitcast(builder.gep(data, [_I64(start)]), lanes.as_pointer())
-
-        total = count.literal_value
-        width = min(16, total)
-        for start in sorted({*range(0, total - width, width), total - width}):
-            scale = builder.load(vector(2, start, width), align=1)
-            value = builder.sitofp(builder.load(vector(1, start, width), align=1), scale.type)
-            builder.store(builder.fmul(value, scale), vector(0, start, width), align=1)
+        arrays = zip(signature.args, args[:3], strict=False)
+        data = [context.make_array(kind)(context, builder, array).data for kind, array in arrays]
+        for stretch in _vectors(count.literal_value, 16):
+            products, whole, scale = (_vector_at(builder, each, stretch) for each in data)
+            scale = builder.load(scale, align=1)
+            value = builder.sitofp(builder.load(whole, align=1), scale.type)
+            builder.store(builder.fmul(value, scale), products, align=1)
         return context.get_dummy_value()
 
     return types.none(out, numbers, factors, count), build

@@ -56,15 +56,21 @@ def single_key(seed: int, episode: int) -> int:
 
 
 @rule
+def _luck(key: Any, slot: int) -> Any:
+    """A slot may be negative, which plain Python lets pass only in a NumPy integer."""
+    return mix(key, np.int64(slot))
+
+
+@rule
 def below(key: Any, slot: int, count: int) -> Any:
     """A number from 0 to `count - 1`, each as likely."""
-    return np.int64(((mix(key, slot) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
+    return np.int64(((_luck(key, slot) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
 @rule
 def uniform(key: Any, slot: int) -> Any:
     """A number in [0, 1)."""
-    return np.int64(mix(key, slot) >> np.uint64(11)) * 2.0**-53
+    return np.int64(_luck(key, slot) >> np.uint64(11)) * 2.0**-53
 
 
 @rule

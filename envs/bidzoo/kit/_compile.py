@@ -1,16 +1,16 @@
 """How rules become machine code, and how that code is cached on disk."""
 
-import hashlib
-import inspect
-import uuid
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numba
-import numpy as np
-from numba.extending import register_jitable
+from numba import extending
+from numba.core.caching import FunctionCache, NullCache
+
+from bidzoo.kit._fingerprint import fingerprint
+from bidzoo.kit._uncompiled import uncompiled_kernel, uncompiled_rule
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,59 +19,71 @@ Record = Any
 
 # Rules never allocate, so they need no reference counts, which would cost more than they do.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_CONFIG: Any = numba.config
 
 
 def rule(function: Function) -> Function:
     """Marks a function that compiled code may call. It is inlined there, and cannot allocate."""
-    register_jitable(forceinline=True, **_OPTIONS)(function)
+    if _CONFIG.DISABLE_JIT:
+        return uncompiled_rule(function)
+    extending.register_jitable(forceinline=True, **_OPTIONS)(function)
     return function
 
 
+def intrinsic(plain: Callable[..., Any], *, prefer_literal: bool = False) -> Callable[[Any], Any]:
+    """Marks a function that builds machine code for rules. `plain` does the same in Python."""
+    if _CONFIG.DISABLE_JIT:
+        return lambda _definition: uncompiled_rule(plain)
+    return extending.intrinsic(prefer_literal=prefer_literal)
+
+
 def kernel(loop: Callable[..., Any]) -> Any:
-    """Compiles, at its first call, a loop that calls rules. It releases the GIL.
+    """Compiles, at its first call, a loop that calls rules. It releases the GIL."""
+    if _CONFIG.DISABLE_JIT:
+        return uncompiled_kernel(loop)
+    compiled: Any = numba.njit(loop, nogil=True, **_OPTIONS)
+    compiled._cache = _KernelCache(loop)
+    return compiled
+
+
+def direct(loop: Any, *arguments: Any) -> Any:
+    """A kernel compiled for arguments like these, without Numba's look-up at every call."""
+    return loop if _CONFIG.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, arguments)))
+
+
+class _KernelCache(NullCache):
+    """Numba's cache on disk, but never stale, and a fault in it only costs a compilation.
 
     Numba renews a cached function only when its own file changes, and not when a rule that it
-    inlines does. So the cache entry is named after all the code that goes into it.
+    inlines does. So the entry is named after all that goes into it, as it stands at the first call.
     """
-    parts: set[str] = set()
-    _trace(loop, parts, seen=set())
-    digest = hashlib.sha256(" ".join(sorted(parts)).encode()).hexdigest()[:16]
-    loop.__qualname__ = f"{loop.__name__}_{digest}"
-    try:
-        return numba.njit(loop, cache=True, nogil=True, **_OPTIONS)
-    except RuntimeError:  # Nowhere to write a cache: compile in every process instead.
-        return numba.njit(loop, nogil=True, **_OPTIONS)
 
+    def __init__(self, loop: Callable[..., Any]) -> None:
+        self._loop = loop
 
-def _trace(function: Any, parts: set[str], seen: set[Any]) -> None:
-    """Adds to `parts` a fingerprint of each function and constant that `function` reaches."""
-    seen.add(function)
-    parts.add(f"{function.__qualname__}:{_file_digest(function.__code__.co_filename)}")
-    outer = inspect.getclosurevars(function)
-    for name, value in _reached({**outer.globals, **outer.nonlocals}, function.__code__.co_names):
-        value = inspect.unwrap(value) if callable(value) else value
-        if inspect.isfunction(value):
-            if value not in seen:
-                _trace(value, parts, seen)
-        elif isinstance(value, np.ndarray):
-            parts.add(f"{name}={value.tobytes().hex()}")
-        elif isinstance(value, int | float | tuple | np.generic):
-            parts.add(f"{name}={value!r}")
+    @cached_property
+    def _disk(self) -> Any:
+        loop = self._loop
+        loop.__qualname__ = f"{loop.__name__}_{fingerprint(loop, _OPTIONS, _CONFIG.BOUNDSCHECK)}"
+        try:
+            return FunctionCache(loop)
+        except RuntimeError:  # Nowhere to write a cache: compile in every process instead.
+            return NullCache()
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        disk = self._disk
+        try:
+            return disk.load_overload(sig, target_context)
+        except Exception:  # A damaged pickle can raise anything.
+            self.flush()
+            return None
 
-def _reached(
-    values: Mapping[str, Any], names: tuple[str, ...], path: tuple[str, ...] = ()
-) -> Iterator[tuple[str, Any]]:
-    """These values, with each module replaced by those of its attributes that `names` mentions."""
-    for name, value in values.items():
-        if not inspect.ismodule(value):
-            yield ".".join((*path, name)), value
-        elif name not in path and value.__name__ not in ("numpy", "math"):
-            used = {key: vars(value)[key] for key in names if key in vars(value)}
-            yield from _reached(used, names, (*path, name))
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            self._disk.save_overload(sig, data)
+        except Exception:  # A full disk, or a damaged index that could not be replaced.
+            self.flush()
 
-
-@cache
-def _file_digest(filename: str) -> str:
-    path = Path(filename)
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else uuid.uuid4().hex
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._disk.flush()

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from bidzoo.kit._bits import intrinsic
+from bidzoo.kit._compile import intrinsic
 from bidzoo.kit._fields import Layout
+from bidzoo.kit._uncompiled import widened
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,12 @@ class Features(Layout[Feature]):
     """
 
 
-@intrinsic
+def _plain_named(vector: Any, dtype: Any) -> Any:
+    held = [(name, kind) for name, (kind, start) in dtype.fields.items() if start < vector.nbytes]
+    return widened(np.ndarray(1, held, vector)[0])
+
+
+@intrinsic(_plain_named)
 def named(_typing: Any, vector: Any, dtype: Any) -> Any:
     """The same memory as a `float32` vector, as a record of this `Features.dtype`.
 
