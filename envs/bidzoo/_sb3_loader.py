@@ -15,7 +15,7 @@ def names(game: Game) -> list[str]:
 def load(source: str, game: Game) -> Policy | None:
     if not os.path.isfile(source) or not (source.lower().endswith(".zip") or _is_model(source)):
         return None
-    from bidzoo.sb3._models import load_model
+    from bidzoo.sb3 import load_model
 
     return load_model(Path(source), game)
 

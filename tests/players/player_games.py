@@ -5,7 +5,6 @@ import numpy as np
 import bidzoo
 from bidzoo.engine._tables import Tables
 from bidzoo.kit._chance import deal_keys
-from bidzoo.policies import ask
 
 GAMES = [bidzoo.get_game(name) for name in ("for_sale", "flea_market")]
 STYLES = [(game, style) for game in GAMES for style in game.styles]
@@ -31,7 +30,7 @@ def fair_shares(game, lone, field, options, count, seed=0):
     while len(rows := np.flatnonzero(~tables.over)):
         is_lone = tables.movers[rows] == seats[rows]
         for policy, own in ((lone, rows[is_lone]), (field, rows[~is_lone])):
-            tables.play(own, ask(policy, tables, own, rng))
+            tables.play(own, policy.act(*tables.observe(own, policy.observation), rng))
     return tables.results(everything).win_shares[everything, seats] * options["num_players"]
 
 

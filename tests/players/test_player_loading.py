@@ -179,6 +179,7 @@ def test_the_page_describes_every_style_and_its_code_runs():
     for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(code, names)
     assert names["actions"].shape == (256,)
+    assert names["scores"][:, :3].all()
     assert isinstance(names["Thrifty"](), bidzoo.Policy)
 
 

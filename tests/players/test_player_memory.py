@@ -160,6 +160,11 @@ def test_in_sb3s_environment():
     assert seller.forced_sales >= 2 * 6
 
 
+def test_in_a_rollout():
+    bidzoo.rollout(GAME, [seller := Seller(), Counter(), seller, "random"], 6, seed=0)
+    assert (seller.sales, seller.forced_sales) == (6 * 2 * 5, 6 * 2)
+
+
 def test_in_the_arena():
     arena.head_to_head(GAME, seller := Seller(), Counter(), games=16, seed=0)
     assert seller.sales == 5 * seller.forced_sales > 0

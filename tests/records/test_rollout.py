@@ -13,7 +13,7 @@ import pytest
 import bidzoo
 from bidzoo import BidzooError
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+ROOT = Path(__file__).parents[2]
 
 
 class Reusing:
@@ -111,6 +111,14 @@ def test_bad_input_is_explained(policies, options, message):
         bidzoo.rollout("for_sale", policies, **options)
 
 
+def test_the_code_on_the_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs" / "environments.md").read_text("utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert names["first_seats_rewards"].shape == (1024,)
+    assert (tmp_path / "games.npz").is_file()
+
+
 def test_it_needs_no_pytorch():
     code = "import sys, bidzoo; bidzoo.rollout('for_sale', 'random', 2); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -128,6 +136,6 @@ def test_the_examples_learn(name, untrained, trained, tmp_path, monkeypatch, cap
     monkeypatch.chdir(tmp_path)
     for flags in (untrained, trained):
         monkeypatch.setattr(sys, "argv", [name, *flags.split()])
-        runpy.run_path(str(EXAMPLES / name))
+        runpy.run_path(str(ROOT / "examples" / name))
     before, after = map(float, re.findall(r"random players: ([\d.]+)%", capsys.readouterr().out))
     assert after > before + 15

@@ -1,4 +1,19 @@
-"""Runs any game's rules: many games side by side, the fast batch, and one game with its history."""
+"""Runs any game's rules: many games side by side, the fast batch, and one game with its history.
+
+`Batch` checks its input. `Tables` and `Match` trust their callers, and compiled code checks no
+index, so pass them rows that exist and actions that are legal.
+
+| For | Names |
+|---|---|
+| Games by name | `get_game`, `list_games`; `add_game` and `load_plugins` for `bidzoo.register` |
+| A loop of your own | `make_batch`, `Batch`, `Step` |
+| Many games, each at its own pace | `Tables`, `Rows`, `Results`; the turn loop `Turns`, `NOBODY` |
+| One game with its history | `Match`, `Draw`, `ONLY_ROW` |
+| Options | `Settings`, `COMMON_OPTIONS`, `OBSERVATIONS`, `REWARDS`, `RENDER_MODES` |
+| Deals | `checked_seed`, `Script`, `NO_SCRIPT`, `deal_among`, `read_deal`, `script_from` |
+| Actions | `one_action`, `many_actions`, `first_illegal`, `illegal_message`, `IllegalActions` |
+| A kernel of your own | `new_scratch`, `BLOCK`, `clear`, `NO_LOG` |
+"""
 
 from bidzoo.engine._actions import IllegalActions, illegal_message, many_actions, one_action
 from bidzoo.engine._batch import Batch, Step, make_batch

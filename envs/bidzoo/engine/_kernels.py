@@ -30,7 +30,7 @@ from bidzoo.kit import (
 # Sights are written for a block of games and then scaled to floats together. Reading one back
 # straight away would wait for its many small stores to land.
 BLOCK = 16
-# How many games lie between the stages of a batch's step. Twice this must be less than a block.
+# How many games lie between the stages of a batch's step. A block must hold more than that.
 _LAG = 4
 
 
@@ -60,6 +60,7 @@ def all_legal(legal: Any, actions: Any) -> bool:
 
 @rule
 def clear(cells: Any, count: int) -> None:
+    """Zeroes `cells[:count]`."""
     for index in range(count):
         cells[index] = 0
 

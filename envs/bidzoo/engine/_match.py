@@ -47,7 +47,14 @@ class Draw(NamedTuple):
 
 
 class Match:
-    """A game in play. It trusts its caller: check users' actions with `one_action` first."""
+    """A game in play. It trusts its caller: check users' actions with `one_action` first.
+
+    Args:
+        game: What is played.
+        options: From `game.make_options`.
+        key: Its luck, from `kit.deal_keys`.
+        script: The draws that are fixed, from `read_deal`.
+    """
 
     legal: int
     """The mover's legal actions as a bit set, which is empty once the game is over."""

@@ -63,6 +63,7 @@ class Settings:
         return dataclasses.asdict(self.options)
 
     def vector_space(self, level: str) -> spaces.Box:
+        """The bounds of the bare observation at one of the `kit.LEVELS`."""
         high = self.game.fields.high(level, self.options)
         return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 

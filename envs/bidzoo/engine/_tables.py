@@ -81,6 +81,7 @@ class Tables:
 
     @property
     def movers(self) -> NDArray[np.int8]:
+        """The seat that is to move in each game."""
         return self.states["mover"]
 
     @property
@@ -97,7 +98,14 @@ class Tables:
         return np.equal(self.states["status"], TRUNCATED)
 
     def start(self, rows: Any, options: Any, keys: Any, *, scripted: bool = False) -> None:
-        """Starts a game in each row, with the luck of its key, which comes from `deal_keys`."""
+        """Starts a game in each row.
+
+        Args:
+            rows: Where to start them.
+            options: From `game.make_options`. Other rows may have other options.
+            keys: Each game's luck, from `kit.deal_keys`.
+            scripted: Whether `self.script` fixes their draws, as far as it goes.
+        """
         template, script = template_for(self.game, options), self.script if scripted else NO_SCRIPT
         keys = np.ascontiguousarray(keys, np.uint64)
         _kernels.start_kernel(self.game)(
@@ -121,7 +129,13 @@ class Tables:
     def observe(
         self, rows: Any, level: str, seats: Any = None
     ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-        """New arrays with the observations and masks of these seats, by default the movers."""
+        """New arrays with an observation and a mask for each row.
+
+        Args:
+            rows: The games to observe.
+            level: One of `kit.LEVELS`. A policy must never get `"full"`.
+            seats: Whose they are, by default the movers'.
+        """
         rows = integers(rows)
         seats = integers(self.movers[rows] if seats is None else seats)
         observations = np.empty((len(rows), self.game.fields.sizes[level]), np.float32)

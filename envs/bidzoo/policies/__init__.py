@@ -1,4 +1,14 @@
-"""What a player is, how one is found by name and seated, and the scripted players."""
+"""What a player is, how one is found by name and seated, and the scripted players.
+
+| For | Names |
+|---|---|
+| Writing a policy | `Policy`, `MemoryPolicy`, `TransparentPolicy`, `checked_inputs` |
+| Writing a compiled one | the rules `read_sight` and `read_mask` |
+| Finding one | `load_policy`, `load_policies`, `list_policies`, `PolicySource`, `PolicyLoader` |
+| Letting policies play | `Seating` |
+| Optional members | `policy_name`, `rules_warning`, `is_thread_safe`, and the two `has_...` |
+| Scripted players | `ScriptedPolicy`, and the style `RANDOM` |
+"""
 
 from bidzoo.policies._loading import (
     PolicyLoader,
@@ -18,7 +28,7 @@ from bidzoo.policies._protocol import (
     rules_warning,
 )
 from bidzoo.policies._scripted import RANDOM, ScriptedPolicy, checked_inputs, read_mask, read_sight
-from bidzoo.policies._seating import Seating, ask, checked_answer
+from bidzoo.policies._seating import Seating, checked_answer
 
 __all__ = [
     "RANDOM",
@@ -29,7 +39,6 @@ __all__ = [
     "ScriptedPolicy",
     "Seating",
     "TransparentPolicy",
-    "ask",
     "checked_answer",
     "checked_inputs",
     "has_memory",

@@ -18,7 +18,7 @@ from bidzoo.policies._scripted import RANDOM, ScriptedPolicy
 PolicySource = str | os.PathLike[str] | Policy
 """A policy, or what `load_policy` finds one by."""
 
-_Named = str | os.PathLike
+_Named = (str, os.PathLike)
 _IMPORT_PATH = re.compile(r"([^\W\d][\w.]*):([^\W\d][\w.]*)")
 
 
@@ -45,9 +45,13 @@ def list_policies(game: str | Game) -> list[str]:
 
 
 def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Policy:
-    """A policy from its name, a checkpoint's path, an SB3 `.zip` or `"package.module:attribute"`.
+    """Finds a policy, and checks that it is one.
 
-    Keyword arguments change the habits of a scripted player. A policy is returned as it is.
+    Args:
+        source: A name from `list_policies`; the path of a checkpoint or an SB3 `.zip`;
+            `"package.module:attribute"`; a policy's class; or a policy, which is returned as it is.
+        game: The game that it is to play, or its name.
+        **habits: New values for a scripted player's habits.
     """
     game = get_game(game)
     if isinstance(source, str):

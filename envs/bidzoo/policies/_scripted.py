@@ -42,7 +42,14 @@ RANDOM = Style("random", "Picks any legal action, each as likely", any_legal, ha
 def checked_inputs(
     game: Game, level: str, observations: Any, action_masks: Any
 ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-    """What a policy was given, as plain arrays. A longer observation than it needs will do."""
+    """What a policy was given, as plain arrays, if they have the right shapes and are finite.
+
+    Args:
+        game: The game that the policy plays.
+        level: The observation that it needs. A longer one will do.
+        observations: As given to `act`.
+        action_masks: Likewise.
+    """
     try:
         seen = np.ascontiguousarray(observations, np.float32)
         masks = np.ascontiguousarray(action_masks, np.int8)
@@ -77,6 +84,7 @@ def read_sight(observation: Any, scales: Any, highs: Any, cells: Any, width: int
 
 @rule
 def read_mask(mask: Any, num_actions: int) -> int:
+    """The set of actions that a mask allows."""
     legal = 0
     for action in range(num_actions):
         legal |= only(action) if mask[action] else 0
@@ -182,7 +190,7 @@ class VariedPolicy(MemoryPolicy):
         self._policy, self._usual_share = policy, usual_share
 
     def new_memory(self, count: int) -> NDArray[np.float64]:
-        return np.full((count, len(self._policy._dtype)), np.nan)
+        return np.full((count, max(len(self._policy.habits), 1)), np.nan)
 
     def act_with_memory(
         self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator

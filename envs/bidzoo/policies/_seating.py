@@ -133,12 +133,6 @@ class Seating:
         return twin
 
 
-def ask(policy: Policy, tables: Tables, rows: Any, rng: np.random.Generator) -> NDArray[np.int64]:
-    """The policy's actions for the movers of these games, checked so that they can be played."""
-    given = policy.act(*tables.observe(rows, policy.observation), rng)
-    return checked_answer(tables.game, policy, given, tables.legal[rows])
-
-
 def checked_answer(game: Game, policy: Policy, given: Any, legal: Any) -> NDArray[np.int64]:
     """What a policy returned, if it is one action from each of the bit sets `legal`."""
     who = f"the policy {shown(policy_name(policy))}"

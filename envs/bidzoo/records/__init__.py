@@ -1,4 +1,13 @@
-"""Games as files, arrays, text and pictures."""
+"""Games as files, arrays, text and pictures.
+
+| For | Names |
+|---|---|
+| Making a record | `record_of` a `Match`, or `make_record` from a key and actions |
+| Its file | `save_record`, `load_record`, `parse_record`, `as_record`, and the two `MAX_...` |
+| Playing it again | `match_from` |
+| Many games as arrays | `rollout`, `Rollout` |
+| Showing a `Match` | `as_text`, `as_picture`, `last_move`, `named_values`, `render`, `Window` |
+"""
 
 from bidzoo.records._records import (
     MAX_NAME_LENGTH,

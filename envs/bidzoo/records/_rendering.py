@@ -21,6 +21,7 @@ _TEXT_HEIGHT, _TEXT_LINE, _TEXT_COLUMNS = 512, 18, 105
 
 
 def render(match: Match, mode: str | None, window: Window) -> Any:
+    """What an environment's `render` returns, or shows in `window`, in this render mode."""
     if mode is None:
         warnings.warn("render() needs a render_mode in the constructor.", stacklevel=3)
         return None

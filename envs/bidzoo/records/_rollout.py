@@ -28,6 +28,9 @@ _SAVED = (
     "final_scores",
 )  # fmt: skip
 
+_Turns = tuple[NDArray[Any], ...]
+"""For some turns: their games' numbers, the positions before them as bytes, and their actions."""
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Rollout:
@@ -109,7 +112,7 @@ def rollout(
     seats = _fill_seats(settings, sources)
 
     rng, tables = np.random.default_rng(seed), Tables(game, num_games)
-    parts: list[tuple[NDArray[Any], ...]] = []
+    parts: list[_Turns] = []
     for first in range(0, num_games, _AT_ONCE):
         rows = np.arange(first, min(first + _AT_ONCE, num_games))
         parts += _play(settings, seats, seed, rows, rng, tables)
@@ -142,9 +145,10 @@ def _fill_seats(settings: Settings, sources: Sequence[PolicySource]) -> list[Pol
 def _play(
     settings: Settings, seats: Sequence[Policy], seed: int, games: NDArray[np.int64],
     rng: np.random.Generator, ends: Tables,
-) -> list[tuple[NDArray[Any], ...]]:  # fmt: skip
-    """Plays these games, and leaves them in `ends`. Gives each turn's game, position and action."""
-    tables, turns = Tables(settings.game, len(games)), []
+) -> list[_Turns]:  # fmt: skip
+    """Plays these games, and leaves their last positions in `ends`."""
+    tables = Tables(settings.game, len(games))
+    turns: list[_Turns] = []
     tables.start(np.arange(len(games)), settings.options, deal_keys(seed, games))
     # A policy in several seats is one player, and is asked about them all in one call.
     players = [[id(policy) for policy in seats].index(id(own)) for own in seats]
@@ -167,9 +171,7 @@ def _check_size(turns_a_game: float, num_games: int) -> None:
         )
 
 
-def _arrange(
-    settings: Settings, ends: Tables, parts: list[tuple[NDArray[Any], ...]], metadata: Any
-) -> Rollout:
+def _arrange(settings: Settings, ends: Tables, parts: list[_Turns], metadata: Any) -> Rollout:
     """Sorts the turns by game and seat, and only then observes them, straight into their rows."""
     games, records, actions = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()

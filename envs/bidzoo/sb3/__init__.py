@@ -3,8 +3,8 @@
 from bidzoo.extras import needs_extra
 
 with needs_extra("sb3", "Stable-Baselines3 support"):
-    from bidzoo.sb3._models import as_policy
+    from bidzoo.sb3._models import as_policy, load_model
     from bidzoo.sb3._self_play import SelfPlayCallback
     from bidzoo.sb3._vec_env import make_vec_env
 
-__all__ = ["SelfPlayCallback", "as_policy", "make_vec_env"]
+__all__ = ["SelfPlayCallback", "as_policy", "load_model", "make_vec_env"]

@@ -24,7 +24,7 @@ from bidzoo.kit import Record, has, only, rule, without
 from bidzoo.kit.habits import clamp, likelihood, style, whim
 
 
-class Outlook(NamedTuple):
+class Stakes(NamedTuple):
     """How the race stands."""
 
     worth: float
@@ -36,19 +36,19 @@ class Outlook(NamedTuple):
 
 @rule
 def choose(sight: Record, _legal: int, habits: Record, key: Any) -> int:
-    outlook = size_up(sight, habits)
+    stakes = size_up(sight, habits)
     mood = habits.noise * whim(key, 0)
     if sight.phase[OFFERS]:
-        return best_roll(sight, habits, outlook, mood)
+        return best_roll(sight, habits, stakes, mood)
     price = sight.offers[0]
     if price > highest_safe_price(sight, 0):
         return PASS
-    gain = gain_by_buying(sight, habits, outlook, price) + mood
-    return BUY if gain > gain_by_passing(sight, habits, outlook) else PASS
+    gain = gain_by_buying(sight, habits, stakes, price) + mood
+    return BUY if gain > gain_by_passing(sight, habits, stakes) else PASS
 
 
 @rule
-def size_up(sight: Record, habits: Record) -> Outlook:
+def size_up(sight: Record, habits: Record) -> Stakes:
     to_go = sight.target_cash - richest_cash(sight)
     income = habits.income + habits.income_by_players * (sight.num_players - 4)
     income += habits.income_by_distance * to_go + habits.income_by_bonus * sight.bonus
@@ -61,27 +61,27 @@ def size_up(sight: Record, habits: Record) -> Outlook:
         threats += threat
         holder_threat = threat if place == holder else holder_threat
     worth = income * ODDS[sight.item] + habits.any_token
-    return Outlook(worth, seller, habits.rivalry * holder_threat / threats)
+    return Stakes(worth, seller, habits.rivalry * holder_threat / threats)
 
 
 @rule
-def gain_by_buying(sight: Record, habits: Record, outlook: Outlook, price: int) -> float:
+def gain_by_buying(sight: Record, habits: Record, stakes: Stakes, price: int) -> float:
     """How much the lead grows, against the item's staying with its owner or going to the Agent."""
     behind = richest_cash(sight) - sight.cash
     appetite = habits.appetite_behind * behind + habits.appetite_held * odds_held(sight, 0)
-    gain = outlook.worth + appetite * ODDS[sight.item] - price
+    gain = stakes.worth + appetite * ODDS[sight.item] - price
     gain -= habits.reserve * max(0, habits.low_cash - (sight.cash - price))
     # One sale or bonus from the target, cash is worth more than its face value.
     setback = in_reach(sight, habits, sight.cash) - in_reach(sight, habits, sight.cash - price)
     gain -= habits.home_straight * setback
-    if outlook.seller == BANK:
+    if stakes.seller == BANK:
         if sight.agent[0]:
-            return gain - habits.free_hope * outlook.worth
-        return gain + habits.denial * outlook.seller_threat * outlook.worth
-    cash = sight.seat_cash[outlook.seller]
+            return gain - habits.free_hope * stakes.worth
+        return gain + habits.denial * stakes.seller_threat * stakes.worth
+    cash = sight.seat_cash[stakes.seller]
     lift = in_reach(sight, habits, cash + price) - in_reach(sight, habits, cash)
     danger = habits.disarm * in_reach(sight, habits, cash) * ODDS[sight.item]
-    return gain + outlook.seller_threat * (outlook.worth + danger - price - habits.wariness * lift)
+    return gain + stakes.seller_threat * (stakes.worth + danger - price - habits.wariness * lift)
 
 
 @rule
@@ -91,11 +91,11 @@ def in_reach(sight: Record, habits: Record, cash: int) -> float:
 
 
 @rule
-def gain_by_passing(sight: Record, habits: Record, outlook: Outlook) -> float:
+def gain_by_passing(sight: Record, habits: Record, stakes: Stakes) -> float:
     """The same measure for a pass, after which a rival with a lower offer may buy."""
     gain, unsold, waiting = 0.0, 1.0, 0
     for place in range(1, sight.num_players):
-        if not sight.passed[place] and place != outlook.seller:
+        if not sight.passed[place] and place != stakes.seller:
             waiting |= only(place)
     while waiting:
         buyer, price = 0, -1
@@ -104,30 +104,30 @@ def gain_by_passing(sight: Record, habits: Record, outlook: Outlook) -> float:
                 buyer, price = place, sight.offers[place]
         waiting = without(waiting, buyer)
         if price <= highest_safe_price(sight, buyer):
-            buys = likelihood((outlook.worth + habits.rival_nerve - price) * habits.certainty)
-            gain += unsold * buys * gain_if_rival_buys(sight, habits, outlook, price)
+            buys = likelihood((stakes.worth + habits.rival_nerve - price) * habits.certainty)
+            gain += unsold * buys * gain_if_rival_buys(sight, habits, stakes, price)
             unsold *= 1 - buys
-    if outlook.seller == BANK and sight.agent[0]:
-        gain += (unsold - habits.free_hope) * outlook.worth
+    if stakes.seller == BANK and sight.agent[0]:
+        gain += (unsold - habits.free_hope) * stakes.worth
     return gain
 
 
 @rule
-def gain_if_rival_buys(sight: Record, habits: Record, outlook: Outlook, price: float) -> float:
-    bargain = outlook.worth - price
+def gain_if_rival_buys(sight: Record, habits: Record, stakes: Stakes, price: float) -> float:
+    bargain = stakes.worth - price
     loss = habits.envy * bargain / (sight.num_players - 1)
-    if outlook.seller == BANK:
-        return habits.denial * outlook.seller_threat * outlook.worth - loss
-    return outlook.seller_threat * bargain - loss
+    if stakes.seller == BANK:
+        return habits.denial * stakes.seller_threat * stakes.worth - loss
+    return stakes.seller_threat * bargain - loss
 
 
 @rule
-def best_roll(sight: Record, habits: Record, outlook: Outlook, mood: float) -> int:
+def best_roll(sight: Record, habits: Record, stakes: Stakes, mood: float) -> int:
     """A high offer chooses early, and a low one is cheap."""
     low, high = sight.dice[0], sight.dice[1]
     keep, lower_again, higher_again = 0.0, 0.0, 0.0
     for price in range(low + 1, min(high + 6, MAX_OFFER) + 1):
-        value = value_of_offer(sight, habits, outlook, price, mood)
+        value = value_of_offer(sight, habits, stakes, price, mood)
         keep += value * (price == low + high)
         lower_again += value * (price > high) / 6
         higher_again += value * (price <= low + 6) / 6
@@ -137,19 +137,17 @@ def best_roll(sight: Record, habits: Record, outlook: Outlook, mood: float) -> i
 
 
 @rule
-def value_of_offer(
-    sight: Record, habits: Record, outlook: Outlook, price: int, mood: float
-) -> float:
+def value_of_offer(sight: Record, habits: Record, stakes: Stakes, price: int, mood: float) -> float:
     if price > highest_safe_price(sight, 0):
         return 0.0
     # A rival gets in first with an offer above this one that is still worth paying.
-    eager = outlook.worth + habits.rival_limit
+    eager = stakes.worth + habits.rival_limit
     snatched = chance_of_less(eager) - chance_of_less(price + 0.5)
     comes_round = 1.0
-    for _ in range(sight.num_players - 1 - (outlook.seller != BANK)):
+    for _ in range(sight.num_players - 1 - (stakes.seller != BANK)):
         comes_round *= 1 - clamp(habits.rush * snatched, 0, 1)
-    gain = gain_by_buying(sight, habits, outlook, price) + habits.keenness + mood
-    gain += habits.envy_ahead * max(0, outlook.worth - 6) / (sight.num_players - 1)
+    gain = gain_by_buying(sight, habits, stakes, price) + habits.keenness + mood
+    gain += habits.envy_ahead * max(0, stakes.worth - 6) / (sight.num_players - 1)
     return comes_round * max(0, gain)
 
 
