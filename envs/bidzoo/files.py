@@ -11,21 +11,32 @@ from pathlib import Path
 from bidzoo.errors import BidzooError
 
 __all__ = [
-    "FileInUseError", "PathLike", "check_writable", "decode_text", "read_text", "write_atomically",
+    "DRAFTS", "FileInUseError", "PathLike", "check_writable", "decode_text", "read_text",
+    "spare_name", "write_atomically",
 ]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
+
+DRAFTS = ".*.part"
+"""The pattern of the files that a killed `write_atomically` can leave behind."""
 
 _PAUSES = (0, 0.01, 0.03, 0.1, 0.3, 0.6, 1.0)
 """The seconds before each try to replace a file. A virus scanner lets go within them."""
 
 
 class FileInUseError(BidzooError):
-    """Another program keeps a file from being replaced, so its new content is in `NAME.new`."""
+    """Another program keeps a file from being replaced, so its content has its `spare_name`."""
 
 
-def write_atomically(path: PathLike, content: str | bytes) -> None:
-    """Replaces `path` in one step, so that a crash or a full disk leaves the old file intact."""
+def spare_name(path: Path) -> Path:
+    return path.with_name(f"{path.name}.new")
+
+
+def write_atomically(path: PathLike, content: str | bytes, *, wait: bool = True) -> None:
+    """Replaces `path` in one step, so that a crash or a full disk leaves the old file intact.
+
+    `wait` gives a program that has the file open two seconds to let go, before `FileInUseError`.
+    """
     target = Path(path)
     data = content.encode() if isinstance(content, str) else content
     if target.exists() and not (target.is_file() or target.is_dir()):
@@ -41,7 +52,7 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            _replace(draft, target)
+            _replace(draft, target, _PAUSES if wait else (0,))
     finally:
         with suppress(OSError):
             draft.unlink()
@@ -51,9 +62,9 @@ def _draft_in(folder: Path) -> Path:
     return folder / f".{uuid.uuid4().hex[:12]}.part"
 
 
-def _replace(draft: Path, target: Path) -> None:
+def _replace(draft: Path, target: Path, pauses: tuple[float, ...]) -> None:
     """Windows refuses to replace a file while any program has it open."""
-    for pause in _PAUSES:
+    for pause in pauses:
         time.sleep(pause)
         try:
             draft.replace(target)
@@ -61,7 +72,7 @@ def _replace(draft: Path, target: Path) -> None:
         except PermissionError:
             if target.is_dir():
                 raise
-    kept = draft.replace(target.with_name(f"{target.name}.new"))
+    kept = draft.replace(spare_name(target))
     raise FileInUseError(
         f"Cannot replace {target}, which is open in another program, or protected. "
         f"Its new content is in {kept}."

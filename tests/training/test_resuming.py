@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 from training_runs import TINY, TINY_FLAGS, same_weights, weights
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo_training import checkpoint_info, train
+from bidzoo_training import bundled, checkpoint_info, register_reward, train
 
 
 class Killed(BaseException):
@@ -33,7 +34,13 @@ def stop_at(fraction, number=signal.SIGTERM):
 
 
 def logged_steps(folder):
-    return [row["steps"] for row in csv.DictReader((folder / "metrics.csv").open())]
+    """Those in the CSV file, which TensorBoard's one file must have too, each once."""
+    rows = csv.DictReader((folder / "metrics.csv").read_text().splitlines())
+    steps = [int(row["steps"]) for row in rows]
+    [file] = (folder / "tensorboard").iterdir()
+    events = LegacyEventFileLoader(str(file)).Load()
+    assert [e.step for e in events for v in e.summary.value if v.tag == "win_share"] == steps
+    return steps
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -67,12 +74,13 @@ def test_a_run_killed_in_the_middle_of_any_write_resumes(
     assert not list(tmp_path.rglob("*.part"))
 
 
+def full(_descriptor):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def test_a_full_disk_stops_the_run_and_keeps_the_last_checkpoint(
     finished_run, tmp_path, monkeypatch
 ):
-    def full(_descriptor):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
     with monkeypatch.context() as patch, pytest.raises(BidzooError, match="No space left"):
 
         def fill_up(status):
@@ -119,31 +127,54 @@ def test_an_existing_folder_is_never_overwritten(tmp_path):
 
 
 def test_the_command_survives_a_real_kill(tmp_path):
-    longer = {"steps": 150_000, "evaluations": 60}
+    longer = {"steps": 150_000, "evaluations": 60, "snapshots": 30}
     flags = [*TINY_FLAGS, *(f"--set={key}={value}" for key, value in longer.items())]
     command = [sys.executable, "-m", "bidzoo_app", "train", "for_sale", *flags]
     with subprocess.Popen([*command, "--out", tmp_path / "killed"]) as process:
-        while process.poll() is None and len(list(tmp_path.glob("killed/tensorboard/e*"))) < 4:
+        while process.poll() is None and len(list(tmp_path.glob("killed/snapshots/s*"))) < 2:
             time.sleep(0.01)
         process.kill()
-    assert process.returncode == -signal.SIGKILL
+    assert process.returncode and not (tmp_path / "killed" / "baselines.json").exists()
     resumed = train(tmp_path / "killed", resume=True)
     whole = train("for_sale", out=tmp_path / "whole", **TINY | longer)
     assert same_weights(resumed.checkpoint, whole.checkpoint)
 
 
-def test_two_torchrun_processes_share_one_run(finished_run, tmp_path):
+STOPS_ITSELF = """
+import signal
+import bidzoo_training
+
+@bidzoo_training.register_reward("stopping")
+def stopping(scores, calls=[]):
+    calls.append(None)
+    if len(calls) == 3:
+        signal.raise_signal(signal.SIGTERM)
+    return (scores - scores.mean(axis=1, keepdims=True)) / 50
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun's store needs libuv there")
+def test_two_torchrun_processes_share_one_run_and_say_how_to_resume_it(tmp_path, monkeypatch):
+    (tmp_path / "stopper.py").write_text(STOPS_ITSELF)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
-    command = ["-m", "bidzoo_app", "train", "for_sale", *TINY_FLAGS, "--out", tmp_path]
-    done = subprocess.run([*launch, *command], capture_output=True, text=True, timeout=300)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Trained on") == 1
-    assert checkpoint_info(tmp_path / "policy.safetensors").steps >= TINY["steps"]
-    assert not same_weights(tmp_path / "policy.safetensors", finished_run.checkpoint)
+    command = ["-m", "bidzoo_app", "train", "for_sale", *TINY_FLAGS, "--out", "my run"]
+    command += ["--import", "stopper", "--set=reward=stopping"]
+    done = subprocess.run(
+        [*launch, *command], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert done.stdout.count("Stopped after") == 1, done.stderr
+    assert done.stdout.endswith(
+        'torchrun --nproc-per-node=2 -m bidzoo_app train "my run" --resume --import stopper\n'
+    )
+
+    monkeypatch.chdir(tmp_path)
+    register_reward("stopping")(lambda scores: scores / 50)
+    with pytest.warns(UserWarning, match=r"had 2 process.*goes on with 1"):
+        assert train("my run", resume=True).finished
 
 
 def test_a_trained_player_is_kept_when_its_state_is_gone(finished_run, tmp_path):
@@ -178,3 +209,72 @@ def test_a_fine_tuning_run_records_and_resumes_in_the_shape_it_started_from(tmp_
     info = checkpoint_info(train(file, resume=True, **brief).checkpoint)
     assert info.architecture == bidzoo.load_policy("champion", "for_sale").info.architecture
     assert (info.recipe["width"], info.recipe["observation"]) == (info.architecture.width, "both")
+
+
+def test_a_first_write_on_a_full_disk_leaves_room_for_a_new_run(
+    finished_run, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as patch, pytest.raises(BidzooError, match="No space left"):
+        patch.setattr(os, "fsync", full)
+        train("for_sale", out=tmp_path, **TINY)
+    assert same_weights(train("for_sale", out=tmp_path, **TINY).checkpoint, finished_run.checkpoint)
+
+
+def test_an_opponents_file_is_found_from_anywhere_and_must_be_the_same(tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    shipped = bundled.checkpoints("for_sale")
+    shutil.copy(shipped["novice"], home / "rival.safetensors")
+    keys = TINY | {"opponents": ["rival.safetensors"], "opponent_share": 0.5}
+    monkeypatch.chdir(home)
+    whole = train("for_sale", out=tmp_path / "whole", **keys)
+    train("for_sale", out=tmp_path / "run", progress=stop_at(0.4), **keys)
+
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(shipped["club"], home / "rival.safetensors")
+    with pytest.raises(BidzooError, match=r'"rival.safetensors". It has changed'):
+        train("run", resume=True)
+    shutil.copy(shipped["novice"], home / "rival.safetensors")
+    shutil.copy(shipped["club"], "rival.safetensors")
+    assert not train("run", resume=True, progress=stop_at(0.6)).finished
+
+    monkeypatch.chdir(home.rename(tmp_path / "moved"))
+    assert same_weights(train("../run", resume=True).checkpoint, whole.checkpoint)
+
+
+def hold_open(patch, name):
+    """As Windows does while another program has the file open. Returns the time spent waiting."""
+    waited, replace = [], Path.replace
+
+    def refusing(draft, target):
+        if target.name == name and target.exists():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, target)
+
+    patch.setattr(Path, "replace", refusing)
+    patch.setattr(time, "sleep", waited.append)
+    return waited
+
+
+def test_metrics_that_are_open_in_excel_cost_the_run_nothing(finished_run, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.warns(match="metrics.csv, which is open") as warned:
+        waited = hold_open(patch, "metrics.csv")
+        result = train("for_sale", out=tmp_path, **TINY)
+    assert same_weights(result.checkpoint, finished_run.checkpoint)
+    assert len(warned) == 1 and sum(waited) < 3
+    assert len((tmp_path / "metrics.csv.new").read_text().splitlines()) == 5
+    train(tmp_path, resume=True)
+    assert logged_steps(tmp_path) == logged_steps(finished_run.folder)
+    assert not list(tmp_path.glob("*.new"))
+
+
+def test_a_player_that_could_not_be_replaced_is_not_passed_off_as_the_last(
+    finished_run, tmp_path, monkeypatch
+):
+    with (
+        monkeypatch.context() as patch,
+        pytest.warns(match="open in another program"),
+        pytest.raises(BidzooError, match="out of date"),
+    ):
+        hold_open(patch, "policy.safetensors")
+        train("for_sale", out=tmp_path, **TINY)
+    assert same_weights(train(tmp_path, resume=True).checkpoint, finished_run.checkpoint)

@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     )
     from bidzoo_training.planning import Exploit, SearchPolicy, exploit
     from bidzoo_training.recipes import Recipe, load_recipe
-    from bidzoo_training.runs import Round, TrainResult, train
+    from bidzoo_training.runs import Round, SeedRun, TrainResult, seeds_in, train, train_seeds
     from bidzoo_training.selfplay import Learner, Progress, register_reward
 
 __all__ = [
     "Algorithm", "CheckpointInfo", "Exploit", "Learner", "NetworkPolicy", "Progress", "Recipe",
-    "RecurrentPolicy", "Round", "SearchPolicy", "Spec", "TrainResult", "checkpoint_info", "exploit",
-    "load_network_policy", "load_recipe", "register_algorithm", "register_network",
-    "register_reward", "train",
+    "RecurrentPolicy", "Round", "SearchPolicy", "SeedRun", "Spec", "TrainResult", "checkpoint_info",
+    "exploit", "load_network_policy", "load_recipe", "register_algorithm", "register_network",
+    "register_reward", "seeds_in", "train", "train_seeds",
 ]  # fmt: skip
 
 _MODULES = {
@@ -36,7 +36,7 @@ _MODULES = {
     ),
     "planning": ("Exploit", "SearchPolicy", "exploit"),
     "recipes": ("Recipe", "load_recipe"),
-    "runs": ("Round", "TrainResult", "train"),
+    "runs": ("Round", "SeedRun", "TrainResult", "seeds_in", "train", "train_seeds"),
     "selfplay": ("Learner", "Progress", "register_reward"),
 }  # fmt: skip
 

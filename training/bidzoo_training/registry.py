@@ -2,19 +2,25 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
+from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown, suggestion
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
+
+_REGISTERED: dict[str, dict[str, Callable[..., Any]]] = {}
+"""What each registry holds, by its kind, which is also its key in a recipe."""
 
 
 class Registry:
     """A file holds only a name, so reading one never imports or runs anything that it names."""
 
     def __init__(self, kind: str, shipped: Mapping[str, Callable[..., Any]]) -> None:
-        self._kind, self._shipped, self._makers = kind, set(shipped), dict(shipped)
+        self._kind, self._shipped = kind, set(shipped)
+        self._makers = _REGISTERED[kind] = {**shipped, **_REGISTERED.get(kind, {})}
 
     def register(self, name: str) -> Callable[[Maker], Maker]:
         """A decorator. A name can be given again, as when a notebook's cell is run twice."""
@@ -51,3 +57,25 @@ class Registry:
                 f'The {self._kind} "{name}" does not fit its {self._kind}_options: {error}.'
             ) from None
         return maker(argument, **options)
+
+
+def carrying_registered(recipe: Any, job: Callable[..., Any]) -> Callable[..., Any]:
+    """`job`, in a form that takes what `recipe` names along to the process that unpickles it."""
+    game = get_game(recipe.game)
+    if game.options.__module__ == "__main__":
+        raise BidzooError(
+            f"Other processes cannot find {game.title} in a script or a notebook. "
+            "Move the game to a module, and import that."
+        )
+    makers = {
+        kind: {name: maker for name, maker in known.items() if name == getattr(recipe, kind)}
+        for kind, known in _REGISTERED.items()
+    }
+    return partial(_with_registered, game.options, makers, job)
+
+
+def _with_registered(_options: type, makers: Any, job: Callable[..., Any], *arguments: Any) -> Any:
+    """Unpickling the class of a game's options imports the game's module."""
+    for kind, named in makers.items():
+        _REGISTERED.setdefault(kind, {}).update(named)
+    return job(*arguments)

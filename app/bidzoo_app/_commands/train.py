@@ -3,6 +3,8 @@
 import argparse
 import os
 import tomllib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -13,9 +15,9 @@ from bidzoo import BidzooError
 from bidzoo.commands import command_line
 from bidzoo.kit import shown
 from bidzoo_app._flags import add_budget, add_game_options, game_options
-from bidzoo_app._training_bar import training_bar
 
 _RECIPE_FLAGS = ("minutes", "steps", "players", "observation", "seed", "threads", "device", "init")
+_NOT_OF_A_RECIPE = ("source", "out", "resume", "progress", "callback", "seeds", "jobs")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--observation", metavar="table|recall|both", help="what the network plays from")
     add("--init", metavar="POLICY", help="a checkpoint or shipped player to fine-tune")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any key of the recipe")
+    add("--seeds", type=int, nargs="+", metavar="S", help="a run for each, in DIR/seed-S")
+    add("--jobs", type=int, metavar="J", help="seeds to train at a time (default: one a core)")
     add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
-    add("--resume", action="store_true", help="go on with the run in DIR")
+    add("--resume", action="store_true", help="go on with the run, or the seeds, in DIR")
     add_game_options(parser)
 
 
@@ -36,18 +40,22 @@ def run(args: argparse.Namespace) -> int:
     overrides |= {
         name: value for name in _RECIPE_FLAGS if (value := getattr(args, name)) is not None
     }
-    with training_bar() as show:
-        result = bidzoo_training.train(
-            args.source, out=args.out, resume=args.resume, progress=show, **overrides
-        )
-    if os.environ.get("RANK", "0") == "0":
-        _summarise(result)
+    common = {"out": args.out, "resume": args.resume, "progress": True, **overrides}
+    if args.seeds or (args.resume and bidzoo_training.seeds_in(args.out or args.source)):
+        runs = bidzoo_training.train_seeds(args.source, args.seeds, jobs=args.jobs, **common)
+        return _summarise_seeds(runs, args)
+    if args.jobs is not None:
+        raise BidzooError("--jobs needs --seeds.")
+    result = bidzoo_training.train(args.source, **common)
+    # Each machine prints the command that resumes its own part, and only the first the results.
+    if os.environ.get("RANK" if result.finished else "LOCAL_RANK", "0") == "0":
+        _summarise(result, args)
     return 0 if result.finished else 130
 
 
 def _setting(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals or key in ("source", "out", "resume", "progress"):
+    if not equals or key in _NOT_OF_A_RECIPE:
         raise BidzooError(
             f"--set takes a recipe's KEY=VALUE, such as width=256, not {shown(text)}."
         )
@@ -57,11 +65,11 @@ def _setting(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def _summarise(result: "bidzoo_training.TrainResult") -> None:
+def _summarise(result: "bidzoo_training.TrainResult", args: argparse.Namespace) -> None:
     trained = f"{result.steps:,} decisions in {result.seconds:.0f} s"
     if not result.finished:
         print(f"Stopped after {trained}, and saved. To go on:")
-        print("  " + command_line(["bidzoo", "train", str(result.folder), "--resume"]))
+        print(f"  {_resume_command(result.folder, args)}")
         return
     numbers = ("players", "games", "win share", "95% interval", "fair share")
     table = Table("alone", "among", *(Column(name, justify="right") for name in numbers), box=None)
@@ -73,3 +81,41 @@ def _summarise(result: "bidzoo_training.TrainResult") -> None:
         )  # fmt: skip
     Console(markup=False).print(table)
     print(f"Trained on {trained}. The player is {result.checkpoint}")
+
+
+def _summarise_seeds(runs: Sequence["bidzoo_training.SeedRun"], args: argparse.Namespace) -> int:
+    numbers = (Column(name, justify="right") for name in ("decisions", "last win share"))
+    table = Table(Column("seed", justify="right"), "state", *numbers, box=None)
+    for each in runs:
+        share = "" if each.win_share is None else f"{each.win_share:.1%}"
+        table.add_row(str(each.seed), each.state, f"{each.steps:,}", share)
+    Console(markup=False).print(table)
+    home, states = runs[0].folder.parent, {each.state for each in runs}
+    for each in runs:
+        if each.error:
+            print(f"Seed {each.seed} failed: {each.error.splitlines()[-1]}")
+    if states == {"finished"}:
+        print(f"The runs are in {home}, for bidzoo compare.")
+        return 0
+    print(f"To go on with the seeds that did not finish:\n  {_resume_command(home, args)}")
+    return 1 if states <= {"finished", "failed"} else 130
+
+
+def _resume_command(folder: Path, args: argparse.Namespace) -> str:
+    """A run's config has its recipe, but not how it was launched."""
+    words: list[object] = [*_launcher(), "train", folder, "--resume"]
+    for name in ("jobs", "threads", "device") if args.resume else ("jobs",):
+        if (value := getattr(args, name)) is not None:
+            words += [f"--{name}", value]
+    return command_line(words)
+
+
+def _launcher() -> list[str]:
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return ["bidzoo"]
+    flags = {"nproc-per-node": "LOCAL_WORLD_SIZE"}
+    if os.environ["GROUP_WORLD_SIZE"] != "1":
+        flags |= {"nnodes": "GROUP_WORLD_SIZE", "node-rank": "GROUP_RANK"}
+        flags |= {"master-addr": "MASTER_ADDR", "master-port": "MASTER_PORT"}
+    settings = [f"--{flag}={os.environ[name]}" for flag, name in flags.items()]
+    return ["torchrun", *settings, "-m", "bidzoo_app"]

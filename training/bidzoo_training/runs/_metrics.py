@@ -2,40 +2,57 @@
 
 import csv
 import io
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, PercentFormatter
-from tensorboard.compat.proto.event_pb2 import Event
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
-
-from bidzoo.files import write_atomically
+from torch.utils.tensorboard import SummaryWriter
 
 Row = dict[str, float]
 
 
-def write_csv(path: Path, history: Sequence[Row]) -> None:
+def csv_text(history: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, dict.fromkeys(chain(*history)), lineterminator="\n")
     writer.writeheader()
     writer.writerows({name: f"{value:.12g}" for name, value in row.items()} for row in history)
-    write_atomically(path, text.getvalue())
+    return text.getvalue()
 
 
-def write_events(folder: Path, row: Row, now: float) -> None:
-    """One row as an event file of its own, so that it is written whole, like every other file."""
-    values = [Summary.Value(tag=name, simple_value=value) for name, value in row.items()]
-    data, step = io.BytesIO(), int(row["steps"])
-    writer = RecordWriter(data)
-    writer.write(Event(wall_time=now, file_version="brain.Event:2").SerializeToString())
-    writer.write(Event(wall_time=now, step=step, summary=Summary(value=values)).SerializeToString())
-    write_atomically(folder / f"events.out.tfevents.{step:016}", data.getvalue())
+class EventLog:
+    """TensorBoard's file. Each resume starts it afresh, so a run has one, with no step twice."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._rows = folder, 0
+        self._writer: SummaryWriter | None = None
+        self._began = 0.0
+
+    def extend(self, history: Sequence[Row]) -> None:
+        """Writes the rows that it does not have yet."""
+        if self._writer is None:
+            for earlier in self.folder.glob("events.out.tfevents.*"):
+                with suppress(PermissionError):  # Windows keeps a file that TensorBoard has open.
+                    earlier.unlink()
+            self._writer = SummaryWriter(str(self.folder), purge_step=0)
+            self._began = time.time() - history[-1]["seconds"]
+        for row in history[self._rows :]:
+            step, moment = int(row["steps"]), self._began + row["seconds"]
+            for name, value in row.items():
+                self._writer.add_scalar(name, value, step, moment)
+        self._rows = len(history)
+        self._writer.flush()
+
+    def close(self) -> None:
+        if self._writer is not None:
+            with suppress(OSError):  # `extend` has flushed everything, or else raised this already.
+                self._writer.close()
 
 
-def write_curve(path: Path, history: Sequence[Row], title: str, fair_share: float) -> None:
+def curve_png(history: Sequence[Row], title: str, fair_share: float) -> bytes:
     steps, shares, lows, highs = (
         [row[name] for row in history]
         for name in ("steps", "win_share", "win_share_low", "win_share_high")
@@ -52,4 +69,4 @@ def write_curve(path: Path, history: Sequence[Row], title: str, fair_share: floa
     axes.legend(loc="lower right", frameon=False)
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=120)
-    write_atomically(path, image.getvalue())
+    return image.getvalue()

@@ -1,7 +1,9 @@
 """A run's folder. Every file in it is replaced whole, so a run may be killed at any moment."""
 
 import json
-import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +13,13 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
-from bidzoo.files import write_atomically
+from bidzoo.files import DRAFTS, FileInUseError, read_text, spare_name, write_atomically
 from bidzoo.kit import shown
 from bidzoo_training.networks import Architecture, checkpoint_info, read_tensors, write_tensors
 from bidzoo_training.recipes import Recipe, load_recipe
 from bidzoo_training.runs import _metrics
 from bidzoo_training.runs._metrics import Row
+from bidzoo_training.runs._origin import Origin
 from bidzoo_training.selfplay import Learner
 
 # These say where a run computes, and not what it computes, so a resumed run may change them.
@@ -29,6 +32,7 @@ class SavedRun(NamedTuple):
     architecture: Architecture
     tensors: dict[str, Tensor]
     history: list[Row]
+    processes: int | None
 
 
 class RunFolder:
@@ -36,43 +40,69 @@ class RunFolder:
         self.path = path
         self.config = path / "config.toml"
         self.policy = path / "policy.safetensors"
-        self.curve = path / "learning_curve.png"
         self.baselines = path / "baselines.json"
         # In a folder of its own, so that every safetensors file beside the config is a policy.
         self._state = path / "resume" / "state.bin"
+        self._origin = path / "resume" / "origin.json"
         self._lock = FileLock(path / "resume" / "lock")
+        self._events = _metrics.EventLog(path / "tensorboard")
+        self._held_open: set[Path] = set()
 
     def create(self, recipe: Recipe) -> None:
-        """Claims a folder that is new or empty."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            if any(self.path.iterdir()):
-                raise FileExistsError
-            self._state.parent.mkdir()  # Of two runs that start at once, only one gets to do this.
-        except FileExistsError:
+        """Claims a folder that is new or empty, or in which no run got as far as its config."""
+        self._check_unused()
+        self._claim()
+        self._check_unused()  # Another run may have come and gone in between.
+        write_atomically(self.config, recipe.to_toml())
+
+    def _check_unused(self) -> None:
+        own = self._state.parent, Path(self._lock.lock_file)
+        found = (p for p in self.path.rglob("*") if p not in own and not p.match(DRAFTS))
+        if self.path.is_file() or any(found):
             raise BidzooError(
                 f"{self.path} already exists, and is never overwritten. "
                 "Choose another --out, or pass --resume to go on with the run in it."
-            ) from None
-        except OSError as error:
-            raise BidzooError(f"Cannot create {self.path}: {error.strerror}.") from error
-        self._claim()
-        write_atomically(self.config, recipe.to_toml())
+            )
 
     def _claim(self) -> None:
-        """Keeps other runs out until `release`, or until this process ends."""
+        """Keeps other runs out until `close`, or until this process ends."""
         try:
+            self._state.parent.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
         except Timeout:
             raise BidzooError(f"The run in {self.path} is still going. Stop it first.") from None
+        except OSError as error:
+            raise BidzooError(f"Cannot write in {self.path}: {error.strerror}.") from error
+        for draft in self.path.rglob(DRAFTS):
+            draft.unlink()
 
-    def release(self) -> None:
-        self._lock.release()
+    def close(self) -> None:
+        self._events.close()
+        self._lock.release(force=True)
 
     def recipe(self) -> Recipe:
         if not self.config.is_file():
-            raise BidzooError(f"There is no run to resume in {self.path}: it has no config.toml.")
+            raise BidzooError(
+                f"There is no run to resume in {self.path}: it has no config.toml. "
+                "To start one, leave out --resume."
+            )
         return load_recipe(self.config)
+
+    def origin(self) -> Origin:
+        """Where the run's opponents came from, as far as that is known."""
+        if not self._origin.exists():
+            return Origin()
+        try:
+            return Origin.model_validate_json(read_text(self._origin, limit=2**24))
+        except ValueError:
+            raise BidzooError(
+                f"{self._origin} is damaged, or from a newer bidzoo. Without that file the run "
+                "can resume, from the folder that it was started in."
+            ) from None
+
+    def keep(self, origin: Origin) -> None:
+        if origin.digests:
+            write_atomically(self._origin, origin.model_dump_json(indent=2) + "\n")
 
     def check_unchanged(self, started: Recipe, wanted: Recipe) -> None:
         for key, value in started:
@@ -84,16 +114,46 @@ class RunFolder:
                 )
 
     def save(self, learner: Learner, history: list[Row]) -> None:
-        """The state goes last, so that a resumed run writes again whatever a kill cut short."""
-        learner.save(self.policy)
-        _metrics.write_csv(self.path / "metrics.csv", history)
-        _metrics.write_events(self.path / "tensorboard", history[-1], time.time())
+        """The state follows the player, so a resumed run writes again what a kill cut short."""
+        with self._unless_held_open(self.policy):
+            learner.save(self.policy)
+        with self._unless_held_open(table := self.path / "metrics.csv"):
+            write_atomically(table, _metrics.csv_text(history), wait=table not in self._held_open)
         position = {
             "recipe": learner.recipe.model_dump(exclude_none=True),
             "architecture": learner.network.architecture.model_dump(),
             "history": history,
+            "processes": learner.compute.size,
         }
         write_tensors(self._state, learner.state(), position)
+        try:
+            self._events.extend(history)
+        except OSError as error:
+            raise BidzooError(f"Cannot write in {self._events.folder}: {error}.") from error
+
+    def draw(self, png: bytes) -> None:
+        with self._unless_held_open(curve := self.path / "learning_curve.png"):
+            write_atomically(curve, png)
+
+    @contextmanager
+    def _unless_held_open(self, path: Path) -> Iterator[None]:
+        """A file that the user is looking at must not end the run. A later save catches up."""
+        try:
+            yield
+        except FileInUseError as error:
+            if path not in self._held_open:
+                warnings.warn(str(error), stacklevel=1)
+            self._held_open.add(path)
+        else:
+            self._held_open.discard(path)
+            spare_name(path).unlink(missing_ok=True)
+
+    def check_policy_is_current(self) -> None:
+        if self.policy in self._held_open:
+            raise BidzooError(
+                f"The run is saved, but {self.policy} is out of date. Close the program that has "
+                "it open, and pass --resume."
+            )
 
     def snapshot(self, learner: Learner) -> None:
         learner.save(self.path / "snapshots" / f"step_{learner.steps:012}.safetensors")
@@ -101,8 +161,6 @@ class RunFolder:
     def load(self, recipe: Recipe) -> SavedRun | None:
         """The last whole save, or `None` if the run was killed before its first."""
         self._claim()
-        for draft in self.path.rglob(".*.part"):
-            draft.unlink()
         if not self._state.exists():
             if self.policy.exists() and checkpoint_info(self.policy).steps:
                 raise BidzooError(
@@ -115,7 +173,8 @@ class RunFolder:
             entries = {key: json.loads(text) for key, text in metadata.items()}
             started = Recipe.model_validate(entries["recipe"])
             architecture = Architecture.model_validate(entries["architecture"])
-            saved = SavedRun(architecture, _upgraded(tensors, entries), entries["history"])
+            tensors = _upgraded(tensors, entries)
+            saved = SavedRun(architecture, tensors, entries["history"], entries.get("processes"))
         except (KeyError, ValueError) as error:
             raise BidzooError(f"{self._state} is damaged: {error}.") from None
         self.check_unchanged(started, recipe)  # The config file may have been edited.

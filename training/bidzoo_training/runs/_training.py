@@ -1,9 +1,8 @@
 """A training run from start to finish: learning, evaluation, saving and resuming."""
 
 import json
-import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,18 +10,18 @@ from threading import Event
 from typing import Any
 
 from bidzoo import get_game
-from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, write_atomically
-from bidzoo.kit import shown
 from bidzoo_training.algorithms import Compute, DivergedError
 from bidzoo_training.arena import Matchup
-from bidzoo_training.networks import NetworkPolicy, RecurrentPolicy, new_network
-from bidzoo_training.recipes import Recipe, load_recipe, recipe_file
-from bidzoo_training.runs import _metrics
+from bidzoo_training.networks import NetworkPolicy, RecurrentPolicy
+from bidzoo_training.progress import training_bar
+from bidzoo_training.recipes import Recipe
+from bidzoo_training.runs import _metrics, _starting
 from bidzoo_training.runs._baselines import Baselines
 from bidzoo_training.runs._metrics import Row
-from bidzoo_training.runs._run_folder import RunFolder, SavedRun
-from bidzoo_training.selfplay import Learner, Progress, inheriting, init_network, register_reward
+from bidzoo_training.runs._origin import Origin
+from bidzoo_training.runs._run_folder import RunFolder
+from bidzoo_training.selfplay import Learner, Progress
 from bidzoo_training.signals import stop_requests
 
 SAVE_EVERY_SECONDS = 60
@@ -47,6 +46,7 @@ class Round:
         self.metrics = metrics
         """The round's metrics by name. Only a round with an evaluation has the win shares."""
         self.steps, self.fraction = learner.steps, learner.fraction
+        self.recipe = learner.recipe
         self._learner, self._stop = learner, stop
 
     @cached_property
@@ -64,7 +64,7 @@ def train(
     *,
     out: PathLike | None = None,
     resume: bool = False,
-    progress: Callable[[Progress], None] | None = None,
+    progress: Callable[[Progress], None] | bool | None = None,
     callback: Callable[[Round], object] | None = None,
     **overrides: Any,
 ) -> TrainResult:
@@ -75,59 +75,32 @@ def train(
             be the run's folder.
         out: The run's folder, by default a new one under `runs/`.
         resume: Whether to go on with the run in that folder.
-        progress: Called after every round with what a progress bar needs.
+        progress: `True` shows a progress bar, in a notebook too. A function is called after every
+            round with what a bar needs.
         callback: Called after every round with its metrics and the policy. It can stop the run.
         **overrides: Keys of the recipe, and the game's options. `reward` can also be a function,
             as `register_reward` describes it, which must then be given again to resume.
     """
-    if callable(reward := overrides.get("reward")):
-        overrides["reward"] = f"{getattr(reward, '__name__', type(reward).__name__)}()"
-        register_reward(overrides["reward"])(reward)
+    overrides = _starting.with_named_reward(overrides)
+    given: PathLike | Recipe | None = source
     if resume and out is None:
-        if isinstance(source, Recipe) or not Path(source).is_dir():
-            raise BidzooError(
-                "To resume, name a run's folder, first or with --out. "
-                f"There is no folder {shown(getattr(source, 'game', source))}."
-            )
-        out, source = source, Path(source) / "config.toml"
+        out, given = _starting.folder_to_resume(source), None
     with Compute.joined(), ExitStack() as ending:
-        recipe = Compute.on_first(lambda: _recipe_for(source, out, resume, overrides))
-        folder = RunFolder(Path(out) if out is not None else _new_folder(recipe))
-        ending.callback(folder.release)
-        saved = Compute.on_first(lambda: folder.load(recipe)) if resume else None
-        learner = _learner_for(recipe, saved)
+        if resume:
+            folder = ending.enter_context(closing(RunFolder(Path(out or ""))))
+            recipe = Compute.on_first(lambda: _starting.resumed_recipe(given, folder, overrides))
+            saved, origin = Compute.on_first(lambda: (folder.load(recipe), folder.origin()))
+        else:
+            recipe = Compute.on_first(lambda: _starting.new_recipe(source, overrides))
+            path = _starting.new_folder(recipe, f"seed{recipe.seed}") if out is None else Path(out)
+            folder, saved, origin = ending.enter_context(closing(RunFolder(path))), None, Origin()
+        learner = _starting.learner_for(recipe, origin, saved)
         if not resume:
             Compute.on_first(lambda: folder.create(recipe))
+        Compute.on_first(lambda: folder.keep(origin))
+        show = ending.enter_context(training_bar()) if progress is True else progress or None
         with learner.compute.threads():
-            return _Run(learner, folder, saved.history if saved else [], progress, callback).run()
-
-
-def _recipe_for(source: Any, out: Any, resume: bool, overrides: dict[str, Any]) -> Recipe:
-    if not resume:
-        recipe = load_recipe(source, **overrides)
-        return inheriting(recipe, init_network(recipe), overrides) if recipe.init else recipe
-    folder = RunFolder(Path(out))
-    started = folder.recipe()
-    # A game's name alone asks for nothing but that game, so the run's own config supplies the rest.
-    if not isinstance(source, Recipe) and recipe_file(source) is None:
-        source = started if get_game(str(source)).name == started.game else source
-    wanted = load_recipe(source, **overrides)
-    if started.init:
-        wanted = inheriting(wanted, started, overrides)
-    folder.check_unchanged(started, wanted)
-    return wanted
-
-
-def _new_folder(recipe: Recipe) -> Path:
-    return Path("runs", f"{recipe.game}-{time.strftime('%Y%m%d-%H%M%S')}-seed{recipe.seed}")
-
-
-def _learner_for(recipe: Recipe, saved: SavedRun | None) -> Learner:
-    if saved is None:
-        return Learner(recipe)
-    learner = Learner(recipe, new_network(get_game(recipe.game), saved.architecture, recipe.seed))
-    learner.restore(saved.tensors)
-    return learner
+            return _Run(learner, folder, saved.history if saved else [], show, callback).run()
 
 
 class _Run:
@@ -205,7 +178,8 @@ class _Run:
     def _conclude(self, finished: bool) -> list[Matchup]:
         baselines, game = self._baselines, get_game(self._learner.recipe.game)
         title = f"{game.title}: alone among {baselines.name}, {baselines.num_players} players"
-        _metrics.write_curve(self._folder.curve, self._history, title, 1 / baselines.num_players)
+        self._folder.draw(_metrics.curve_png(self._history, title, 1 / baselines.num_players))
+        self._folder.check_policy_is_current()
         if not finished:
             return []
         matchups = list(baselines.final(self._learner.policy("trained")))

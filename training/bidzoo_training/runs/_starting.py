@@ -1,0 +1,78 @@
+"""From what a user asked for to a recipe, and from that to a learner, for new and resumed runs."""
+
+import time
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from bidzoo import get_game
+from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike
+from bidzoo.kit import shown
+from bidzoo_training.networks import TrainedPolicy, new_network
+from bidzoo_training.recipes import Recipe, load_recipe, recipe_file
+from bidzoo_training.runs._origin import Origin
+from bidzoo_training.runs._run_folder import RunFolder, SavedRun
+from bidzoo_training.selfplay import Learner, inheriting, init_network, register_reward
+
+
+def with_named_reward(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe holds only names, so a function that is given as the reward gets one."""
+    if not callable(reward := overrides.get("reward")):
+        return dict(overrides)
+    name = f"{getattr(reward, '__name__', type(reward).__name__)}()"
+    register_reward(name)(reward)
+    return {**overrides, "reward": name}
+
+
+def folder_to_resume(source: PathLike | Recipe) -> Path:
+    if isinstance(source, Recipe) or not Path(source).is_dir():
+        raise BidzooError(
+            "To resume, name a run's folder, first or with --out. "
+            f"There is no folder {shown(getattr(source, 'game', source))}."
+        )
+    return Path(source)
+
+
+def new_folder(recipe: Recipe, suffix: str) -> Path:
+    return Path("runs", f"{recipe.game}-{time.strftime('%Y%m%d-%H%M%S')}-{suffix}")
+
+
+def new_recipe(source: PathLike | Recipe, overrides: Mapping[str, Any]) -> Recipe:
+    recipe = load_recipe(source, **overrides)
+    return inheriting(recipe, init_network(recipe), overrides) if recipe.init else recipe
+
+
+def resumed_recipe(
+    source: PathLike | Recipe | None, folder: RunFolder, overrides: Mapping[str, Any]
+) -> Recipe:
+    """The folder's recipe, with which any `source` and the `overrides` must agree."""
+    started = folder.recipe()
+    # A game's name alone asks for nothing but that game, so the run's own config supplies the rest.
+    is_game = source is not None and not isinstance(source, Recipe) and not recipe_file(source)
+    if source is None or (is_game and get_game(str(source)).name == started.game):
+        source = started
+    wanted = load_recipe(source, **overrides)
+    if started.init:
+        wanted = inheriting(wanted, started, overrides)
+    folder.check_unchanged(started, wanted)
+    return wanted
+
+
+def learner_for(recipe: Recipe, origin: Origin, saved: SavedRun | None = None) -> Learner:
+    """A learner that stands where `saved` does, or else at the start."""
+    opponents = [origin.load(source, recipe) for source in recipe.opponents]
+    if saved is None:
+        first = cast(TrainedPolicy, origin.load(recipe.init, recipe)) if recipe.init else None
+        return Learner(recipe, first.network if first else None, opponents)
+    network = new_network(get_game(recipe.game), saved.architecture, recipe.seed)
+    learner = Learner(recipe, network, opponents)
+    learner.restore(saved.tensors)
+    if saved.processes not in (None, learner.compute.size) and learner.compute.rank == 0:
+        warnings.warn(
+            f"The run had {saved.processes} process(es), and goes on with {learner.compute.size}. "
+            "That changes the games in a round, so its weights will differ from an unbroken run's.",
+            stacklevel=1,
+        )
+    return learner
