@@ -1,9 +1,13 @@
-"""A table's server without a socket, and rivals that do as they are told."""
+"""A table's server with a socket and without, and rivals that do as they are told."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from fastapi.testclient import TestClient
 
 import bidzoo
+import bidzoo_app
 from bidzoo_app._table._api import make_app
 from bidzoo_app._table._lobby import Lobby
 
@@ -70,6 +74,16 @@ class Guest:
         text = response.text.replace(apart_from, "")
         self.heard.append((response.status_code, dict(response.headers), text))
         return response
+
+
+def serve(*game, **settings):
+    """A real server in the background, started as a notebook starts one."""
+
+    async def cell():
+        return bidzoo_app.play(*game, **{"port": 0, "browser": False, "seed": 3} | settings)
+
+    with ThreadPoolExecutor() as elsewhere:  # Playwright may have an event loop in this thread.
+        return elsewhere.submit(asyncio.run, cell()).result()
 
 
 def log_of(state):

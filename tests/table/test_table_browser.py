@@ -1,39 +1,16 @@
 """The page in a real Chromium, served by the real command."""
 
 import json
-import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from table_pages import MOVES, PHONE, deal, fits, play
 
 import bidzoo
-
-WIDE, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
-PATIENCE = 120_000
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-MOVES = "[data-action]:enabled"
-
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("BIDZOO_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, filter(None, names))), None)
-    if path is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("No Chromium on PATH. Install it, or set BIDZOO_CHROMIUM to its path.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
 
 
 @pytest.fixture(scope="module")
@@ -55,56 +32,9 @@ def opening_address(browser, tmp_path_factory):
             server.kill()
 
 
-@pytest.fixture
-def tabs(browser, opening_address):
-    """Opens tabs. At the end, none may have logged an error but for the expected refusals."""
-    home, contexts, errors, expected = opening_address.partition("#")[0], [], [], []
-
-    def open_tab(address=home, *, refusals=(), **device):
-        pace = {"origin": home, "localStorage": [{"name": "bidzoo.pace", "value": "instant"}]}
-        usual = {"viewport": WIDE, "reduced_motion": "reduce", "storage_state": {"origins": [pace]}}
-        context = browser.new_context(**usual | device)
-        context.set_default_timeout(PATIENCE)
-        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        context.on("weberror", lambda error: errors.append(str(error.error)))
-        context.on("request", lambda sent: sent.url.startswith(home) or errors.append(sent.url))
-        contexts.append(context)
-        expected.extend(f"status of {status}" for status in refusals)
-        page = context.new_page()
-        page.goto(address)
-        return page
-
-    yield open_tab
-    for context in contexts:
-        context.close()
-    assert [re.sub(r".*(status of \d+).*", r"\1", error) for error in errors] == expected
-
-
-def deal(page, title, pace="instant", **house_rules):
-    page.get_by_role("radio", name=title).check()
-    page.get_by_text("House rules").click()
-    for label, value in house_rules.items():
-        page.get_by_label(re.compile(f"^{label.replace('_', ' ')}", re.I)).fill(value)
-    page.get_by_role("button", name="Deal").click()
-    page.get_by_label("Pace").select_option(pace)
-    page.wait_for_selector(MOVES)
-
-
-def play(page, turns=10_000, choice=0, tap=False):
-    """Makes that one of the offered moves, until the turns are used up or the game is over."""
-    for _ in range(turns):
-        page.wait_for_selector(f"{MOVES}, .standings")
-        if not page.locator(MOVES).count():
-            return
-        move = page.locator(MOVES).nth(choice)
-        move.tap() if tap else move.click()
-    page.wait_for_selector(MOVES)
-
-
-def fits(page):
-    """Whether nothing sticks out sideways, from the page or from a seat."""
-    within = "boxes => boxes.every((box) => box.scrollWidth <= box.clientWidth)"
-    return page.locator("html, .place").evaluate_all(within)
+@pytest.fixture(scope="module")
+def home(opening_address):
+    return opening_address.partition("#")[0]
 
 
 def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
@@ -123,6 +53,7 @@ def test_for_sale_with_the_coach_a_reload_the_review_and_the_replay(tabs):
     scores = page.locator(".standings strong").all_inner_texts()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the record").click()
+    assert re.fullmatch(r"for_sale_4p_.*\.json", download.value.suggested_filename)
     infos = bidzoo.replay(download.value.path()).infos.values()
     assert scores == [f"${score}k" for score in sorted((i["score"] for i in infos), reverse=True)]
 
@@ -152,7 +83,10 @@ def test_flea_market_by_touch_on_a_phone_and_then_its_record(tabs):
     page.get_by_role("button", name="Ask for a hint").tap()
     expect(page.locator(".hint tbody tr")).to_have_count(3)
     assert fits(page)
-    play(page, tap=True)
+    page.locator(".advice").tap()
+    expect(page.get_by_role("log")).to_contain_text(re.compile("You (kept|rolled again)"))
+    play(page, turns=2, tap=True)
+    play(page)
     expect(page.locator(".standings li")).to_have_count(5)
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the record").tap()
@@ -177,9 +111,11 @@ def test_a_record_from_the_command_line_plays_back_and_its_names_stay_text(tabs,
     assert fits(page)
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("log")).to_contain_text("Red bid $3k.")
-    page.get_by_label("View of").select_option("Gold")
+    expect(page.locator(".remark")).to_contain_text("ends here, before the game was over")
+    page.get_by_label("View of").focus()
+    page.get_by_label("View of").select_option("Gold: c")
     expect(page.locator(".own h3")).to_have_text("Gold")
-    page.get_by_role("button", name="Back").click()
+    page.keyboard.press("ArrowUp")
     expect(page.locator("output")).to_have_text("Turn 0 of 1")
 
 
@@ -188,47 +124,39 @@ def test_a_record_plays_itself_and_its_review_leads_to_the_blunder(tabs, tmp_pat
     env.reset(seed=0, options={"deal": {"first_player": 1, "properties": [3, 17, 29]}})
     for action in (0, 1, 14, 0, 59, 33, 47):
         env.step(action)
-    bidzoo.save_record(env.unwrapped.record(), tmp_path / "game.json")
-    page = tabs()
+    record = env.unwrapped.record() | {"players": ["runs/a/policy.safetensors", "club", "club"]}
+    bidzoo.save_record(record, tmp_path / "game.json")
+    page = tabs(viewport=PHONE)
     page.get_by_label("Open a record").set_input_files(tmp_path / "game.json")
     page.get_by_role("button", name="Play", exact=True).click()
     expect(page.locator(".standings li")).to_have_count(3)
     page.get_by_role("button", name="Review the game").click()
     page.get_by_role("button", name="was better than Bid $14k").click()
     expect(page.locator("output")).to_have_text("Turn 2 of 7")
+    expect(page.locator(".whose")).to_contain_text("The play of Red (")
+    expect(page.locator(".coach .warning")).to_contain_text("rounds 8 (here 1)")
+    expect(page.locator(".felt")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".remark")).to_contain_text("was better than Bid $14k")
 
 
 def test_the_keyboard_is_enough(tabs):
     page = tabs()
     deal(page, "For Sale", pace="fast", rounds="1")
-    page.evaluate("document.activeElement.blur()")
+    page.get_by_label("Pace").focus()
     page.keyboard.press("h")
     expect(page.locator(".hint")).to_be_visible()
+    for key, nth in [("ArrowRight", 0), ("ArrowDown", 1), ("ArrowUp", 0)]:
+        page.keyboard.press(key)
+        expect(page.locator(MOVES).nth(nth)).to_be_focused()
     while page.wait_for_selector(f"{MOVES}, .standings").get_attribute("data-action"):
         page.keyboard.press("ArrowRight")
         page.keyboard.press("Enter")
     expect(page.locator(".standings li")).to_have_count(4)
     page.get_by_role("button", name="How to play").press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("The aim")
+    expect(page.get_by_role("dialog")).to_contain_text("buys 1 of the properties")
+    expect(page.get_by_role("dialog")).to_contain_text("miser Seldom bids")
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
-
-
-def test_neither_a_double_click_nor_a_stale_tab_plays_twice(tabs):
-    page = tabs()
-    deal(page, "For Sale")
-    stale = tabs(page.url, refusals=[409])
-    stale.wait_for_selector(MOVES)
-    passes = re.compile("^You passed")
-    # The second click comes late enough to land on the next turn's button.
-    page.locator(MOVES).first.click()
-    page.wait_for_selector(MOVES)
-    page.locator(MOVES).first.dispatch_event("click", {"detail": 2})
-    stale.locator(MOVES).first.click()
-    expect(stale.get_by_role("alert")).to_contain_text("has moved on")
-    expect(stale.get_by_role("log").get_by_text(passes)).to_have_count(1)
-    page.wait_for_selector(MOVES)
-    assert stale.get_by_role("log").inner_text() == page.get_by_role("log").inner_text()
 
 
 def test_bad_input_gets_a_message_and_the_form_keeps_its_entries(tabs):

@@ -7,9 +7,51 @@ import pytest
 from table_client import Guest, Habitual
 
 import bidzoo
-from bidzoo_app._table._roster import Roster
+from bidzoo_app._table import _roster
 
 KEEP, PASS, BUY = 0, 3, 4
+SELL = 30
+
+
+class Oracle:
+    """Stands in for `master`, with given probabilities and chances, and noise on open turns."""
+
+    observation, name = "recall", "master"
+
+    def __init__(self, likes, chances, noise=0.0):
+        self.likes, self.chances, self.noise = likes, chances, noise
+
+    def probabilities(self, observations, masks):
+        likes = masks * np.array([self.likes.get(action, 1e-4) for action in range(62)])
+        return likes / likes.sum(axis=1, keepdims=True)
+
+    def win_chances(self, observations, masks, rng):
+        chances = np.array([self.chances.get(action, 0.1) for action in range(62)])
+        return np.where(masks, chances + self.noise * rng.normal(size=masks.shape), np.nan)
+
+
+@pytest.fixture
+def coached_by(monkeypatch):
+    """Sets a table of two rounds, at which the person gets 3 and 23 if everybody passes."""
+
+    def sit(oracle):
+        monkeypatch.setattr(_roster, "list_policies", lambda _game: ["master"])
+        monkeypatch.setattr(
+            _roster, "load_policy", lambda name, _: oracle if name == "master" else name
+        )
+        deal = {"first_player": 0, "properties": [3, 17, 29, 5, 23, 30]}
+        guest = Guest(opponents=[Habitual()], num_players=3, deal=deal)
+        return guest, guest.deal(options={"rounds": "2"})
+
+    return sit
+
+
+def hint_at(guest, table):
+    return guest.post(table, "/hint", turn=guest.state(table)["turn"]).json()
+
+
+def graded(hint, grade):
+    return [move["label"] for move in hint["moves"] if move["grade"] == grade]
 
 
 def reviewed(guest, table, seat=0):
@@ -32,14 +74,16 @@ def on_the_brink():
     return guest, table
 
 
-def test_a_hint_gives_the_champions_own_probabilities_for_each_legal_move():
+def test_a_hint_gives_the_coachs_own_probabilities_for_each_legal_move():
     guest = Guest(deal={"first_player": 0})
     table = guest.deal()
     hint = guest.post(table, "/hint", turn=0).json()
-    env = bidzoo.make_env("for_sale")
+    env = bidzoo.make_env("for_sale", observation="recall")
     env.reset(seed=1, options={"deal": {"first_player": 0}})
-    seen, champion = env.last()[0], bidzoo.load_policy("champion", "for_sale")
-    expected = champion.probabilities(seen["observation"][None], seen["action_mask"][None])[0]
+    name = "master" if "master" in bidzoo.list_policies("for_sale") else "champion"
+    seen, coach = env.last()[0], bidzoo.load_policy(name, "for_sale")
+    expected = coach.probabilities(seen["observation"][None], seen["action_mask"][None])[0]
+    assert f"if {name} plays on" in hint["method"]
     assert [move["action"] for move in hint["moves"]] == list(range(15))
     np.testing.assert_allclose([move["probability"] for move in hint["moves"]], expected[:15])
     assert guest.post(table, "/hint", turn=1).status_code == 409
@@ -63,7 +107,36 @@ def test_a_hint_sees_that_a_purchase_hands_over_the_win(on_the_brink):
     hint = guest.post(table, "/hint", turn=guest.state(table)["turn"]).json()
     chances = {move["label"]: move["chance"] for move in hint["moves"]}
     assert chances["Buy for $12"] == 0 < chances["Pass"]
-    assert "other rules" in hint["warning"]
+    assert hint["advice"] == "Pass, because your $12 would give Blue the win."
+    assert hint["warning"].endswith("target cash 45 (here 33).")
+
+
+def test_a_gap_inside_the_noise_is_about_equal_and_leaves_the_coach_its_habit(coached_by):
+    hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 3: 0.51}, noise=0.1)))
+    assert (graded(hint, "advised"), graded(hint, "equal")) == (["Bid $2k"], ["Bid $3k"])
+    assert hint["advice"].startswith("Bid $2k, because a pass takes 3")
+    assert hint["comparison"] == '"Bid $3k" is about equal to it.'
+
+
+def test_a_clear_gap_beats_the_coachs_habit(coached_by):
+    hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 0: 0.56})))
+    assert (graded(hint, "advised"), graded(hint, "equal")) == (["Pass"], [])
+    assert hint["comparison"] == 'That is 6.0 points better than "Bid $2k".'
+
+
+@pytest.mark.parametrize(("share", "mistakes"), [(0.3, []), (0.001, ["Sell 3"])])
+def test_a_mix_is_advised_as_one_and_a_move_within_it_is_no_mistake(coached_by, share, mistakes):
+    likes = {0: 1, SELL + 3: share, SELL + 23: 1 - share}
+    guest, table = coached_by(Oracle(likes, {SELL + 3: 0.2, SELL + 23: 0.25}))
+    for _ in range(2):
+        guest.move(table, 0)
+    hint = hint_at(guest, table)
+    assert hint["advice"].endswith("Sell 23 (70%) or Sell 3 (30%).") == (not mistakes)
+    assert (len(graded(hint, "advised")), hint["margin"]) == (2 - len(mistakes), 0)
+    guest.finish(table)
+    review = reviewed(guest, table)
+    assert [mistake["played"] for mistake in review["mistakes"]] == mistakes
+    assert [decision["mixed"] for decision in review["decisions"]] == [0, 0, not mistakes, 0]
 
 
 def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
@@ -71,21 +144,19 @@ def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
     turn = guest.state(table)["turn"]
     assert guest.move(table, BUY).json()["verdict"] == "Blue won"
     review = reviewed(guest, table)
-    assert [point["played"] for point in review["points"]] == ["Keep both"] * 2 + ["Buy for $12"]
-    assert (review["points"][-1]["chance"], review["result"]) == (0, 0)
+    assert [made["played"] for made in review["decisions"]] == ["Keep both"] * 2 + ["Buy for $12"]
+    assert (review["decisions"][-1]["chance"], review["result"]) == (0, 0)
     worst = review["mistakes"][0]
     assert (worst["turn"], worst["played"], worst["better"]) == (turn, "Buy for $12", "Pass")
+    assert worst["moment"] == "Round 2: Token 9 from Blue, price $12"
+    assert "target cash 45 (here 33)" in review["warning"]
     assert worst["cost"] > worst["margin"] > 0
     assert reviewed(guest, table, seat=1)["result"] == 1
 
 
-def test_a_review_names_the_three_costliest_decisions_in_order(monkeypatch):
-    class LowerIsBetter:
-        def win_chances(self, observations, masks, rng):
-            return np.where(masks, 1 - np.arange(62) / 100, np.nan)
-
-    monkeypatch.setattr(Roster, "search", lambda *_: LowerIsBetter())
-    guest = Guest(opponents=[Habitual()], deal={"first_player": 0})
+def test_a_review_names_the_three_costliest_decisions_in_order(coached_by):
+    likes = {action: 1000.0**-action for action in range(62)}
+    guest, _ = coached_by(Oracle(likes, {action: 1 - action / 100 for action in range(62)}))
     table = guest.deal()
     state, gaps = guest.state(table), []
     while state["question"]:

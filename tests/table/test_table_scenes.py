@@ -9,7 +9,7 @@ import bidzoo
 from bidzoo.engine._match import Match
 from bidzoo.engine._tables import read_deal
 from bidzoo.kit import members_of
-from bidzoo_app._table._frames import Viewer, rewound
+from bidzoo_app._table._frames import Viewer
 from bidzoo_app._table._sitting import Sitting
 
 NAMES = ("You", "Blue", "Gold", "Violet", "Teal", "Orange")
@@ -75,26 +75,85 @@ def test_a_free_token_a_bonus_and_a_winning_sale_are_told():
     actions = ["roll the lower die again", "keep", "keep", *["pass"] * 3, "keep", "keep", "buy"]
     match = scripted("flea_market", actions, deal, bonus_track=[4] * 16, target_cash=35)
     assert told(match) == [
-        "Token 9",
+        "Round 1: Token 9",
         "It came off the board.",
         "You rolled again, and held 2 and 6.",
         "Prices: Gold $11, You $8, Blue $8.",
+        "Equal prices choose clockwise from the Agent.",
         "Gold passed at $11.",
         "You passed at $8.",
         "Blue passed at $8.",
         "You got 9 free, as all passed.",
-        "Token 9",
+        "Round 2: Token 9",
         "You owned it, and got a bonus of $4.",
         "Prices: Blue $7, Gold $2.",
         "Blue bought 9 from you for $7.",
     ]
-    assert match.over
+    assert frames_of(match)[-1].centre.detail == "Selling token 9 reached the target of $35."
+
+
+def test_equal_prices_are_listed_in_the_order_that_they_choose():
+    deal = {"first_player": 2, "dice": [[[4, 4]] * 3]}
+    lines = told(scripted("flea_market", ["keep"] * 3 + ["pass"] * 3, deal))
+    assert "Prices: Gold $8, You $8, Blue $8." in lines
+    assert [line.split()[0] for line in lines if "passed at" in line] == ["Gold", "You", "Blue"]
+
+
+@pytest.mark.parametrize("reveal", [False, True])
+def test_a_sale_is_announced_with_its_own_outcome_and_before_the_next_bonus(reveal):
+    deal = {"items": [9, 9], "dice": [[[1, 1], [3, 4], [1, 2]]]}
+    actions = ["keep"] * 3 + ["buy"]
+    match = scripted("flea_market", actions, deal, bonus_track=[20] * 16, target_cash=35)
+    frame = frames_of(match, seat=2, reveal=reveal)[-1]
+    assert [place.money for place in frame.recap.seats] == ["$24", "$17", "$24"]
+    assert [piece.face for piece in frame.recap.seats[1].zones[1].pieces] == ["9"]
+    assert frame.lines[frame.recap.told - 1].text == "Blue bought 9 from the bank for $7."
+    assert frame.seats[1].money == "$37"
+    assert frame.centre.detail == "The bonus for token 9 reached $35, which wins at once."
+
+
+def test_an_auction_and_the_picks_are_announced_for_every_seat():
+    actions = ["bid 3", "bid 4", "pass", "pass", "sell 17", "sell 29", "sell 3"]
+    match = scripted("for_sale", actions, {"properties": [3, 17, 29]}, rounds=1)
+    auction, sale = (frame.recap.seats for frame in frames_of(match, seat=1) if frame.recap)
+    assert [(place.money, *place.badges) for place in auction] == [
+        ("$13k", "Passed"),
+        ("$10k", "Won"),
+        ("$14k", "Passed"),
+    ]
+    assert [place.badges for place in sale] == [["Sold 17"], ["Sold 29"], ["Sold 3"]]
+    assert [place.money for place in sale] == ["", "$10k", ""]
+
+
+def test_a_decision_is_known_by_its_round_and_its_dice():
+    deal = {"items": [9, 9], "dice": [[], [[], [2, 5], [1, 1]]]}
+    actions, blue = ["keep"] * 3 + ["pass"] * 3, Viewer(NAMES[:3], 1)
+    rolling = scripted("flea_market", actions, deal)
+    assert blue.moment(rolling) == "Round 2: Token 9 from you, dice 2 and 5"
+    buying = scripted("flea_market", [*actions, "keep", "keep"], deal)
+    assert blue.moment(buying) == "Round 2: Token 9 from you, price $7"
+
+
+def test_reasons_state_what_can_be_counted():
+    you, deal = Viewer(NAMES[:3], 0), {"properties": [3, 17, 29], "checks": [8, 0, 15]}
+    bidding = scripted("for_sale", ["bid 3", "bid 4", "pass"], deal, rounds=1)
+    assert you.reason(bidding, 0) == (
+        "you get 17 for $1k and keep $13k for your score, while 29 would cost $5k or more"
+    )
+    assert you.reason(bidding, 14).startswith("no rival who is still in can outbid that")
+    selling = scripted("for_sale", ["bid 3", "pass", "pass"], deal, rounds=1)
+    assert you.reason(selling, 59).endswith("so the $15k check is yours")
+    buying = scripted("flea_market", ["keep"] * 3, {"items": [4], "dice": [[[6, 6]] * 3]})
+    assert you.reason(buying, 4).startswith("token 4 comes up only once in 72 rounds")
 
 
 def test_the_special_ending_is_told():
     actions = (["keep"] * 3 + ["pass"] * 3) * 16
     match = scripted("flea_market", actions, {"items": [*range(3, 19), 4]})
-    assert told(match)[-2:] == ["The board is empty", "The last roll named 4, and Blue got $10."]
+    assert told(match)[-2:] == [
+        "Round 17: The board is empty",
+        "The last roll named 4, and Blue got $10.",
+    ]
 
 
 def test_a_game_that_is_cut_short_says_so_and_names_its_tie_breaks():
@@ -137,8 +196,10 @@ def test_the_moves_on_offer_are_the_legal_ones_and_do_what_they_say(name, option
     finished = random_game(name, options, 7)
     frames = frames_of(finished)
     for turn, action in enumerate(finished.actions):
-        match = rewound(finished, turn)
-        moves = Viewer(NAMES[: options["num_players"]], match.mover).question(match).moves
+        match = finished.rewound(turn)
+        viewer = Viewer(NAMES[: options["num_players"]], match.mover)
+        moves = viewer.question(match).moves
+        assert all(viewer.reason(match, move.action) for move in moves)
         assert [move.action for move in moves] == list(members_of(match.legal))
         assert len({move.key for move in moves}) == len(moves)
         if name == "for_sale" and action == 0:

@@ -1,11 +1,14 @@
 """The server's API, its limits and its guards."""
 
 import json
+import re
 import socket
 import sys
 
+import httpx
+import numpy as np
 import pytest
-from table_client import Guest, Habitual, log_of
+from table_client import Guest, Habitual, log_of, serve
 
 import bidzoo
 from bidzoo.records._records import MAX_RECORD_BYTES
@@ -52,9 +55,64 @@ def test_the_same_deal_and_moves_give_the_same_game_again(guest):
     assert guest.get(again, "/record").json() == guest.get(table, "/record").json()
 
 
+class Counting:
+    """Remembers how many turns its seat has had, and notes what it remembered at each."""
+
+    observation = "table"
+
+    def __init__(self):
+        self.remembered = []
+
+    def new_memory(self, count):
+        return np.zeros(count, int)
+
+    def act_with_memory(self, observations, masks, memory, rng):
+        self.remembered += memory.tolist()
+        return masks.argmax(axis=1), memory + 1
+
+
+def test_memory_passes_neither_between_seats_nor_games_nor_to_the_same_deal_again():
+    """All pass. So the last seat wins the first auction with no turn, and then opens the second."""
+    rival = Counting()
+    guest = Guest(opponents=[rival], num_players=3, deal={"first_player": 0})
+    one, other = (guest.deal(options={"rounds": "2"}) for _ in range(2))
+    guest.move(one, 0)
+    guest.finish(other)
+    guest.finish(one)
+    guest.finish(guest.post(one, "/again", seat=0).json()["table"])
+    buying, selling = [0, 0], [1, 1, 2, 2]
+    assert rival.remembered == [*buying, *buying, *selling, *selling, *buying, *selling]
+
+
+def test_an_arenas_record_opens_at_the_lone_policy_and_says_who_sits_in_for_it(guest):
+    table = guest.deal()
+    guest.finish(table)
+    usual, lone = (f"runs/for_sale-20260101-{at}/policy.safetensors" for at in (120000, 120500))
+    record = guest.get(table, "/record").json() | {"players": [usual, usual, lone, usual]}
+    opened = guest.http.post("/api/records", json=record).json()["table"]
+    state = guest.state(opened)
+    assert (state["seat"], state["labels"][2]) == (2, "for_sale-20260101-120500")
+    again = guest.state(guest.post(opened, "/again", seat=2).json()["table"])
+    assert again["players"] == ["champion", "champion", "person", "champion"]
+    assert again["stand_ins"].startswith(f"This time champion sits in for {usual}.")
+    assert guest.state(guest.post(table, "/again", seat=0).json()["table"])["stand_ins"] is None
+
+
+def test_each_game_downloads_under_a_name_of_its_own(guest):
+    names = {guest.finish(guest.deal())["file_name"] for _ in range(2)}
+    assert len(names) == 2
+    assert all(re.fullmatch(r"for_sale_4p_\d{8}-\d{6}_\w{4}\.json", name) for name in names)
+
+
+def test_a_first_table_is_gentle():
+    assert set(Guest(opponents=()).menu()["games"][0]["usual_rivals"]) == {"novice"}
+
+
 def test_the_menu_offers_guests_first_and_then_the_networks_from_easy_to_hard():
     guest = Guest(opponents=[Habitual(name="mine")])
-    labels = dict(guest.menu()["games"][0]["rivals"])
+    offers = guest.menu()["games"][0]["rivals"]
+    labels = {offer["name"]: offer["label"] for offer in offers}
+    assert all(offer["about"] for offer in offers[1:])
     assert [*labels.values()][:4] == ["mine", "novice (easy)", "club (medium)", "champion (hard)"]
     assert set(labels) == {"mine", *bidzoo.list_policies("for_sale")}
 
@@ -92,7 +150,13 @@ def test_a_refused_move_changes_nothing(guest, action, words):
         ({"num_players": 2}, "For Sale takes 3 to 6 players, not 2."),
         ({"seat": 4}, "seat must be a whole number from 0 to 3"),
         ({"rivals": ["random"]}, "4 players need 3 rivals, not 1."),
-        ({"options": {"rounds": "lots"}}, 'rounds takes a whole number, not "lots".'),
+        ({"options": {"rounds": "lots"}}, 'Rounds takes a whole number, not "lots".'),
+        (
+            {"options": {"starting_cash": "a_rounds"}},
+            'Starting cash takes a whole number, not "a_r',
+        ),
+        ({"game": "flea_market", "options": {"target_cash": "9"}}, "below target cash (9)"),
+        ({"game": "flea_market", "options": {"bonus_track": "2 " * 15 + "1"}}, "track entry 16 is"),
         ({"options": {"rounds": "9"}}, "rounds must be a whole number from 1 to 7"),
         ({"options": {"round": "2"}}, 'Did you mean "rounds"?'),
         ({"game": "flea_market", "options": {"bonus_track": "1, 2"}}, "takes 16 numbers, not 2"),
@@ -226,6 +290,23 @@ def test_a_busy_port_gets_one_line(capsys):
         port = taken.getsockname()[1]
         assert main(["play", "for_sale", "--no-browser", "--port", str(port)]) == 2
     assert capsys.readouterr().err.startswith(f"bidzoo: Port {port} is in use. Choose another")
+
+
+def test_in_a_running_event_loop_the_table_is_served_in_the_background(monkeypatch):
+    monkeypatch.setattr(_lobby.Lobby, "warm_up", lambda _: None)
+    first = serve("for_sale")
+    assert first.url in first._repr_html_()
+    assert (
+        httpx.get(f"{first.url}api/menu", trust_env=False, timeout=120).json()["game"] == "for_sale"
+    )
+    port = httpx.URL(first.url).port
+    again = serve("flea_market", port=port)
+    assert (
+        httpx.get(f"{again.url}api/menu", trust_env=False, timeout=120).json()["game"]
+        == "flea_market"
+    )
+    again.stop()
+    _serving.listen("127.0.0.1", port).close()
 
 
 def test_the_server_listens_on_loopback_unless_told_otherwise(monkeypatch):

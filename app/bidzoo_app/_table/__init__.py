@@ -1,7 +1,7 @@
 """The table at which a person plays: in the browser, or in the terminal."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bidzoo import BidzooError, Policy, get_game, list_games
 from bidzoo.extras import needs_extra
@@ -9,6 +9,9 @@ from bidzoo.files import PathLike
 from bidzoo.kit import Game, listed
 from bidzoo.records import load_record
 from bidzoo_app._table._lobby import Lobby
+
+if TYPE_CHECKING:
+    from bidzoo_app._table._serving import TableServer
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8642
@@ -28,12 +31,25 @@ def play(
     port: int = DEFAULT_PORT,
     browser: bool = True,
     **options: Any,
-) -> None:
+) -> "TableServer | None":
     """Serves the table until Ctrl-C, or with `terminal` plays one game there.
 
-    `opponents` sit clockwise from `seat`, repeated as needed. They and the game's `options` are
-    what the start screen suggests. `deal` scripts the deals of that game, as in `env.reset`.
-    `replay` is a record to open in the viewer, and `save` is where the terminal's record goes.
+    Inside a running event loop, as in a notebook, it serves in the background. Then it returns at
+    once, with an object that has the table's `url` and a `stop()`.
+
+    Args:
+        game: The game that the start screen suggests.
+        opponents: The rivals that it suggests, clockwise from `seat` and repeated as needed.
+        seat: The person's seat, from 0.
+        seed: Fixes the deals. The first is that of `env.reset(seed=seed)`.
+        deal: Scripts the deals of `game`, as in `env.reset`.
+        replay: A record to open in the viewer.
+        terminal: Whether to play in the terminal.
+        save: Where the record of a game in the terminal goes.
+        host: The address to listen on.
+        port: The port to listen on, or 0 for any that is free.
+        browser: Whether to open the table in a browser.
+        **options: The game's own options.
     """
     if terminal and replay is not None:
         raise BidzooError(
@@ -46,14 +62,21 @@ def play(
     record = None if replay is None else load_record(replay)
     if game is None and record is None and (terminal or opponents or options or deal):
         raise BidzooError(f"Name the game to play: {listed(list_games())}.")
-    game = get_game(game or (record["game"] if record else list_games()[0]))
-    lobby = Lobby(game, opponents=opponents, seat=seat, seed=seed, deal=deal, **options)
+    game = game or (record["game"] if record else None)
+    lobby = Lobby(
+        get_game(game) if game else None,
+        opponents=opponents,
+        seat=seat,
+        seed=seed,
+        deal=deal,
+        **options,
+    )
     if terminal:
         from bidzoo_app._table._terminal import play_in_terminal
 
         play_in_terminal(lobby, save)
-        return
+        return None
     with needs_extra("play", "The browser table"):
         from bidzoo_app._table._serving import serve
     page = "" if record is None else f"#replay/{lobby.open_record(record)}"
-    serve(lobby, host, port, page=page, browser=browser)
+    return serve(lobby, host, port, page=page, browser=browser)

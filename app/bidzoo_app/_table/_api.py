@@ -20,6 +20,7 @@ from bidzoo.records import parse_record
 from bidzoo_app._table._guard import Guard, refusal
 from bidzoo_app._table._lobby import Lobby, NoSuchTableError
 from bidzoo_app._table._menu import menu, options_from
+from bidzoo_app._table._plain import scene_of
 from bidzoo_app._table._sitting import NotNowError, Sitting
 
 MAX_FRAMES = 500
@@ -80,6 +81,10 @@ def make_app(lobby: Lobby, host: str) -> FastAPI:
     ) -> Response:
         return _json(_state(lobby.sitting(table), first, seat, reveal=reveal))
 
+    @app.get("/api/tables/{table}/turn")
+    async def glance(table: str) -> Response:
+        return _json({"turn": lobby.sitting(table).turn})
+
     @app.post("/api/tables/{table}/moves")
     async def move(table: str, play: Play) -> Response:
         sitting = lobby.sitting(table)
@@ -128,6 +133,8 @@ def _state(
         "game": match.game.name,
         "names": sitting.names,
         "players": sitting.players,
+        "labels": sitting.labels,
+        "terms": scene_of(match.game).terms(match.options),
         "seat": sitting.seat,
         "turn": sitting.turn,
         "live": sitting.live,
@@ -137,6 +144,8 @@ def _state(
         "verdict": sitting.verdict(),
         "problem": sitting.problem,
         "warnings": sitting.warnings(),
+        "stand_ins": sitting.stand_ins,
+        "file_name": None if sitting.live else sitting.file_name(),
     }
 
 

@@ -1,171 +1,193 @@
-"""The coach: advice on a move, and a review of a finished game, from one seat's knowledge only."""
+"""The coach: how good each move is, and which to make, from one seat's knowledge only."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo import MissingExtraError
 from bidzoo.engine import Match
-from bidzoo_app._table._frames import Viewer, rewound
-from bidzoo_app._table._roster import Roster, rules_warning
-from bidzoo_app._table._sitting import NotNowError, Sitting
+from bidzoo.extras import needs_extra
+from bidzoo.kit import listed
+from bidzoo_app._table._frames import Viewer
+from bidzoo_app._table._roster import CHAMPION, MASTER, Roster
+from bidzoo_app._table._sitting import NotNowError
+from bidzoo_app._table._wording import other_rules, points
 
 ROLLOUTS = 16
 """The imagined games in one sample. The spread between samples gives an estimate its margin."""
-HINT_SAMPLES, SKIM_SAMPLES, CLOSE_SAMPLES = 16, 4, 64
+HINT_SAMPLES = 16
 HINT_GAMES = 4096
 """The most imagined games in a hint. With many legal moves, each gets fewer samples."""
-SUSPECTS, COSTLIEST = 6, 3
-LEAST_COST = 0.0005
-"""A smaller cost would be shown as 0.0 points."""
-MAX_DECISIONS = 300
-"""A review of a longer game covers its last decisions."""
+NEGLIGIBLE = 0.005
+"""Chances that are closer than this are about equal, however well they are known."""
+LEAST_IN_A_MIX = 0.02
+"""A solved round gives every move some probability. Those with less are no part of its mix."""
+NAMED_EQUALS = 3
+POINTS = "A point is one more win in 100 games."
+
+Samples = NDArray[np.float64]
+Grade = Literal["advised", "equal", "worse"]
 
 
 @dataclass(frozen=True)
-class Advice:
+class GradedMove:
     action: int
     label: str
     probability: float
-    """How often the champion makes this move."""
+    """How often the coach makes this move."""
     chance: float
-    """The search's estimate of the share of the win that follows it."""
+    """The estimate of the share of the win that follows it."""
+    grade: Grade
 
 
 @dataclass(frozen=True)
 class Hint:
-    moves: list[Advice]
+    advice: str
+    """What to do, and why."""
+    comparison: str
+    """How the other moves compare."""
+    moves: list[GradedMove]
+    """One of these is advised, or else each move of a mix."""
     margin: float
     """How far a chance may be off by the luck of the sample, 19 times in 20."""
+    method: str
     warning: str | None
 
 
-@dataclass(frozen=True)
-class Point:
-    """A decision, and the chance of winning once it was made."""
+class Gap(NamedTuple):
+    """How much better one move is than another."""
 
-    turn: int
-    moment: str
-    played: str
-    chance: float
-
-
-@dataclass(frozen=True)
-class Mistake:
-    turn: int
-    moment: str
-    played: str
-    better: str
-    cost: float
+    size: float
     margin: float
 
+    @property
+    def clear(self) -> bool:
+        return self.size > max(self.margin, NEGLIGIBLE)
 
-@dataclass
-class Review:
-    """A review, which is filled in step by step."""
 
-    steps: int
-    result: float
-    """The seat's share of the win."""
-    done: int = 0
-    points: list[Point] = field(default_factory=list)
-    mistakes: list[Mistake] = field(default_factory=list)
+def gap(better: Samples, worse: Samples, comparisons: int = 1) -> Gap:
+    """From paired samples. The margin allows for picking the largest of several `comparisons`."""
+    return Gap(float(np.mean(better - worse)), _margin(better - worse, comparisons))
 
 
 def why_no_coach(roster: Roster) -> str | None:
-    title = roster.game.title
-    if "champion" not in roster.installed:
-        return f"{title} has no champion, so there is no coach."
-    if roster.game.rules.imagine is None:
-        return f"{title} cannot be searched, so there is no coach."
-    if not roster.can_load("champion"):
-        return 'The coach needs PyTorch. In a clone of bidzoo, run: pip install ".[train]"'
+    try:
+        Coach(roster, roster.game.make_options())
+    except NotNowError as reason:
+        return str(reason)
     return None
 
 
 class Coach:
+    """A game's `master`, which solves rounds of secret choices, or else its champion's search."""
+
     def __init__(self, roster: Roster, options: Any) -> None:
-        if reason := why_no_coach(roster):
-            raise NotNowError(reason)
-        self._champion: Any = roster.load("champion")
-        self._search = roster.search(options, ROLLOUTS)
+        game, self._solves = roster.game, MASTER in roster.installed
+        self.name = MASTER if self._solves else CHAMPION
+        if self.name not in roster.installed:
+            raise NotNowError(f"{game.title} has no champion, so there is no coach.")
+        if game.rules.imagine is None:
+            raise NotNowError(f"{game.title} cannot be searched, so there is no coach.")
+        try:
+            self._player: Any = roster.load(self.name)
+            self._judge: Any = self._player if self._solves else roster.search(options, ROLLOUTS)
+            with needs_extra("train", "The coach"):
+                import scipy.special  # noqa: F401
+        except MissingExtraError:
+            raise NotNowError(
+                'The coach needs PyTorch. In a clone of bidzoo, run: pip install ".[train]"'
+            ) from None
+        warning = other_rules(game, self._player, options)
+        self.warning = warning and f"The coach may be wrong, as {warning}"
 
-    def hint(self, match: Match, viewer: Viewer) -> Hint:
-        """Advice for the viewer, who is to move."""
-        observation, mask = match.observe(match.mover, self._champion.observation)
-        likes = self._champion.probabilities(observation[None], mask[None])[0]
-        labels = viewer.labels(match)
-        count = min(HINT_SAMPLES, HINT_GAMES // (ROLLOUTS * len(labels)))
-        samples = self._sample(match, list(labels), count)
-        moves = [
-            Advice(action, label, float(likes[action]), float(chance))
-            for (action, label), chance in zip(labels.items(), samples.mean(axis=0), strict=True)
-        ]
-        margin = max(map(_margin, samples.T))
-        return Hint(moves, margin, rules_warning(self._champion, match.options))
+    def solves(self, match: Match) -> bool:
+        """Whether it knows an equilibrium of this turn, and its chances without sampling."""
+        return self._solves and bool(match.choosers)
 
-    def review(self, sitting: Sitting, seat: int) -> Iterator[Review]:
-        """Yields the review after each step of the work, so that a caller can show progress.
+    def probabilities(self, match: Match) -> NDArray[np.float64]:
+        observation, mask = match.observe(match.mover, self._player.observation)
+        return self._player.probabilities(observation[None], mask[None])[0]
 
-        The largest of many noisy gaps is mostly noise. So a first look only picks suspects, and
-        their costs are measured afresh, on samples that had no part in picking them.
-        """
-        viewer, actions = sitting.viewer(seat), sitting.match.actions
-        turns = [len(match.actions) for match in _decisions(sitting.match, seat)][-MAX_DECISIONS:]
-        result = float(sitting.match.results().win_shares[seat])
-        review, suspects = Review(len(turns) + SUSPECTS + 1, result), []
-        for match in _decisions(sitting.match, seat, min(turns, default=0)):
-            turn, labels = len(match.actions), viewer.labels(match)
-            means = self._sample(match, list(labels), SKIM_SAMPLES).mean(axis=0)
-            chances = dict(zip(labels, means.tolist(), strict=True))
-            had = chances.pop(actions[turn])
-            review.points.append(Point(turn, viewer.moment(match), labels[actions[turn]], had))
-            if chances:
-                other = max(chances, key=chances.__getitem__)
-                suspects.append((chances[other] - had, turn, other))
-            review.done += 1
-            yield review
-        mistakes = []
-        for _, turn, other in sorted(suspects, reverse=True)[:SUSPECTS]:
-            mistakes.append(
-                self._compare(rewound(sitting.match, turn), viewer, actions[turn], other)
-            )
-            review.done += 1
-            yield review
-        costly = sorted((m for m in mistakes if m.cost >= LEAST_COST), key=lambda m: -m.cost)
-        review.mistakes, review.done = costly[:COSTLIEST], review.steps
-        yield review
+    def mix(self, match: Match) -> list[int]:
+        """The moves that an equilibrium of this turn plays, likeliest first, if it knows one."""
+        if not self.solves(match):
+            return []
+        likes = self.probabilities(match)
+        return [n for n in np.argsort(-likes, kind="stable").tolist() if likes[n] >= LEAST_IN_A_MIX]
 
-    def _compare(self, match: Match, viewer: Viewer, played: int, other: int) -> Mistake:
-        had, could = self._sample(match, [played, other], CLOSE_SAMPLES).T
-        turn, labels, gaps = len(match.actions), viewer.labels(match), could - had
-        cost, moment = float(gaps.mean()), viewer.moment(match)
-        return Mistake(turn, moment, labels[played], labels[other], cost, _margin(gaps))
-
-    def _sample(self, match: Match, actions: list[int], count: int) -> NDArray[np.float64]:
-        """The mover's chance of winning: a row for each sample, and a column for each action."""
+    def sample(self, match: Match, actions: Sequence[int], count: int) -> dict[int, Samples]:
+        """Estimates of the mover's chance of winning after each action, all with the same luck."""
+        count = 1 if self.solves(match) else count
         observation, mask = match.observe(match.mover, "recall")
-        masks = np.zeros((count, len(mask)), np.int8)
-        masks[:, actions] = 1
+        masks = np.tile(mask, (count, 1))
+        if not self.solves(match):
+            masks[:] = np.isin(np.arange(len(mask)), actions)
         # Not seeded from the deal, which is a secret. Asking twice gives the same answer, and
         # looks of different sizes are independent.
         rng = np.random.default_rng([len(match.actions), count])
-        return self._search.win_chances(np.tile(observation, (count, 1)), masks, rng)[:, actions]
+        chances = self._judge.win_chances(np.tile(observation, (count, 1)), masks, rng)
+        return {action: chances[:, action] for action in actions}
+
+    def hint(self, match: Match, viewer: Viewer) -> Hint:
+        """Advice for the viewer, who is to move."""
+        labels, likes = viewer.labels(match), self.probabilities(match)
+        count = min(HINT_SAMPLES, HINT_GAMES // (ROLLOUTS * len(labels)))
+        samples = self.sample(match, list(labels), count)
+        advised = self.mix(match) or [_soundest(samples, likes)]
+        leads = {n: gap(samples[advised[0]], samples[n]) for n in labels if n not in advised}
+        grades: dict[int, Grade] = {n: "worse" if leads[n].clear else "equal" for n in leads}
+        moves = [
+            GradedMove(
+                n, label, float(likes[n]), float(samples[n].mean()), grades.get(n, "advised")
+            )
+            for n, label in labels.items()
+        ]
+        if len(advised) > 1:
+            advice, comparison = _tell_of_mix([(labels[n], likes[n]) for n in advised])
+        else:
+            reason = viewer.reason(match, advised[0]) if leads else "you have no other move"
+            advice = f"{labels[advised[0]]}{f', because {reason}' if reason else ''}."
+            comparison = _tell_of_others({f'"{labels[n]}"': lead for n, lead in leads.items()})
+        margin = max(map(_margin, samples.values()))
+        noise = f", give or take {points(margin)} points" if margin else ""
+        method = f"Chances are from what you know, if {self.name} plays on in every seat{noise}."
+        return Hint(advice, comparison, moves, margin, f"{method} {POINTS}", self.warning)
 
 
-def _decisions(finished: Match, seat: int, first: int = 0) -> Iterator[Match]:
-    """The game at each of the seat's turns. It is one object, which moves on between yields."""
-    match = rewound(finished, first)
-    for action in finished.actions[first:]:
-        if match.mover == seat:
-            yield match
-        match.play(action)
+def _soundest(samples: dict[int, Samples], likes: NDArray[np.float64]) -> int:
+    """The coach's habit rests on far more games than the samples, so only a clear gap beats it."""
+    habit = max(samples, key=likes.__getitem__)
+    gains = {n: gap(samples[n], samples[habit], max(len(samples) - 1, 1)) for n in samples}
+    return max((n for n in gains if gains[n].clear), key=gains.__getitem__, default=habit)
 
 
-def _margin(samples: NDArray[np.float64]) -> float:
-    """Half the width of the 95% interval round the samples' mean."""
-    from scipy.special import stdtrit  # It comes with the champion's extra, which a table can lack.
+def _tell_of_mix(mix: Sequence[tuple[str, float]]) -> tuple[str, str]:
+    shares = listed((f"{label} ({share:.0%})" for label, share in mix), "or")
+    advice = f"Mix your play, so that your rivals cannot count on one choice: {shares}."
+    return advice, "These are about equal, and none of them is a mistake."
 
-    return float(stdtrit(len(samples) - 1, 0.975) * samples.std(ddof=1) / len(samples) ** 0.5)
+
+def _tell_of_others(leads: dict[str, Gap]) -> str:
+    equals = [label for label, lead in leads.items() if not lead.clear]
+    if len(equals) > NAMED_EQUALS:
+        which = "All" if len(equals) == len(leads) else len(equals)
+        return f"{which} other moves are about equal to it."
+    if equals:
+        return f"{listed(equals, 'and')} {'are' if equals[1:] else 'is'} about equal to it."
+    if not leads:
+        return ""
+    next_best = min(leads, key=leads.__getitem__)
+    return f"That is {points(leads[next_best].size)} points better than {next_best}."
+
+
+def _margin(samples: Samples, comparisons: int = 1) -> float:
+    """Half the width of the 95% interval round the samples' mean. A lone sample is exact."""
+    from scipy.special import stdtrit  # It comes with the coach's extra, which a table can lack.
+
+    if len(samples) == 1:
+        return 0.0
+    spread = samples.std(ddof=1) / len(samples) ** 0.5
+    return float(stdtrit(len(samples) - 1, 1 - 0.025 / comparisons) * spread)

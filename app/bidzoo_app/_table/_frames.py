@@ -23,6 +23,16 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Recap:
+    """The table between the end of one round and the start of the next."""
+
+    centre: Centre
+    seats: Sequence[Place]
+    told: int
+    """How many of its frame's lines have happened by then."""
+
+
+@dataclass(frozen=True)
 class Frame:
     """The table after `turn` actions, and what the last of them brought."""
 
@@ -31,16 +41,9 @@ class Frame:
     centre: Centre
     seats: Sequence[Place]
     lines: Sequence[Line]
-    recap: Centre | None
+    recap: Recap | None
     secret: bool
     """Whether the mover's choice is a secret one, which shows too little to linger on."""
-
-
-def rewound(match: Match, turn: int) -> Match:
-    """The same game, after only its first `turn` actions."""
-    earlier = Match(match.game, match.options, match.key, match.script)
-    earlier.play_all(match.actions[:turn])
-    return earlier
 
 
 class Viewer:
@@ -48,21 +51,24 @@ class Viewer:
 
     def __init__(self, names: Sequence[str], seat: int, *, reveal: bool = False) -> None:
         self._names, self._seat, self._reveal = names, seat, reveal
+        self._everyone = range(len(names))
 
     def frames(self, match: Match, first: int, last: int) -> list[Frame]:
         """The frames of the turns from `first` to `last`, both included."""
-        scene, now = scene_of(match.game), rewound(match, max(first - 1, 0))
-        found = []
+        start = max(first - 1, 0)
+        before, now = match.rewound(start), match.rewound(start)
+        rounds, found = _secret_rounds_over(now), []
         if first == 0:
-            story = scene.narrate(None, self._outlook(now, self._seat))
-            found.append(self._frame(now, story, self._seat))
-        for action in match.actions[len(now.actions) : last]:
-            teller = now.mover if self._reveal else self._seat
-            seen = action if now.mover == teller or not now.choosers else None
-            turn = Turn(self._outlook(now, teller), self._place(now.mover, teller), seen)
+            story = scene_of(match.game).narrate(None, self._outlook(now, self._seat))
+            found.append(self._frame(now, self._lines(now, story, self._seat, rounds), None))
+        for action in match.actions[start:last]:
             now.play(action)
-            story = scene.narrate(turn, self._outlook(now, teller))
-            found.append(self._frame(now, story, teller))
+            rounds += before.choosers.bit_count() == 1
+            teller = before.mover if self._reveal else self._seat
+            story = self._story(before, now, teller)
+            lines = self._lines(now, story, teller, rounds)
+            found.append(self._frame(now, lines, self._recap(before, now, story)))
+            before.play(action)
         return found
 
     def question(self, match: Match) -> Question | None:
@@ -76,30 +82,71 @@ class Viewer:
         question = self.question(match)
         return {move.action: move.label for move in question.moves} if question else {}
 
+    def reason(self, match: Match, action: int) -> str:
+        """What speaks for one of this seat's legal actions."""
+        return scene_of(match.game).reason(self._outlook(match, self._seat), action)
+
     def moment(self, match: Match) -> str:
         """A few words by which a person knows this point of the game again."""
-        return scene_of(match.game).centre(self._outlook(match, self._seat)).heading
+        scene, outlook = scene_of(match.game), self._outlook(match, self._seat)
+        words = scene.moment(outlook) if scene.moment else scene.centre(outlook).heading
+        return _numbered(match, _secret_rounds_over(match) + bool(match.choosers), words)
 
-    def _frame(self, match: Match, story: Story, teller: int) -> Frame:
-        scene, own, count = scene_of(match.game), self._outlook(match, self._seat), len(self._names)
-        if self._reveal or match.over:
-            seats = [scene.place(self._outlook(match, seat), 0) for seat in range(count)]
-        else:
-            seats = [scene.place(own, self._place(seat, self._seat)) for seat in range(count)]
-        lines = [
-            Line(e.text, None if e.place is None else (teller + e.place) % count, e.heading)
-            for e in story.events
+    def _story(self, before: Match, now: Match, teller: int) -> Story:
+        seen = now.actions[-1] if before.mover == teller or not before.choosers else None
+        turn = Turn(self._outlook(before, teller), self._place(before.mover, teller), seen)
+        return scene_of(now.game).narrate(turn, self._outlook(now, teller))
+
+    def _lines(self, match: Match, story: Story, teller: int, rounds_over: int) -> list[Line]:
+        return [
+            Line(
+                _numbered(match, rounds_over + 1, event.text) if event.heading else event.text,
+                None if event.place is None else (teller + event.place) % len(self._names),
+                event.heading,
+            )
+            for event in story.events
         ]
-        mover = None if match.over else match.mover
-        secret = bool(match.choosers)
-        return Frame(
-            len(match.actions), mover, scene.centre(own), seats, lines, story.recap, secret
-        )
+
+    def _recap(self, before: Match, now: Match, story: Story) -> Recap | None:
+        if story.recap is None:
+            return None
+        if not story.recap_places:
+            seats = self._seats(now)
+        elif self._reveal:
+            seats = [self._story(before, now, seat).recap_places[0] for seat in self._everyone]
+        else:
+            seats = [story.recap_places[self._place(seat, self._seat)] for seat in self._everyone]
+        headings = (index for index, event in enumerate(story.events) if event.heading)
+        return Recap(story.recap, seats, next(headings, len(story.events)))
+
+    def _frame(self, match: Match, lines: Sequence[Line], recap: Recap | None) -> Frame:
+        centre = scene_of(match.game).centre(self._outlook(match, self._seat))
+        mover, secret = None if match.over else match.mover, bool(match.choosers)
+        return Frame(len(match.actions), mover, centre, self._seats(match), lines, recap, secret)
+
+    def _seats(self, match: Match) -> list[Place]:
+        scene = scene_of(match.game)
+        if self._reveal or match.over:
+            return [scene.place(self._outlook(match, seat), 0) for seat in self._everyone]
+        own = self._outlook(match, self._seat)
+        return [scene.place(own, self._place(seat, self._seat)) for seat in self._everyone]
 
     def _outlook(self, match: Match, seat: int) -> Outlook:
-        seats = [*range(seat, len(self._names)), *range(seat)]
+        seats = [*self._everyone[seat:], *self._everyone[:seat]]
         choosers = frozenset(at for at, other in enumerate(seats) if has(match.choosers, other))
         return Outlook(match.view(seat, "recall"), [self._names[s] for s in seats], choosers)
 
     def _place(self, seat: int, viewer: int) -> int:
         return (seat - viewer) % len(self._names)
+
+
+def _secret_rounds_over(match: Match) -> int:
+    earlier, count = match.rewound(0), 0
+    for action in match.actions:
+        count += earlier.choosers.bit_count() == 1
+        earlier.play(action)
+    return count
+
+
+def _numbered(match: Match, number: int, words: str) -> str:
+    return f"Round {number}: {words}" if scene_of(match.game).counts_rounds else words

@@ -12,12 +12,13 @@ import numpy as np
 from bidzoo import BidzooError, Policy, get_game, list_games
 from bidzoo.engine import NO_SCRIPT, Match, checked_seed, read_deal
 from bidzoo.files import PathLike
-from bidzoo.kit import Game, deal_keys, whole_number
+from bidzoo.kit import Game, deal_keys, listed, whole_number
+from bidzoo.policies import Seating
 from bidzoo.records import match_from
-from bidzoo_app._table._coach import Coach, Review, why_no_coach
-from bidzoo_app._table._frames import rewound
+from bidzoo_app._table._coach import Coach, why_no_coach
+from bidzoo_app._table._review import Review, review_of
 from bidzoo_app._table._roster import Roster
-from bidzoo_app._table._sitting import NotNowError, Sitting, decide
+from bidzoo_app._table._sitting import NotNowError, Sitting
 
 MAX_TABLES = 200
 IDLE_SECONDS = 3600
@@ -41,7 +42,7 @@ class Lobby:
 
     def __init__(
         self,
-        game: Game,
+        game: Game | None,
         *,
         opponents: Sequence[PathLike | Policy] = (),
         seat: int = 0,
@@ -49,6 +50,9 @@ class Lobby:
         deal: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
+        self.named = game is not None
+        """Whether the user named the game. If not, it is the first."""
+        game = game or get_game(list_games()[0])
         if len(opponents) > 1 and len(opponents) + 1 in game.players:
             options.setdefault("num_players", len(opponents) + 1)
         self.game, self.given_options, self.options = game, options, game.make_options(**options)
@@ -62,7 +66,7 @@ class Lobby:
     def usual_rivals(self, game: Game, num_players: int) -> list[str]:
         """The rivals that are suggested, clockwise from the person."""
         roster = self.rosters[game]
-        names = itertools.cycle(roster.given or [roster.strongest()])
+        names = itertools.cycle(roster.given or [roster.gentlest()])
         return [next(names) for _ in range(num_players - 1)]
 
     def deal(self, game: Game, options: Any, seat: int, rivals: Sequence[str]) -> str:
@@ -81,13 +85,16 @@ class Lobby:
         before = [old.players[(seat + place) % count] for place in range(1, count)]
         rivals = [name if name in roster.names else roster.strongest() for name in before]
         fresh = Match(match.game, match.options, match.key, match.script)
-        return self._add(self._seated(fresh, seat, rivals))
+        sitting = self._seated(fresh, seat, rivals)
+        if absent := [name for name in dict.fromkeys(before) if name not in roster.names]:
+            sitting.stand_ins = _tell_of_stand_in(roster.strongest(), absent)
+        return self._add(sitting)
 
     def open_record(self, record: Mapping[str, Any]) -> str:
         match = match_from(record)
         seats = range(match.options.num_players)
         players = record.get("players") or [f"player_{seat}" for seat in seats]
-        return self._add(Sitting(match, players, players.index(PERSON) if PERSON in players else 0))
+        return self._add(Sitting(match, players, _seat_of_interest(players)))
 
     def sitting(self, table: str) -> Sitting:
         if table not in self._tables:
@@ -108,7 +115,7 @@ class Lobby:
         whole_number("seat", seat, 0, len(sitting.players) - 1)
         reviews, deadline = self._tables[table].reviews, time.monotonic() + seconds
         if seat not in reviews:
-            steps = self.coach(sitting.match).review(sitting, seat)
+            steps = review_of(sitting, seat, self.coach(sitting.match))
             reviews[seat] = steps, next(steps)
         steps, review = reviews[seat]
         for _ in steps:
@@ -125,7 +132,8 @@ class Lobby:
             match = sitting.match
             match.results()
             for name in set(rivals) & set(roster.installed):
-                decide(roster.rival(name, options), rewound(match, 0), np.random.default_rng(0))
+                everywhere = Seating([roster.rival(name, options)] * options.num_players)
+                everywhere.ask_match(match.rewound(0), np.random.default_rng(0))
             if sitting.live and not sitting.problem and not why_no_coach(roster):
                 self.coach(match).hint(match, sitting.viewer())
 
@@ -135,7 +143,9 @@ class Lobby:
         if len(rivals) != count - 1:
             raise BidzooError(f"{count} players need {count - 1} rivals, not {len(rivals)}.")
         names = {(seat + place) % count: name for place, name in enumerate(rivals, 1)}
-        policies = {other: roster.rival(name, match.options) for other, name in names.items()}
+        policies = [
+            roster.rival(names[n], match.options) if n in names else None for n in range(count)
+        ]
         sitting = Sitting(match, [names.get(n, PERSON) for n in range(count)], seat, policies)
         sitting.let_rivals_move()
         return sitting
@@ -154,3 +164,17 @@ class Lobby:
         name = secrets.token_urlsafe(12)
         self._tables[name] = _Table(sitting, now)
         return name
+
+
+def _seat_of_interest(players: Sequence[str]) -> int:
+    """The person's seat, or else that of the first policy that plays only one."""
+    lone = (name for name in players if players.count(name) == 1)
+    return players.index(PERSON if PERSON in players else next(lone, players[0]))
+
+
+def _tell_of_stand_in(stand_in: str, absent: Sequence[str]) -> str:
+    who = listed(("the person" if name == PERSON else name for name in absent), "and")
+    told = f"This time {stand_in} sits in for {who}."
+    if absent == [PERSON]:
+        return told
+    return f"{told} A record cannot load a player: name it with bidzoo play --opponents."

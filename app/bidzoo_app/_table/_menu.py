@@ -11,12 +11,14 @@ from bidzoo_app._table._coach import why_no_coach
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._plain import scene_of
 from bidzoo_app._table._sitting import COLOURS
+from bidzoo_app._table._wording import in_words, option_label
 
 
 def menu(lobby: Lobby) -> dict[str, Any]:
     return {
         "games": [_entry(lobby, game) for game in lobby.rosters],
         "game": lobby.game.name,
+        "named": lobby.named,
         "colours": COLOURS,
         "max_record_bytes": MAX_RECORD_BYTES,
     }
@@ -36,11 +38,13 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
         "players": list(game.players),
         "num_players": in_force["num_players"],
         "seat": lobby.seat if asked else 0,
-        "rivals": list(roster.labels().items()),
+        "from_flags": asked and bool(given or roster.given or lobby.seat),
+        "rivals": roster.offers(),
         "usual_rivals": lobby.usual_rivals(game, game.players[-1]),
         "options": [
             {
                 "name": name,
+                "label": option_label(name).capitalize(),
                 "meaning": about["meaning"],
                 "choices": about["choices"],
                 "edition": (edition := any(name in preset for preset in game.presets)),
@@ -50,7 +54,12 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
         ],
         # What a field that is left empty stands for, in each edition and at each player count.
         "defaults": [
-            {name: _text(value) for name, value in dataclasses.asdict(options).items()}
+            {
+                "values": {
+                    name: _text(value) for name, value in dataclasses.asdict(options).items()
+                },
+                "terms": scene.terms(options),
+            }
             for preset in game.presets
             for count in game.players
             for options in [game.make_options(**{**preset, "num_players": count})]
@@ -60,6 +69,13 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
 
 def options_from(game: Game, num_players: int, form: Mapping[str, str]) -> Any:
     """Checks the options as they were typed. An empty field takes the default."""
+    try:
+        return game.make_options(num_players=num_players, **_parsed(game, form))
+    except BidzooError as error:
+        raise BidzooError(in_words(game, str(error))) from None
+
+
+def _parsed(game: Game, form: Mapping[str, str]) -> dict[str, Any]:
     own, given = _own_options(game), {}
     known_keys(f"{game.title} option", form, own)
     for name, text in form.items():
@@ -72,7 +88,7 @@ def options_from(game: Game, num_players: int, form: Mapping[str, str]) -> Any:
             kind = "whole numbers" if many else "a whole number"
             wanted = f"takes {kind}, not" if parse is int else "cannot be"
             raise BidzooError(f"{name} {wanted} {shown(text)}.") from None
-    return game.make_options(num_players=num_players, **given)
+    return given
 
 
 def _own_options(game: Game) -> dict[str, Mapping[str, Any]]:

@@ -1,30 +1,44 @@
 """The policies that may sit at a game's table: those installed, and those given at the start."""
 
-import dataclasses
 import itertools
 import os
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from bidzoo import BidzooError, MissingExtraError, Policy, list_policies, load_policy
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, shown, suggestion
-from bidzoo.policies import policy_name
+from bidzoo.policies import RANDOM, policy_name
+from bidzoo_training.arena import distinct_labels
 
-SEARCHER = "champion-search"
+CHAMPION, MASTER, SEARCHER = "champion", "master", "champion-search"
 RIVAL_ROLLOUTS = 32
 """The budget of a searching rival, small enough that nobody waits for it."""
 HORIZON = 2
 """The choices that a search at the table looks ahead. The wait grows with it."""
 
-_BEST_FIRST = ("champion", "heuristic", "random")
+_GENTLEST_FIRST = ("novice", "heuristic", "random")
+_BEST_FIRST = (CHAMPION, "heuristic", "random")
 _LADDER = {
-    "novice": "easy",
-    "club": "medium",
-    "champion": "hard",
-    "champion-recall": "never forgets",
-    SEARCHER: "thinks ahead",
+    "novice": ("easy", "A network with seconds of training, and a good first rival"),
+    "club": ("medium", "A network that knows the game, and still makes mistakes"),
+    CHAMPION: ("hard", "A well-trained network that sees only what lies on the table"),
+    "champion-recall": ("never forgets", "The champion, remembering all that has been shown"),
+    SEARCHER: ("thinks ahead", "The champion, trying its moves out in imagined games"),
+    MASTER: ("very hard", "Works out each secret choice so that nobody can outguess it"),
+    "shark": ("reads you", "Plays as master does, until it sees a habit to play against"),
 }
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A rival as the start screen offers it."""
+
+    name: str
+    label: str
+    group: str
+    about: str = ""
 
 
 class Roster:
@@ -41,16 +55,34 @@ class Roster:
     def names(self) -> list[str]:
         return self._guests + self.installed
 
-    def labels(self) -> dict[str, str]:
-        """What a person reads for each name: guests first, then the networks from easy to hard."""
-        rungs = {name: f"{name} ({how})" for name, how in _LADDER.items() if name in self.installed}
-        return {name: rungs.get(name, name) for name in (*self._guests, *rungs, *self.installed)}
+    def offers(self) -> list[Offer]:
+        """Guests first, then the networks from easy to hard, and then the rest."""
+        styles = {style.name: style.meaning for style in (*self.game.styles, RANDOM)}
+        guests = zip(self._guests, distinct_labels(self._guests), strict=True)
+        return [
+            *(Offer(name, label, "Yours") for name, label in guests),
+            *(
+                Offer(name, f"{name} ({how})", "Trained", about)
+                for name, (how, about) in _LADDER.items()
+                if name in self.installed
+            ),
+            *(Offer(name, name, "Scripted", about) for name, about in styles.items()),
+            *(
+                Offer(name, name, "Others")
+                for name in self.installed
+                if name not in _LADDER | styles
+            ),
+        ]
+
+    def gentlest(self) -> str:
+        """The rival for a first game."""
+        return next(filter(self._can_load, _GENTLEST_FIRST))
 
     def strongest(self) -> str:
         """The best of the usual rivals that can be loaded here."""
-        return next(name for name in _BEST_FIRST if self.can_load(name))
+        return next(filter(self._can_load, _BEST_FIRST))
 
-    def can_load(self, name: str) -> bool:
+    def _can_load(self, name: str) -> bool:
         try:
             return name in self.installed and bool(self.load(name))
         except MissingExtraError:
@@ -75,7 +107,7 @@ class Roster:
         policy: Any = self.load("champion-recall")
         from bidzoo_training import SearchPolicy
 
-        rules = dataclasses.asdict(options)
+        rules = asdict(options)
         return SearchPolicy(policy, rollouts, horizon=HORIZON, name=SEARCHER, **rules)
 
     def _admit(self, source: PathLike | Policy) -> str:
@@ -94,8 +126,3 @@ class Roster:
         self._guests.append(name)
         self._loaded[name] = policy
         return name
-
-
-def rules_warning(policy: Policy, options: Any) -> str | None:
-    """What to tell a person about a network that was trained under other rules."""
-    return getattr(policy, "rules_warning", lambda _options: None)(options)

@@ -1,12 +1,15 @@
 """Runs the server."""
 
+import asyncio
 import contextlib
 import errno
+import html
 import os
 import socket
 import threading
 import warnings
 import webbrowser
+from typing import ClassVar
 
 import uvicorn
 
@@ -17,23 +20,68 @@ from bidzoo_app._table._guard import is_loopback
 from bidzoo_app._table._lobby import Lobby
 
 
-def serve(lobby: Lobby, host: str, port: int, *, page: str, browser: bool) -> None:
-    """Serves until Ctrl-C. `page` is the part of the first address that follows the slash."""
-    with listen(host, port) as listener:
+class TableServer:
+    """A table that is served in the background, until `stop` or the end of the program."""
+
+    _by_port: ClassVar[dict[int, "TableServer"]] = {}
+
+    def __init__(self, server: uvicorn.Server, listener: socket.socket, url: str) -> None:
+        self.url, self._server, self._port = url, server, listener.getsockname()[1]
+        self._thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        self._thread.start()
+        self._by_port[self._port] = self
+
+    def __repr__(self) -> str:
+        return f"<bidzoo table at {self.url}>"
+
+    def _repr_html_(self) -> str:
+        return f'<a href="{html.escape(self.url)}" target="_blank">Take a seat</a>'
+
+    def stop(self) -> None:
+        """Ends the server, and with it the games at its tables."""
+        self._server.should_exit = True
+        self._thread.join()
+        if self._by_port.get(self._port) is self:
+            del self._by_port[self._port]
+
+
+def serve(lobby: Lobby, host: str, port: int, *, page: str, browser: bool) -> TableServer | None:
+    """Serves until Ctrl-C, or in the background if this thread has an event loop to return to.
+
+    `page` is the part of the first address that follows the slash.
+    """
+    if earlier := TableServer._by_port.get(port):
+        earlier.stop()  # A notebook's cell that is run again replaces its table.
+    with contextlib.ExitStack() as closing:
+        listener = closing.enter_context(listen(host, port))
         if not is_loopback(host):
             warnings.warn(f"Anyone who can reach {host} can play at this table.", stacklevel=3)
         print("Setting the table. The first time, this compiles the games.", flush=True)
         lobby.warm_up()
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        address = (
-            f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/{page}"
+        url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/{page}"
+        server, behind = make_server(lobby, host), _in_event_loop()
+        print(
+            f"Take a seat at {url} ({'.stop()' if behind else 'Ctrl-C'} stops the server)",
+            flush=True,
         )
-        print(f"Take a seat at {address} (Ctrl-C stops the server)", flush=True)
         if browser:
             # Some browsers hold their caller until they are closed.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if behind:
+            closing.pop_all()  # The server closes the socket when it stops.
+            return TableServer(server, listener, url)
         with contextlib.suppress(KeyboardInterrupt):
-            make_server(lobby, host).run([listener])
+            server.run([listener])
+        return None
+
+
+def _in_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
 
 
 def make_server(lobby: Lobby, host: str) -> uvicorn.Server:

@@ -1,6 +1,8 @@
 """One game at the table: a person among rivals, or a record to look through."""
 
-from collections.abc import Mapping, Sequence
+import time
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +11,12 @@ import numpy as np
 from bidzoo import BidzooError, IllegalActionError, Policy
 from bidzoo.engine import Match, illegal_message, one_action
 from bidzoo.kit import listed
-from bidzoo.policies import checked_answer
+from bidzoo.policies import Seating
 from bidzoo.records import MAX_NAME_LENGTH, record_of
 from bidzoo_app._table._frames import Viewer
 from bidzoo_app._table._plain import scene_of
-from bidzoo_app._table._roster import rules_warning
+from bidzoo_app._table._wording import other_rules
+from bidzoo_training.arena import distinct_labels
 
 COLOURS = ("Red", "Blue", "Gold", "Violet", "Teal", "Orange", "Grey")
 """The seats' names, which are shorter than a policy's, and never alike."""
@@ -24,7 +27,9 @@ class NotNowError(BidzooError):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Finisher:
+    """A line of the final result."""
+
     seat: int
     rank: int
     score: str
@@ -32,21 +37,29 @@ class Standing:
 
 
 class Sitting:
-    """`players` says who is in each seat. Without `rivals` it is a record, which nobody plays."""
+    """`players` says who is in each seat. Without `rivals` it is a record, which nobody plays.
+
+    `rivals` has a policy for each seat, and `None` for the person's.
+    """
 
     def __init__(
         self,
         match: Match,
         players: Sequence[str],
         seat: int = 0,
-        rivals: Mapping[int, Policy] | None = None,
+        rivals: Sequence[Policy | None] = (),
     ) -> None:
         self.match, self.players, self.seat, self.rivals = match, players, seat, rivals
+        self.labels = distinct_labels(players)
         self.names = list(COLOURS[: len(players)])
-        if rivals is not None:
+        self._seating = Seating(rivals)
+        if rivals:
             self.names[seat] = "You"
         self.problem: str | None = None
         """Why the game cannot go on, after a rival has failed to move."""
+        self.stand_ins: str | None = None
+        """Who sits in for players that this deal first had."""
+        self._opened = time.strftime("%Y%m%d-%H%M%S")
         self._rng = np.random.default_rng(match.key)
 
     @property
@@ -56,7 +69,7 @@ class Sitting:
     @property
     def live(self) -> bool:
         """Whether there are still moves to make, and so secrets to keep."""
-        return self.rivals is not None and not self.match.over
+        return bool(self.rivals) and not self.match.over
 
     def viewer(self, seat: int | None = None, *, reveal: bool = False) -> Viewer:
         if reveal or seat not in (None, self.seat):
@@ -83,21 +96,19 @@ class Sitting:
         self.let_rivals_move()
 
     def let_rivals_move(self) -> None:
-        match = self.match
-        while self.rivals and not match.over and match.mover != self.seat:
-            try:
-                match.play(decide(self.rivals[match.mover], match, self._rng))
-            except Exception as error:
-                # A user's own policy can fail in any way, and the page should say that it did.
-                self.problem = f"{self.names[match.mover]} cannot move. {error}"
-                return
+        try:
+            self._seating.play_match(self.match, self._rng)
+        except Exception as error:
+            # A user's own policy can fail in any way, and the page should say that it did.
+            self.problem = f"{self.names[self.match.mover]} cannot move. {error}"
 
     def warnings(self) -> list[str]:
         """What to say of rivals that were trained under other rules."""
-        found = (rules_warning(rival, self.match.options) for rival in (self.rivals or {}).values())
+        game, options = self.match.game, self.match.options
+        found = (other_rules(game, rival, options) for rival in self.rivals if rival is not None)
         return sorted(set(filter(None, found)))
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[Finisher]:
         """The seats from first to last, or none before the end."""
         if not self.match.over:
             return []
@@ -110,7 +121,7 @@ class Sitting:
             return "by tie-break" if scores.count(scores[seat]) > 1 else ""
 
         order = sorted(range(len(scores)), key=ranks.__getitem__)
-        return [Standing(seat, ranks[seat], money(scores[seat]), note(seat)) for seat in order]
+        return [Finisher(seat, ranks[seat], money(scores[seat]), note(seat)) for seat in order]
 
     def verdict(self) -> str:
         """Who won, in a sentence."""
@@ -121,14 +132,12 @@ class Sitting:
         cut = ", when the game was cut short" if self.match.truncated else ""
         return f"{listed(winners, 'and')} {result}{cut}"
 
+    def file_name(self) -> str:
+        """A name for the record that tells it from other games'."""
+        mark = zlib.crc32(repr((self.match.key, self.match.actions)).encode()) % 16**4
+        return f"{self.match.game.name}_{len(self.players)}p_{self._opened}_{mark:04x}.json"
+
     def record(self) -> dict[str, Any]:
         return record_of(self.match) | {
             "players": [name[:MAX_NAME_LENGTH] for name in self.players]
         }
-
-
-def decide(policy: Policy, match: Match, rng: np.random.Generator) -> int:
-    """A policy's legal action for the mover."""
-    observation, mask = match.observe(match.mover, policy.observation)
-    given = policy.act(observation[None], mask[None], rng)
-    return int(checked_answer(match.game, policy, given, np.array([match.legal]))[0])

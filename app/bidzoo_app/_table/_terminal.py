@@ -14,10 +14,11 @@ from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import shown
 from bidzoo.kit.scene import Move, Piece, Question, Zone
 from bidzoo.records import save_record
-from bidzoo_app._table._coach import Hint, Review, why_no_coach
+from bidzoo_app._table._coach import Hint, why_no_coach
 from bidzoo_app._table._frames import Frame
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._plain import scene_of
+from bidzoo_app._table._review import Review
 from bidzoo_app._table._sitting import NotNowError, Sitting
 
 _COMMANDS = 'Type a move, or "hint", "help" or "quit".'
@@ -55,7 +56,7 @@ class _Terminal:
         sitting, told = self._sitting, 0
         viewer, game = sitting.viewer(), sitting.match.game
         self.say(f"{game.title}. {scene_of(game).summary}", style="bold")
-        self.say(_COMMANDS)
+        self.say(f"{scene_of(game).terms(sitting.match.options)} {_COMMANDS}".strip())
         while True:
             frames, told = viewer.frames(sitting.match, told, sitting.turn), sitting.turn + 1
             self.say()
@@ -93,7 +94,7 @@ class _Terminal:
         rows = [
             [
                 f"{'>' if seat == frame.mover else ' '} {sitting.names[seat]}",
-                sitting.players[seat],
+                sitting.labels[seat],
                 place.money,
                 ", ".join(place.badges),
                 "\n".join(filter(None, map(_zone, place.zones))),
@@ -126,9 +127,12 @@ class _Terminal:
     def _hint(self) -> None:
         match = self._sitting.match
         try:
-            self.say(_hint_table(self._lobby.coach(match).hint(match, self._sitting.viewer())))
+            hint = self._lobby.coach(match).hint(match, self._sitting.viewer())
         except NotNowError as no_coach:
             self.say(str(no_coach))
+        else:
+            self.say(_hint_table(hint))
+            self.say(Text.assemble((hint.advice, "bold"), " ", hint.comparison))
 
     def _read(self, prompt: str) -> str:
         """What the person types, tidied. The end of the input counts as leaving."""
@@ -176,25 +180,32 @@ def _grid(
 
 
 def _hint_table(hint: Hint) -> Table:
-    rows = [[move.label, f"{move.probability:.0%}", f"{move.chance:.0%}"] for move in hint.moves]
-    caption = f"Chances are sampled, to ±{100 * hint.margin:.1f} points. {hint.warning or ''}"
-    return _grid(["Move", "Champion plays it", "Chance of winning"], rows, caption.strip())
+    grades = {"advised": "advised", "equal": "about equal", "worse": ""}
+    rows = [
+        [move.label, f"{move.chance:.0%}", f"{move.probability:.0%}", grades[move.grade]]
+        for move in hint.moves
+    ]
+    caption = f"{hint.method} {hint.warning or ''}".strip()
+    return _grid(["Move", "Chance of winning", "Coach plays it", ""], rows, caption)
 
 
 def _standings(sitting: Sitting) -> Table:
     rows = [
-        [str(row.rank), sitting.names[row.seat], sitting.players[row.seat], row.score, row.note]
+        [str(row.rank), sitting.names[row.seat], sitting.labels[row.seat], row.score, row.note]
         for row in sitting.standings()
     ]
     return _grid(["Place", "Seat", "Player", "Score", ""], rows, f"{sitting.verdict()}.")
 
 
 def _review_text(review: Review) -> str:
-    chances = " ".join(f"{point.chance:.0%}" for point in review.points)
-    mistakes = [
-        f'  {m.moment}: "{m.better}" in place of "{m.played}" was worth '
-        f"{100 * m.cost:.1f} ± {100 * m.margin:.1f} points."
-        for m in review.mistakes
+    chances = " ".join(f"{decision.chance:.0%}" for decision in review.decisions)
+    lines = [
+        f"Your chance of winning, move by move: {chances}",
+        *(
+            f'  {m.moment}. "{m.better}" was better than "{m.played}" {m.lesson}'
+            for m in review.mistakes
+        ),
+        *review.remarks,
+        review.warning,
     ]
-    verdict = "The costliest decisions:" if mistakes else "The coach found nothing better."
-    return "\n".join([f"Your chance of winning, move by move: {chances}", verdict, *mistakes])
+    return "\n".join(filter(None, lines))

@@ -18,9 +18,9 @@ class Options:
 
     num_players: int = 4
     bonus_track: tuple[int, ...] = option(
-        BONUS_TRACK, "the bonus with 1 to 16 tokens off the board", many=True
+        BONUS_TRACK, "an owner's bonus with 1 to 16 tokens off the board", many=True
     )
-    starting_cash: int = option(24, "each player's cash")
+    starting_cash: int = option(24, "each player's cash at the start")
     target_cash: int = option(45, "the cash that wins")
     max_rounds: int = option(500, "the rounds after which a game is cut short")
 

@@ -1,7 +1,11 @@
 """Flea Market as a person sees it."""
 
+import itertools
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
+from bidzoo.flea_market._options import Options
 from bidzoo.flea_market._rules import (
     BUY,
     FIRST_TOKEN,
@@ -27,7 +31,8 @@ from bidzoo.kit.scene import (
 )
 
 HOW_TO_PLAY = {
-    "The aim": "Be the first to reach the target in cash, which is $45 unless you change it.",
+    "The aim": "Be the first to reach the target in cash, which is $45 unless you change it. "
+    "You win the moment that you get there, whether by a sale or by a bonus.",
     "The item": "Each round, three dice name one of the tokens from 3 to 18. If somebody owns it, "
     "the bank pays them the bonus. The bonus grows as tokens leave the board.",
     "Your price": "All but the owner roll two dice in secret, and may roll one of them again. "
@@ -35,12 +40,19 @@ HOW_TO_PLAY = {
     "The sale": "From the highest price down, each buys or passes. The buyer pays the owner, who "
     "cannot refuse, or else the bank. If all pass, an item without an owner goes free to the "
     "Agent, a role that moves on every round.",
-    "If the board runs out": "One more token is rolled, its owner gets $10, and most money wins.",
+    "Equal prices": "They choose clockwise, starting with the Agent.",
+    "If the board runs out": "One more token is rolled, its owner gets $10, and most money wins. "
+    "A tie goes to the most tokens.",
     "A tip": "Tokens near 10 and 11 come up most often. Look at the owner's cash before you buy: "
     "your money may be what they need to win.",
 }
 
 TOKENS = range(FIRST_TOKEN, LAST_TOKEN + 1)
+WAYS = Counter(map(sum, itertools.product(range(1, 7), repeat=3)))
+"""How many of the throws of three dice name each token."""
+HIGH_PRICE = 8
+RARE = 20
+"""A token is rare if it comes up once in more rounds than this."""
 
 
 def token(number: int, caption: str = "", *, faint: bool = False) -> Piece:
@@ -67,14 +79,40 @@ def source(outlook: Outlook) -> str:
     return f"from {'the bank' if owner is None else outlook.names[owner].replace('You', 'you')}"
 
 
+def terms(options: Options) -> str:
+    first, *_, last = options.bonus_track
+    return (
+        f"Each player starts with ${options.starting_cash}, and the first to "
+        f"${options.target_cash} wins. The bonus runs from ${first} to ${last}."
+    )
+
+
 def centre(outlook: Outlook) -> Centre:
     view, left = outlook.view, on_board(outlook.view)
     board = Zone("On the board", [token(n, faint=n not in left) for n in TOKENS], small=True)
     if view.phase == "over":
-        return Centre("The market is closed", "", [board])
+        return Centre("The market is closed", ending(outlook), [board])
     item = Zone("Item", [token(view.item, source(outlook))])
     bonus = Zone("Bonus", [Piece("note", f"${view.bonus}", f"a bonus of ${view.bonus}")])
     return Centre(title(view), f"The first to ${view.target_cash} wins.", [item, bonus, board])
+
+
+def ending(outlook: Outlook) -> str:
+    view = outlook.view
+    most = max(view.seat_cash)
+    if most >= view.target_cash and view.seat_cash[view.owner] < most:
+        return f"Selling token {view.item} reached the target of ${view.target_cash}."
+    if not any(view.offers):
+        return f"The bonus for token {view.item} reached ${view.target_cash}, which wins at once."
+    why = "The rounds" if on_board(view) else "The board"
+    return f"{why} ran out, so most money wins, and then most tokens."
+
+
+def moment(outlook: Outlook) -> str:
+    view = outlook.view
+    low, high = view.dice
+    held = f"dice {low} and {high}" if view.phase == "offers" else f"price ${low + high}"
+    return f"Token {view.item} {source(outlook)}, {held}"
 
 
 def title(view: View) -> str:
@@ -118,10 +156,60 @@ def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
         Move(BUY, f"Buy for ${price}", "b", detail=source(outlook)),
     ]
     if view.phase == "offers":
-        prompt = "Keep your dice, or roll one again"
+        prompt = "Keep, or roll again?"
     else:
         prompt = f"Buy token {view.item}?" if BUY in legal else f"You cannot pay ${price}"
     return Question(prompt, [move for move in moves if move.action in legal])
+
+
+def reason(outlook: Outlook, action: int) -> str:
+    view = outlook.view
+    if action == BUY:
+        return f"{odds(view)}, and each time earns its owner the bonus and a chance to sell"
+    if action == PASS:
+        return reason_to_pass(outlook)
+    return reason_for_dice(outlook, action)
+
+
+def reason_for_dice(outlook: Outlook, action: int) -> str:
+    view = outlook.view
+    (low, high), price = view.dice, sum(view.dice)
+    if action == KEEP:
+        if price > view.cash:
+            return f"you cannot pay ${price}, so you sit this sale out at no cost"
+        if price >= HIGH_PRICE:
+            return f"a price of ${price} tends to choose early, and {odds(view)}"
+        return f"if the choice reaches you, you pay only ${price}, and {odds(view)}"
+    if (low if action == REROLL_LOWER else high) <= 3:
+        return f"a higher price is likely, which chooses earlier, and {odds(view)}"
+    if price > view.cash:
+        return f"you cannot pay ${price}, and a lower price is likely"
+    if view.owner is None:
+        return f"a price below ${price} is likely, and {odds(view)}"
+    seller, short = outlook.names[view.owner], shortfall(view)
+    return f"a lower price is likely, which pays less to {seller}, who needs ${short} more to win"
+
+
+def reason_to_pass(outlook: Outlook) -> str:
+    view, price = outlook.view, sum(outlook.view.dice)
+    if view.owner is None:
+        if view.agent == 0:
+            return f"as the Agent you get it free if all pass, where buying costs ${price}"
+        return f"you keep your ${price}, and {odds(view)}"
+    seller, short = outlook.names[view.owner], shortfall(view) - price
+    if short <= 0:
+        return f"your ${price} would give {seller} the win"
+    return f"your ${price} would bring {seller} within ${short} of the target, and {odds(view)}"
+
+
+def shortfall(view: View) -> int:
+    """What the item's owner lacks for the win."""
+    return view.target_cash - view.seat_cash[view.owner]
+
+
+def odds(view: View) -> str:
+    rounds = round(WAYS.total() / WAYS[view.item])
+    return f"token {view.item} comes up {'only ' if rounds > RARE else ''}once in {rounds} rounds"
 
 
 def narrate(turn: Turn | None, after: Outlook) -> Story:
@@ -147,16 +235,20 @@ def tell_of_dice(turn: Turn, after: View) -> Story:
         did = "kept" if turn.action == KEEP else "rolled again, and held"
         events.append(Event(f"{names[0]} {did} {after.dice[0]} and {after.dice[1]}.", 0))
     if after.phase == "sale":
-        order = sorted(zip(names, after.offers, strict=True), key=lambda pair: -pair[1])
-        prices = ", ".join(f"{name} ${price}" for name, price in order if price)
-        events.append(Event(f"Prices: {prices}."))
+        offers = after.offers
+        from_the_agent = [*range(after.agent, len(names)), *range(after.agent)]
+        order = sorted((at for at in from_the_agent if offers[at]), key=lambda at: -offers[at])
+        events.append(Event(f"Prices: {', '.join(f'{names[at]} ${offers[at]}' for at in order)}."))
+        if len({offers[at] for at in order}) < len(order):
+            events.append(Event("Equal prices choose clockwise from the Agent."))
     return Story(events)
 
 
 def tell_of_sale(turn: Turn, after: Outlook) -> Story:
     view, names, at = turn.before.view, turn.before.names, turn.place
-    price, cash = view.offers[at], list(view.seat_cash)
+    price, cash, passed = view.offers[at], list(view.seat_cash), list(view.passed)
     if turn.action == BUY:
+        keeper, badge = at, "Bought"
         bought = f"{names[at]} bought {view.item} {source(turn.before)} for ${price}."
         events = [Event(bought, at)]
         cash[at] -= price
@@ -166,10 +258,17 @@ def tell_of_sale(turn: Turn, after: Outlook) -> Story:
         events = [Event(f"{names[at]} passed at ${price}.", at)]
         if after.view.phase == "sale":
             return Story(events)
-        keeper, how = (view.agent, "got {} free") if view.owner is None else (view.owner, "kept {}")
+        passed[at], free = True, view.owner is None
+        keeper, badge = (view.agent, "Got it free") if free else (view.owner, "Kept it")
+        how = "got {} free" if free else "kept {}"
         events.append(Event(f"{names[keeper]} {how.format(view.item)}, as all passed.", keeper))
     recap = Centre(title(view), events[-1].text, [Zone("", [token(view.item)])])
-    return Story(events + sequel(view, cash, after), recap)
+    # The next round may already have paid a bonus, so `after` does not show how this one ended.
+    changes = {"seat_cash": cash, "tokens": after.view.tokens, "passed": passed}
+    settled = turn.before._replace(view=View(**vars(view) | changes))
+    places = [place(settled, other) for other in range(len(names))]
+    places[keeper] = replace(places[keeper], badges=[badge], out=False)
+    return Story(events + sequel(view, cash, after), recap, places)
 
 
 def sequel(before: View, cash: list[int], after: Outlook) -> list[Event]:
@@ -193,4 +292,8 @@ SCENE = Scene(
     narrate=narrate,
     score="${}".format,
     cover=(die(5), token(11), die(3)),
+    terms=terms,
+    reason=reason,
+    moment=moment,
+    counts_rounds=True,
 )

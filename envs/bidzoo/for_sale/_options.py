@@ -30,9 +30,9 @@ class Options:
     num_players: int = 4
     rules: str = option("base", "the edition", parse=str, choices=tuple(PRESETS))
     starting_cash: int = option(None, "each player's cash, in thousands")
-    rounds: int = option(None, "the rounds of buying, and of selling")
+    rounds: int = option(None, "how many properties each player buys, and then sells")
     pass_rounding: str = option(
-        None, "how a passer's half is rounded", parse=str, choices=ROUNDINGS
+        None, "how the half bid that a pass costs is rounded", parse=str, choices=ROUNDINGS
     )
 
     def __post_init__(self) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bidzoo.for_sale._options import PRESETS, Options
 from bidzoo.for_sale._rules import DECK_SIZE, PASS, SELL
-from bidzoo.kit import View
+from bidzoo.kit import View, listed
 from bidzoo.kit.scene import (
     Centre,
     Event,
@@ -25,8 +26,15 @@ HOW_TO_PLAY = {
     "Buying": "Each round turns up one property for every player. On your turn, outbid the table "
     "or pass. If you pass, you take the lowest property left and pay half of your last bid. "
     "The last one in takes the best property, and pays their whole bid.",
+    "Half of an odd bid": "The base edition rounds it down, so passing after a bid of $3k costs "
+    "$1k. The other editions round it up to $2k. A pass without a bid is free.",
     "Selling": "Each round turns up one check for every player. All pick one of their properties "
     "in secret. The highest property takes the highest check, and so on down.",
+    "Ties": "Equal scores go to whoever has the most cash left. The base edition then looks at "
+    "the best property bought, and then at the sum of all. Players who are still level share.",
+    "The editions": "They differ in the starting cash, the number of rounds, the rounding and the "
+    "ties. Base is the shortest. Gryphon and iello follow what reviews say of those publishers' "
+    "boxes, and use more of the cards.",
     "A tip": "Fight when the cards on offer lie far apart. When they are close, coming last "
     "costs little.",
 }
@@ -52,6 +60,10 @@ BUILDINGS = (
 )
 
 
+WIDE_PROPERTIES, WIDE_CHECKS = 10, 8
+"""From these gaps on, the cards on offer count as far apart."""
+
+
 def money(thousands: int) -> str:
     return f"${thousands}k" if thousands else "$0"
 
@@ -68,10 +80,21 @@ def check(value: int, caption: str = "") -> Piece:
     )
 
 
+def terms(options: Options) -> str:
+    ties = "the most cash left"
+    if PRESETS[options.rules].properties_break_ties:
+        ties += ", then to the best property bought"
+    return (
+        f"Each player starts with {money(options.starting_cash)}, and buys {options.rounds} of the "
+        f"properties. A pass costs half of your bid, rounded {options.pass_rounding}. "
+        f"A tie goes to {ties}."
+    )
+
+
 def centre(outlook: Outlook) -> Centre:
     view = outlook.view
     if view.phase == "over":
-        return Centre("All is sold", "", ())
+        return Centre("All is sold", ending(view), ())
     if view.phase == "selling":
         detail = "The highest property takes the highest check."
         return Centre(title(view), detail, [Zone("", [check(value) for value in view.market])])
@@ -82,6 +105,22 @@ def centre(outlook: Outlook) -> Centre:
     cards[0] = deed(view.market[0], "for passing")
     cards[-1] = deed(view.market[-1], "for winning")
     return Centre(title(view), detail, [Zone("", cards)])
+
+
+def ending(view: View) -> str:
+    scores = [cash + won for cash, won in zip(view.known_cash, view.check_totals, strict=True)]
+    if len(set(scores)) == len(scores):
+        return "A score is the checks plus the cash left."
+    then = ", then to the best properties" if view.properties_break_ties else ""
+    return f"Equal scores go to the most cash left{then}."
+
+
+def moment(outlook: Outlook) -> str:
+    view = outlook.view
+    if view.phase == "selling":
+        return f"{title(view)}: checks of {money(view.market[0])} to {money(view.market[-1])}"
+    bid = f"the bid at {money(max(view.bids))}" if max(view.bids) else "no bid yet"
+    return f"{title(view)}: {listed(view.market, 'and')} left, {bid}"
 
 
 def title(view: View) -> str:
@@ -124,8 +163,8 @@ def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
     view = outlook.view
     if view.phase == "selling":
         sales = [Move(action, f"Sell {action - SELL}", str(action - SELL)) for action in legal]
-        return Question("Pick one of your properties to sell", sales)
-    half = (view.bids[0] + view.rounds_up) // 2
+        return Question("Pick a property to sell", sales)
+    half = forfeit(view, view.bids[0])
     leave = Move(PASS, "Pass", "p", detail=f"take {view.market[0]} {price(half)}")
     bids = [Move(n, f"Bid {money(n)}", str(n), chip=money(n)) for n in legal if n != PASS]
     return Question("Pass, or bid" if bids else "You cannot outbid the table", [leave, *bids])
@@ -135,14 +174,67 @@ def price(thousands: int) -> str:
     return f"for {money(thousands)}" if thousands else "for free"
 
 
+def forfeit(view: View, bid: int) -> int:
+    """What a pass costs after this bid."""
+    return (bid + view.rounds_up) // 2
+
+
+def reason(outlook: Outlook, action: int) -> str:
+    view = outlook.view
+    if view.phase == "selling":
+        return reason_to_sell(view, action - SELL)
+    return reason_to_pass(view) if action == PASS else reason_to_bid(view, action)
+
+
+def reason_to_pass(view: View) -> str:
+    low, high, half = view.market[0], view.market[-1], forfeit(view, view.bids[0])
+    taken, least = f"you get {low} {price(half)}", money(max(view.bids) + 1)
+    if high - low < WIDE_PROPERTIES:
+        return f"{taken}, while {high} is only {high - low} higher and would cost {least} or more"
+    use = "for later auctions" if view.round + 1 < view.rounds else "for your score"
+    kept = f"keep {money(view.cash - half)} {use}"
+    return f"{taken} and {kept}, while {high} would cost {least} or more"
+
+
+def reason_to_bid(view: View, bid: int) -> str:
+    low, *better = view.market
+    purses = [cash for cash, out in zip(view.seat_cash, view.passed, strict=True) if not out]
+    if bid >= max(purses[1:]):
+        return f"no rival who is still in can outbid that, so you get {better[-1]} and not {low}"
+    if bid > max(view.bids) + 1:
+        return f"a pass takes {low}, and a jump may scare your rivals away from {better[-1]}"
+    half = forfeit(view, bid)
+    return (
+        f"a pass takes {low}, while staying in may bring {listed(better)}, and backing out later "
+        f"costs {money(half) if half else 'nothing'}"
+    )
+
+
+def reason_to_sell(view: View, card: int) -> str:
+    low, high = view.market[0], view.market[-1]
+    theirs = [other for hand in view.rival_properties for other in hand]
+    beaten, best = sum(other < card for other in theirs), max(view.properties)
+    if beaten == len(theirs):
+        return f"no rival holds a higher property, so the {money(high)} check is yours"
+    odds = f"it beats {beaten or 'none'} of the {len(theirs)} properties that your rivals hold"
+    if card == best:
+        return f"it is your best try for the {money(high)} check: {odds}"
+    if high - low < WIDE_CHECKS:
+        close = f"only {money(high - low)} apart" if high > low else "all alike"
+        return f"the checks are {close}, so your {best} may earn more in a later round"
+    if card == min(view.properties):
+        return f"it gets at least {money(low)}, and your better properties wait for other checks"
+    return f"{odds}, and you keep your {best} for later"
+
+
 def narrate(turn: Turn | None, after: Outlook) -> Story:
     if turn is None:
         return Story(opening(after.view))
     if turn.before.view.phase == "selling":
-        return tell_of_pick(turn, after.view)
+        return tell_of_pick(turn, after)
     if turn.action:
         return Story([Event(f"{after.names[turn.place]} bid {money(turn.action)}.", turn.place)])
-    return tell_of_pass(turn, after.view)
+    return tell_of_pass(turn, after)
 
 
 def opening(view: View) -> list[Event]:
@@ -155,8 +247,8 @@ def opening(view: View) -> list[Event]:
     return [Event(title(view), heading=True), Event(offer)]
 
 
-def tell_of_pass(turn: Turn, after: View) -> Story:
-    before, names, passer = turn.before.view, turn.before.names, turn.place
+def tell_of_pass(turn: Turn, outlook: Outlook) -> Story:
+    before, after, names, passer = turn.before.view, outlook.view, outlook.names, turn.place
     paid = [price(old - new) for old, new in zip(before.known_cash, after.known_cash, strict=True)]
     low, high = before.market[0], before.market[-1]
     events = [Event(f"{names[passer]} passed, and took {low} {paid[passer]}.", passer)]
@@ -166,11 +258,16 @@ def tell_of_pass(turn: Turn, after: View) -> Story:
     events.append(Event(f"{names[winner]} won {high} {paid[winner]}.", winner))
     cards = [deed(card, f"{names[at]}, {paid[at]}") for card, at in [(low, passer), (high, winner)]]
     recap = Centre(title(before), f"{names[winner]} won the auction.", [Zone("", cards)])
-    return Story(events + opening(after), recap)
+    places = [
+        Place(money(cash), badges=[badge], zones=place(outlook, at).zones, out=at != winner)
+        for at, cash in enumerate(after.known_cash)
+        for badge in ["Won" if at == winner else "Passed"]
+    ]
+    return Story(events + opening(after), recap, places)
 
 
-def tell_of_pick(turn: Turn, after: View) -> Story:
-    before, names = turn.before.view, turn.before.names
+def tell_of_pick(turn: Turn, outlook: Outlook) -> Story:
+    before, after, names = turn.before.view, outlook.view, outlook.names
     if after.round == before.round:
         own = [] if turn.action is None else [Event(f"{names[0]} picked {turn.action - SELL}.", 0)]
         return Story(own)
@@ -180,7 +277,12 @@ def tell_of_pick(turn: Turn, after: View) -> Story:
     )
     events = [Event(f"{names[at]} sold {card} for {money(got)}.", at) for card, got, at in sales]
     sold = Zone("", [deed(card, f"{names[at]} {money(got)}") for card, got, at in sales])
-    return Story(events + opening(after), Centre(title(before), "The picks are shown.", [sold]))
+    recap = Centre(title(before), "The picks are shown.", [sold])
+    places = [
+        replace(place(outlook, at), badges=[f"Sold {card}"])
+        for at, card in enumerate(after.last_picks)
+    ]
+    return Story(events + opening(after), recap, places)
 
 
 SCENE = Scene(
@@ -192,4 +294,7 @@ SCENE = Scene(
     narrate=narrate,
     score=money,
     cover=(deed(2), deed(14), deed(27)),
+    terms=terms,
+    reason=reason,
+    moment=moment,
 )

@@ -6,7 +6,7 @@ views do, in *places*: 0 is the viewer, and the others follow clockwise.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bidzoo.kit._fields import View
 
@@ -58,7 +58,7 @@ class Zone:
 
 @dataclass(frozen=True)
 class Centre:
-    """The middle of the table."""
+    """The middle of the table. At the end, its `detail` stands under the result to explain it."""
 
     heading: str
     detail: str
@@ -116,6 +116,8 @@ class Story:
     events: Sequence[Event]
     recap: Centre | None = None
     """How a round came out. It holds the middle of the table for a moment, before the next."""
+    recap_places: Sequence[Place] = ()
+    """What lies before each place during the recap. By default it is what lies there after it."""
 
 
 class Outlook(NamedTuple):
@@ -154,3 +156,11 @@ class Scene:
     score: Callable[[int], str] = str
     cover: Sequence[Piece] = ()
     """A few pieces that stand for the game on the start screen."""
+    terms: Callable[[Any], str] = lambda _options: ""
+    """`terms(options)` says in a sentence or two what these options make of the rules."""
+    reason: Callable[[Outlook, int], str] = lambda _outlook, _action: ""
+    """`reason(outlook, action)` says what speaks for a move, as a clause that follows "because"."""
+    moment: Callable[[Outlook], str] | None = None
+    """A few words by which a person knows a decision again. By default, the centre's heading."""
+    counts_rounds: bool = False
+    """Whether to number the log's headings and the moments by the rounds of secret choices."""

@@ -1,6 +1,12 @@
 // Calls the server. A refusal becomes an error whose message is meant for the person.
 
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /** `status` is missing if the server did not answer. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
 
 async function call(path, request) {
   let response, answer;
@@ -14,7 +20,7 @@ async function call(path, request) {
         : "The server does not answer. Is bidzoo play still running?",
     );
   }
-  if (!response.ok) throw new Refusal(answer.error ?? response.statusText);
+  if (!response.ok) throw new Refusal(answer.error ?? response.statusText, response.status);
   return answer;
 }
 

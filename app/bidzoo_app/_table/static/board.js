@@ -20,14 +20,13 @@ export class Board {
     show(this.#rivals, rivals);
     show(this.#own, own);
     const over = frame.mover === null;
-    show(this.#centre, over ? standings(state) : this.#middle(frame.centre, playable));
+    show(this.#centre, over ? standings(state, frame) : this.#middle(frame.centre, playable));
     this.node.classList.toggle("over", over);
   }
 
-  /** Shows how a round came out, in the middle of the last frame. */
-  recap(centre) {
-    show(this.#centre, this.#middle(centre, () => null));
-    for (const seat of this.node.querySelectorAll(".moving")) seat.classList.remove("moving");
+  /** Shows how the round before a frame came out. Nobody is to move, and the game is not over. */
+  recap(state, { recap }, seat) {
+    this.draw(state, { ...recap, mover: undefined }, seat);
   }
 
   #middle({ heading, detail, zones }, playable) {
@@ -38,8 +37,11 @@ export class Board {
   #seat(state, frame, seat, playable) {
     const { money, progress, badges, zones, out } = frame.seats[seat];
     const name = state.names[seat];
-    const player = name === "You" ? "" : state.players[seat];
-    const who = el("div.who", {}, el("h3", {}, name), el("small", { title: player }, player));
+    const [title, label] = [state.players[seat], state.labels[seat]];
+    // Runs are told apart by the ends of their names, so those give way at the start.
+    const kind = label === title && !label.includes("/") ? "" : "run";
+    const player = name !== "You" && el(`small.${kind}`, { title }, el("bdi", {}, label));
+    const who = el("div.who", {}, el("h3", {}, name), player);
     return el(
       `article.place.${frame.mover === seat ? "moving" : ""}.${out ? "out" : ""}`,
       { "aria-label": name },
@@ -67,7 +69,7 @@ export class Board {
   }
 }
 
-function standings(state) {
+function standings(state, { centre }) {
   const row = ({ seat, rank, score, note }) =>
     el(
       `li.${rank === 1 ? "first" : ""}`,
@@ -79,7 +81,7 @@ function standings(state) {
       el("strong", {}, score),
     );
   const rows = el("ol.standings", { "aria-label": "Final standings" }, state.standings.map(row));
-  return [el("h2", {}, state.verdict), rows];
+  return [el("h2", {}, state.verdict), rows, centre.detail && el("p", {}, centre.detail)];
 }
 
 export class Log {
@@ -87,19 +89,19 @@ export class Log {
   node = panel("log", "What happened", this.#list);
 
   constructor() {
-    new ResizeObserver(() => this.add()).observe(this.#list);
+    new ResizeObserver(() => this.add([])).observe(this.#list);
   }
 
   /** Starts again from these frames. */
   reset(frames) {
     show(this.#list);
-    this.add(...frames);
+    this.add(frames.flatMap((frame) => frame.lines));
   }
 
-  add(...frames) {
+  add(lines) {
     const line = ({ text, seat, heading }) =>
       heading ? el("h3", {}, text) : el("p", {}, seat !== null && emblem(seat), el("span", {}, text));
-    this.#list.append(...frames.flatMap((frame) => frame.lines.map(line)));
+    this.#list.append(...lines.map(line));
     this.#list.scrollTop = this.#list.scrollHeight;
   }
 }

@@ -32,36 +32,29 @@ export function button(label, onclick, kind = "") {
   return el(`button.button.${kind}`, { type: "button", onclick }, label);
 }
 
-/** A drop-down list of `[value, text]` pairs. */
+/** A drop-down list of `[value, text]` pairs. Pairs with a third entry are grouped under it. */
 export function select(pairs, chosen, onchange, attributes = {}) {
-  const options = pairs.map(([value, text]) =>
-    el("option", { value, selected: String(value) === String(chosen) }, text),
-  );
-  return el("select", { ...attributes, onchange: (event) => onchange(event.target.value) }, options);
+  const option = ([value, text]) =>
+    el("option", { value, selected: String(value) === String(chosen) }, text);
+  const group = (label) => {
+    const options = pairs.filter((pair) => pair[2] === label).map(option);
+    return label ? el("optgroup", { label }, options) : options;
+  };
+  const groups = [...new Set(pairs.map((pair) => pair[2]))].map(group);
+  return el("select", { ...attributes, onchange: (event) => onchange(event.target.value) }, groups);
 }
 
 export function field(label, control, note) {
   return el("label.field", {}, el("span", {}, label), control, note && el("small", {}, note));
 }
 
+export const note = (text) => text && el("p.note", {}, text);
+
 export function panel(kind, title, ...children) {
   return el(`section.panel.${kind}`, { "aria-label": title }, el("h2", {}, title), children);
 }
 
 export const percent = (share) => `${Math.round(100 * share)}%`;
-
-/** Calls `handlers[key]` on a key press that is not meant for a form, until `signal` aborts. */
-export function onKeys(handlers, signal) {
-  const listener = (event) => {
-    const handler = handlers[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const modified = event.altKey || event.ctrlKey || event.metaKey;
-    const typing = event.target.closest("select, dialog, input:not([type=checkbox])");
-    if (!handler || modified || typing) return;
-    event.preventDefault();
-    handler();
-  };
-  document.addEventListener("keydown", listener, { signal });
-}
 
 let toastTimer;
 

@@ -2,19 +2,31 @@
 
 import { button, el, show } from "./dom.js";
 
+const COACH =
+  "A hint names one move and says why. Click it to play it. The coach counts in points: " +
+  "a point is one more win in 100 games. After the game it can review your moves.";
 const KEYS =
   "The arrow keys choose a move, Enter plays it, and H asks the coach. " +
-  "In a replay, the left and right arrows step through the game.";
+  "In a replay, left and right step by a turn, and up and down by a round.";
 
-export function helpButton(game) {
+/** `terms` are the rules in force, where a table has been set. */
+export function helpButton(game, terms) {
   return button("How to play", () => {
     const dialog = document.getElementById("help");
-    const parts = [...game.how_to_play, ["Keys", KEYS]];
+    const rival = ({ name, about }) => about && el("li", {}, el("b", {}, name), ` ${about}.`);
+    const parts = [
+      ["At this table", terms],
+      ...game.how_to_play,
+      ["The coach", !game.no_coach && COACH],
+      ["Keys", KEYS],
+      ["The rivals", el("ul", {}, game.rivals.map(rival))],
+    ];
+    const part = ([heading, text]) => text && [el("dt", {}, heading), el("dd", {}, text)];
     const close = button("Close", () => dialog.close());
     show(
       dialog,
       el("header", {}, el("h2", { id: "help-title" }, `How to play ${game.title}`), close),
-      el("dl", {}, parts.map(([heading, text]) => [el("dt", {}, heading), el("dd", {}, text)])),
+      el("dl", {}, parts.map(part)),
     );
     dialog.showModal();
   });

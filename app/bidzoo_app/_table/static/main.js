@@ -2,6 +2,7 @@
 
 import { get, Refusal } from "./api.js";
 import { el, show, toast } from "./dom.js";
+import { ignoreDoubleClicks } from "./input.js";
 import { playScreen } from "./play.js";
 import { replayScreen } from "./replay.js";
 import { startScreen } from "./start.js";
@@ -10,7 +11,6 @@ const SCREENS = new Map([
   ["table", playScreen],
   ["replay", replayScreen],
 ]);
-let menu;
 let leaving = new AbortController();
 
 async function route() {
@@ -27,7 +27,7 @@ async function route() {
     scrollTo(0, 0);
   };
   try {
-    menu ??= await get("menu");
+    const menu = await get("menu"); // Each time, since the server may have been started anew.
     const screen = SCREENS.get(name) ?? startScreen;
     const id = encodeURIComponent(table);
     await screen({ menu, id, query: new URLSearchParams(query), draw, signal });
@@ -43,5 +43,6 @@ addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   toast(event.reason.message);
 });
+ignoreDoubleClicks(document.getElementById("screen"));
 addEventListener("hashchange", route);
 route();

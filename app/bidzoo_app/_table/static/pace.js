@@ -1,6 +1,8 @@
 // How long the table lingers on each move. The browser remembers the choice.
 
 import { field, select } from "./dom.js";
+import { passingKeys } from "./input.js";
+import { keep, recall } from "./storage.js";
 
 const MILLISECONDS = new Map([["slow", 1700], ["normal", 950], ["fast", 350], ["instant", 0]]);
 const KEY = "bidzoo.pace";
@@ -9,20 +11,11 @@ const KEY = "bidzoo.pace";
 export const RECAP = 2.2;
 export const SECRET_CHOICE = 0.4;
 
-function remembered(value) {
-  try {
-    if (value) localStorage.setItem(KEY, value);
-    return localStorage.getItem(KEY);
-  } catch {
-    return value; // Storage is switched off.
-  }
-}
-
-let pace = MILLISECONDS.has(remembered()) ? remembered() : "normal";
+let pace = MILLISECONDS.has(recall(KEY)) ? recall(KEY) : "normal";
 
 export function pacePicker() {
   const names = [...MILLISECONDS.keys()].map((name) => [name, name]);
-  return field("Pace", select(names, pace, (name) => (pace = remembered(name))));
+  return field("Pace", passingKeys(select(names, pace, (name) => keep(KEY, (pace = name)))));
 }
 
 /** Waits for this many moves' time, and for at least `least` milliseconds. */

@@ -2,31 +2,23 @@
 
 import { get, post, Refusal } from "./api.js";
 import { Board, Log } from "./board.js";
-import { hintTable, reviewPanel } from "./coach.js";
-import { button, el, onKeys, panel, show, toast } from "./dom.js";
-import { helpButton } from "./help.js";
-import { linger, pacePicker, RECAP, SECRET_CHOICE } from "./pace.js";
+import { el, note, panel, show, toast } from "./dom.js";
+import { hintView } from "./hint.js";
+import { onKeys } from "./input.js";
+import { linger, RECAP, SECRET_CHOICE } from "./pace.js";
+import { reviewPanel } from "./review.js";
+import { afterwards, topBar } from "./tools.js";
+
+const GLANCE_MILLISECONDS = 2000;
 
 export async function playScreen({ menu, id, draw, signal }) {
   const state = await get(`tables/${id}`);
   if (!state.live && !state.verdict) return location.replace(`#replay/${id}`);
   const game = menu.games.find(({ name }) => name === state.game);
   const table = new Table(id, game, signal);
-  draw(game.title, [pacePicker(), ...usualTools(game)], table.node);
+  draw(game.title, topBar(game, state), table.node);
+  if (state.live && state.stand_ins) toast(state.stand_ins);
   await table.open(state);
-}
-
-export function usualTools(game) {
-  return [helpButton(game), el("a.button", { href: "#" }, "New game")];
-}
-
-/** What can be done with a deal that has no secrets left. */
-export function afterwards(id, game, seat) {
-  const again = async () => {
-    location.hash = `table/${(await post(`tables/${id}/again`, { seat })).table}`;
-  };
-  const file = { href: `api/tables/${id}/record`, download: `${game.name}.json` };
-  return [button("Play this deal again", again), el("a.button", file, "Download the record")];
 }
 
 class Table {
@@ -40,20 +32,26 @@ class Table {
   #signal;
   #state;
   #asked = false;
+  #cutOff = false;
 
   constructor(id, game, signal) {
     [this.#id, this.#game, this.#signal] = [id, game, signal];
     const main = el("div.main", {}, this.#board.node, this.#tray);
     this.node = el("div.room", {}, main, el("div.side", {}, this.#coach, this.#log.node));
     const [back, on] = [() => this.#shiftFocus(-1), () => this.#shiftFocus(1)];
-    onKeys({ ArrowLeft: back, ArrowRight: on, h: () => this.#hint() }, signal);
+    const h = () => this.#hint();
+    onKeys({ ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, h }, signal);
+    const timer = setInterval(() => this.#glance(), GLANCE_MILLISECONDS);
+    signal.addEventListener("abort", () => clearInterval(timer));
+    document.addEventListener("visibilitychange", () => this.#glance(), { signal });
   }
 
   /** Shows a game as it stands, but from the deal if the person has yet to make a move. */
   async open(state) {
     const [first, ...rest] = state.frames;
-    const warnings = state.warnings.map((text) => el("p.note", {}, text));
-    show(this.#coach, panel("coach", "Coach", this.#advice, warnings));
+    const notes = [state.stand_ins, ...state.warnings].map(note);
+    show(this.#coach, panel("coach", "Coach", this.#advice, notes));
+    this.node.classList.remove("stale");
     if (state.frames.slice(0, -1).some((frame) => frame.mover === state.seat)) {
       this.#log.reset(state.frames);
       return this.#settle(state, state.frames.at(-1));
@@ -71,12 +69,14 @@ class Table {
         this.#prompt(`${news} ${state.names[shown.mover]} is choosing…`);
         await linger(shown.secret ? SECRET_CHOICE : 1);
       }
-      this.#log.add(frame);
+      const told = frame.recap?.told ?? 0;
       if (frame.recap) {
-        this.#board.recap(frame.recap);
-        this.#prompt(frame.recap.detail);
+        this.#log.add(frame.lines.slice(0, told));
+        this.#board.recap(state, frame, state.seat);
+        this.#prompt(frame.recap.centre.detail);
         await linger(RECAP);
       }
+      this.#log.add(frame.lines.slice(told));
       if (this.#signal.aborted) return;
       shown = frame;
     }
@@ -85,8 +85,9 @@ class Table {
 
   #wait() {
     this.#asked = false;
-    for (const move of this.#moves()) move.disabled = true;
-    show(this.#advice, el("p.quiet", {}, this.#game.no_coach ?? "Ask for a hint on your turn."));
+    for (const control of this.node.querySelectorAll(".main button")) control.disabled = true;
+    const invitation = "On your turn, Hint shows what the coach would do, and why.";
+    show(this.#advice, el("p.quiet", {}, this.#game.no_coach ?? invitation));
   }
 
   #prompt(text) {
@@ -98,10 +99,10 @@ class Table {
     this.#wait();
     if (state.question) return this.#ask(state, frame);
     this.#board.draw(state, frame, state.seat);
-    if (state.problem) return show(this.#tray, el("p.problem", { role: "alert" }, state.problem));
+    if (state.problem) return this.#stop(state.problem);
     const replay = el("a.button", { href: `#replay/${this.#id}` }, "Watch the replay");
-    show(this.#tray, el("div.moves", {}, replay, afterwards(this.#id, this.#game, state.seat)));
-    show(this.#coach, reviewPanel(this.#id, this.#game, state.seat, this.#signal));
+    show(this.#tray, el("div.moves", {}, replay, afterwards(this.#id, state, state.seat)));
+    show(this.#coach, reviewPanel(this.#id, this.#game, state, state.seat, this.#signal));
   }
 
   #ask(state, frame) {
@@ -115,28 +116,42 @@ class Table {
       move.chip
         ? el("button.chip", this.#moveAttributes(move), move.chip)
         : el("button.move", this.#moveAttributes(move), move.label, el("small", {}, move.detail));
-    const controls = left.size > 0 && el("div.moves", {}, [...left.values()].map(control));
-    show(this.#tray, el("h2", {}, state.question.prompt), controls);
+    const controls = (chip) => [...left.values()].filter((move) => !!move.chip === chip).map(control);
+    const asking = { type: "button", "aria-label": "Ask for a hint", onclick: () => this.#hint() };
+    show(
+      this.#tray,
+      el("h2", {}, state.question.prompt),
+      !this.#game.no_coach && el("button.button.ask", asking, "Hint"),
+      el("div.moves", {}, controls(false), el("div.chips", {}, controls(true))),
+    );
     this.#asked = true;
-    if (!this.#game.no_coach) show(this.#advice, button("Ask for a hint", () => this.#hint()));
     if (document.activeElement === document.body) this.#tray.focus({ preventScroll: true });
+    this.#tray.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Says why the game cannot go on. */
+  #stop(problem) {
+    this.#wait();
+    this.node.classList.add("stale");
+    const leave = el("a.button.primary", { href: "#" }, "To the start screen");
+    show(this.#tray, el("p.problem", { role: "alert" }, problem), leave);
   }
 
   #moveAttributes({ action, label, detail }) {
-    // The second half of a double click must not land on the next turn's button.
-    const onclick = (event) => event.detail < 2 && this.#play(action);
     const name = detail ? `${label}: ${detail}` : label;
+    const onclick = () => this.#play(action);
     return { type: "button", "data-action": action, "aria-label": name, onclick };
   }
 
   #moves() {
-    return [...this.node.querySelectorAll("[data-action]")];
+    return [...this.node.querySelectorAll("[data-action]:enabled")];
   }
 
   #shiftFocus(step) {
     const moves = this.#moves();
     const at = moves.indexOf(document.activeElement);
     moves.at(at < 0 ? Math.min(step, 0) : (at + step) % moves.length)?.focus();
+    return moves.length > 0;
   }
 
   async #play(action) {
@@ -149,23 +164,48 @@ class Table {
       await this.#unfold(state, frames[0], state.frames);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      toast(error.message);
-      const latest = await get(`tables/${this.#id}`).catch(() => null);
-      await (latest ? this.open(latest) : this.#settle(this.#state, frames[0]));
+      await this.#catchUp(error.message);
+    }
+  }
+
+  /** While the person thinks, another tab may play on, or the server may stop or come back. */
+  async #glance() {
+    if (document.hidden) return;
+    if (this.#cutOff) return this.#catchUp();
+    if (!this.#asked) return;
+    const state = this.#state;
+    const now = await get(`tables/${this.#id}/turn`).catch(() => null);
+    if (!this.#asked || state !== this.#state || now?.turn === state.turn) return;
+    await this.#catchUp(now && "The game has moved on in another tab.");
+  }
+
+  /** Shows the game as the server has it, with a message, or else why that cannot be done. */
+  async #catchUp(message) {
+    this.#wait();
+    this.#cutOff = false;
+    try {
+      const latest = await get(`tables/${this.#id}`);
+      if (message) toast(message);
+      await this.open(latest);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#cutOff = !error.status;
+      if (this.#tray.querySelector(".problem")?.textContent !== error.message) this.#stop(error.message);
     }
   }
 
   async #hint() {
     if (!this.#asked || this.#game.no_coach) return;
-    const { turn } = this.#state;
+    const state = this.#state;
     show(this.#advice, el("p.quiet", {}, "Thinking…"));
-    const hint = await post(`tables/${this.#id}/hint`, { turn }).catch((error) => {
-      show(this.#advice, button("Ask for a hint", () => this.#hint()));
-      throw error;
+    const hint = await post(`tables/${this.#id}/hint`, { turn: state.turn }).catch((error) => {
+      show(this.#advice, el("p.problem", {}, error.message));
     });
-    if (!this.#asked || turn !== this.#state.turn) return;
-    if (this.#state.warnings.includes(hint.warning)) hint.warning = null;
-    show(this.#advice, hintTable(hint));
-    this.#advice.scrollIntoView({ block: "nearest" });
+    if (!hint || !this.#asked || state !== this.#state) return;
+    show(this.#advice, hintView(hint, (action) => this.#play(action)));
+    for (const { action } of hint.moves.filter(({ grade }) => grade === "advised")) {
+      this.node.querySelector(`[data-action="${action}"]`).classList.add("advised");
+    }
+    this.#advice.firstChild.scrollIntoView({ block: "nearest" });
   }
 }

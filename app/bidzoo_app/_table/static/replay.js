@@ -2,13 +2,15 @@
 
 import { get } from "./api.js";
 import { Board, Log } from "./board.js";
-import { reviewPanel } from "./coach.js";
-import { button, el, field, onKeys, select, show } from "./dom.js";
-import { linger, pacePicker, RECAP } from "./pace.js";
-import { afterwards, usualTools } from "./play.js";
+import { button, el, field, select, show } from "./dom.js";
+import { onKeys, passingKeys } from "./input.js";
+import { linger, RECAP } from "./pace.js";
+import { remarkOn, reviewPanel } from "./review.js";
+import { afterwards, topBar } from "./tools.js";
 
 // The server sends frames in runs. A run starts this far back, so that the log has a past.
 const LOOK_BACK = 250;
+const UNFINISHED = "The record ends here, before the game was over.";
 
 export async function replayScreen({ menu, id, query, draw, signal }) {
   let state = await get(`tables/${id}`, { first: 0 });
@@ -26,11 +28,13 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
 
   const [board, log] = [new Board(), new Log()];
   const [coach, extras, counter] = [el("div.aside"), el("div.moves.extras"), el("output")];
+  const remark = el("p.remark", { role: "status" });
   const oninput = () => jump(slider.valueAsNumber);
   const slider = el("input", { type: "range", max: state.turn, "aria-label": "Turn", oninput });
-  const toggle = button("Play", () => (playing ? pause() : run()), "primary");
+  const toggle = button("Play", () => (playing ? jump(view.turn) : run()), "primary");
 
-  async function update(change) {
+  /** Shows the view after a change, or with `recap` how the round before its turn came out. */
+  async function update(change, recap = false) {
     Object.assign(view, change);
     const { turn, seat, reveal } = view;
     const mine = ++request;
@@ -43,8 +47,12 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     }
     if (signal.aborted) return;
     const past = state.frames.filter((frame) => frame.turn <= turn);
-    board.draw(state, past.at(-1), seat);
+    const frame = past.pop();
+    if (recap) board.recap(state, frame, seat);
+    else board.draw(state, frame, seat);
     log.reset(past);
+    log.add(frame.lines.slice(0, recap ? frame.recap.told : Infinity));
+    show(remark, turn === state.turn && !state.verdict ? UNFINISHED : remarkOn(id, seat, turn));
     slider.value = turn;
     show(counter, `Turn ${turn} of ${state.turn}`);
     remember();
@@ -72,9 +80,8 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     const mine = (playing = {});
     show(toggle, "Pause");
     for (let turn = view.turn < state.turn ? view.turn + 1 : 0; ; turn += 1) {
-      const recap = state.frames.find((frame) => frame.turn === turn)?.recap;
-      if (recap) {
-        board.recap(recap);
+      if (state.frames.find((frame) => frame.turn === turn)?.recap) {
+        await update({ turn }, true);
         await linger(RECAP);
         if (playing !== mine) return;
       }
@@ -85,9 +92,15 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     }
   }
 
+  async function showDecision(turn) {
+    await jump(turn);
+    remark.scrollIntoView({ block: "nearest" });
+    board.node.scrollIntoView({ block: "nearest" }); // On a phone, the review lies far below it.
+  }
+
   function sitAt(seat) {
-    show(coach, state.verdict && reviewPanel(id, game, seat, signal, jump));
-    show(extras, afterwards(id, game, seat));
+    show(coach, reviewPanel(id, game, state, seat, signal, showDecision));
+    show(extras, afterwards(id, state, seat));
     return update({ seat });
   }
 
@@ -96,20 +109,26 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     return el("button.button.step", { "aria-label": label, title: label, onclick }, sign);
   };
   const [back, on] = [() => view.turn - 1, () => view.turn + 1];
-  const seats = select([...state.names.entries()], view.seat, (seat) => sitAt(Number(seat)));
+  const starts = () => state.frames.filter((frame) => frame.recap).map((frame) => frame.turn);
+  const lastRound = () => starts().findLast((turn) => turn < view.turn) ?? state.frames[0].turn;
+  const nextRound = () => starts().find((turn) => turn > view.turn) ?? state.frames.at(-1).turn;
+  const who = (name, seat) => [seat, name === "You" ? name : `${name}: ${state.labels[seat]}`];
+  const seats = passingKeys(select(state.names.map(who), view.seat, (seat) => sitAt(Number(seat))));
   const onchange = ({ target }) => update({ reveal: target.checked });
   const reveal = el("input", { type: "checkbox", checked: view.reveal, onchange });
   const tray = el(
     "section.panel.tray.player",
     { "aria-label": "Replay" },
+    remark,
     el("div.moves", {}, step("«", "To the start", () => 0), step("‹", "Back", back), toggle,
       step("›", "Forward", on), step("»", "To the end", () => state.turn)),
     el("div.moves.timeline", {}, slider, counter),
     el("div.moves", {}, field("View of", seats), el("label.field", {}, reveal, "Show everything")),
     extras,
   );
-  onKeys({ ArrowLeft: () => jump(back()), ArrowRight: () => jump(on()) }, signal);
+  const keys = { ArrowLeft: back, ArrowRight: on, ArrowUp: lastRound, ArrowDown: nextRound };
+  for (const [key, turn] of Object.entries(keys)) onKeys({ [key]: () => jump(turn()) }, signal);
   const columns = [el("div.main", {}, board.node, tray), el("div.side", {}, coach, log.node)];
-  draw(`${game.title}: replay`, [pacePicker(), ...usualTools(game)], el("div.room", {}, columns));
+  draw(`${game.title}: replay`, topBar(game, state), el("div.room", {}, columns));
   await sitAt(view.seat);
 }

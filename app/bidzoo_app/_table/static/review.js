@@ -1,0 +1,130 @@
+// The coach's review of a finished game.
+
+import { post } from "./api.js";
+import { button, el, note, panel, percent, show, svg } from "./dom.js";
+
+// The reviews that this tab has had, so that one stays at hand on the way to the replay viewer.
+const reviews = new Map();
+
+/** The review of a seat's game. `goTo(turn)` shows a decision, by default in the replay viewer. */
+export function reviewPanel(id, game, state, seat, signal, goTo) {
+  goTo ??= (turn) => (location.hash = `replay/${id}/${new URLSearchParams({ turn, seat })}`);
+  const body = el("div");
+  const key = `${id} ${seat}`;
+  const present = (review) =>
+    show(
+      body,
+      review.warning && el("p.note.warning", {}, review.warning),
+      chart(review, goTo),
+      review.luck && el("p.luck", {}, review.luck),
+      costliest(review, goTo),
+      note(review.remarks.join(" ")),
+    );
+  const offer = () => show(body, button("Review the game", start, "primary"));
+  const start = async () => {
+    const bar = el("progress", { "aria-label": "The review's progress" });
+    show(body, el("p.quiet", {}, "Playing each decision out…"), bar);
+    while (!signal.aborted && body.isConnected) {
+      const review = await post(`tables/${id}/review`, { seat }).catch((error) => {
+        offer();
+        throw error;
+      });
+      if (review.done === review.steps) {
+        reviews.set(key, review);
+        return present(review);
+      }
+      Object.assign(bar, { max: review.steps, value: review.done });
+    }
+  };
+  const excuse = game.no_coach ?? (!state.verdict && "Only a finished game can be reviewed.");
+  if (excuse) return panel("coach", "Coach", el("p.quiet", {}, excuse));
+  if (reviews.has(key)) present(reviews.get(key));
+  else offer();
+  const name = state.names[seat];
+  const whose = name === "You" ? "Your play" : `The play of ${name} (${state.labels[seat]})`;
+  return panel("coach", "Coach", el("p.whose", { title: state.players[seat] }, whose), body);
+}
+
+/** What a review that is at hand says of a turn, if anything. */
+export function remarkOn(id, seat, turn) {
+  const at = (entries) => entries?.find((entry) => entry.turn === turn);
+  const review = reviews.get(`${id} ${seat}`);
+  const [mistake, decision] = [at(review?.mistakes), at(review?.decisions)];
+  if (mistake) return lesson(mistake);
+  if (!decision) return null;
+  const mixed = decision.mixed ? ", which is within the right mix" : "";
+  return `Played: ${decision.played}${mixed}. Chance of winning: ${percent(decision.chance)}.`;
+}
+
+function lesson({ better, played, lesson }) {
+  return el("span", {}, el("b", {}, better), " was better than ", el("i", {}, played), ` ${lesson}`);
+}
+
+function chart({ decisions, mistakes, result }, goTo) {
+  const [left, right, lane, top, bottom, radius] = [40, 290, 9, 28, 110, 8];
+  const chances = [...decisions.map(({ chance }) => chance), result];
+  const step = (right - left) / Math.max(decisions.length, 1);
+  const x = (index) => left + step * index;
+  const ceiling = [0.2, 0.5].find((limit) => Math.max(...chances) <= limit) ?? 1;
+  const y = (chance) => bottom - ((bottom - top) * chance) / ceiling;
+  const line = chances.map((chance, index) => `${x(index)},${y(chance)}`).join(" ");
+  const level = (chance) => [
+    svg("line", { x1: left, x2: right, y1: y(chance), y2: y(chance) }),
+    svg("text", { x: left - 7, y: y(chance) + 3.5, "text-anchor": "end" }, percent(chance)),
+  ];
+  const marker = (kind, { turn, moment, played, chance }, ...shapes) =>
+    svg(
+      "g",
+      { class: kind, onclick: () => goTo(turn) },
+      svg("title", {}, `${moment}. ${played}: ${percent(chance)}`),
+      shapes,
+    );
+  const dot = (decision, index) => {
+    const spot = { cx: x(index), cy: y(decision.chance), r: Math.min(2.5, step / 2) };
+    return marker("dot", decision, svg("circle", spot));
+  };
+  // The numbers stand side by side in a lane above the curve, each with a stem to its decision.
+  const costly = mistakes
+    .map(({ turn }, rank) => ({ rank, index: decisions.findIndex((one) => one.turn === turn) }))
+    .sort((one, other) => one.index - other.index);
+  const room = 2 * radius + 2;
+  let cx = -Infinity;
+  const numbers = costly.map(({ rank, index }, order) => {
+    cx = Math.min(Math.max(x(index), cx + room), right - room * (costly.length - 1 - order));
+    return [
+      svg("path", { class: "stem", d: `M${cx} ${lane + radius} ${x(index)} ${top}V${y(chances[index])}` }),
+      marker(
+        "dot costly",
+        decisions[index],
+        svg("circle", { cx, cy: lane, r: radius }),
+        svg("text", { x: cx, y: lane + 3.5, "text-anchor": "middle" }, rank + 1),
+      ),
+    ];
+  });
+  const label = `Chance of winning, move by move: ${chances.map(percent).join(", ")}`;
+  return [
+    el("h3", {}, "Chance of winning, move by move"),
+    svg(
+      "svg",
+      { class: "chart", viewBox: "0 0 300 128", role: "img", "aria-label": label },
+      [0, ceiling / 2, ceiling].map(level),
+      svg("polygon", { points: `${left},${bottom} ${line} ${x(decisions.length)},${bottom}` }),
+      svg("polyline", { points: line }),
+      svg("text", { x: left, y: 125 }, "first move"),
+      svg("text", { x: right, y: 125, "text-anchor": "end" }, "result"),
+      decisions.map(dot),
+      numbers,
+    ),
+  ];
+}
+
+function costliest({ mistakes }, goTo) {
+  const entry = (mistake, index) => {
+    const text = el("span", {}, el("small", {}, mistake.moment), lesson(mistake));
+    const onclick = () => goTo(mistake.turn);
+    const attributes = { type: "button", title: "Show this decision", onclick };
+    return el("li", {}, el("button", attributes, el("b.number", {}, index + 1), text));
+  };
+  const list = el("ol.mistakes", {}, mistakes.map(entry));
+  return mistakes.length > 0 && [el("h3", {}, "The costliest decisions"), list];
+}

@@ -1,0 +1,43 @@
+"""Chromium, and its tabs. A module that uses `tabs` supplies the address `home`."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from table_browsers import CHROMIUM_OFFLINE, PATIENCE, chromium_path
+from table_pages import WIDE
+
+expect.set_options(timeout=1000 * PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = chromium_path()
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_OFFLINE)
+
+
+@pytest.fixture
+def tabs(browser, home):
+    """Opens tabs. At the end, none may have logged an error but for the expected refusals."""
+    contexts, errors, expected = [], [], set()
+
+    def open_tab(address=home, *, refusals=(), **device):
+        pace = {"origin": home, "localStorage": [{"name": "bidzoo.pace", "value": "instant"}]}
+        usual = {"viewport": WIDE, "reduced_motion": "reduce", "storage_state": {"origins": [pace]}}
+        context = browser.new_context(**usual | device)
+        context.set_default_timeout(1000 * PATIENCE)
+        context.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        context.on("weberror", lambda error: errors.append(str(error.error)))
+        context.on("request", lambda sent: sent.url.startswith(home) or errors.append(sent.url))
+        contexts.append(context)
+        expected.update(map(str, refusals))
+        page = context.new_page()
+        page.goto(address)
+        return page
+
+    yield open_tab
+    for context in contexts:
+        context.close()
+    codes = {re.sub(r".*(?:status of (\d+)|net::ERR_(CONNECTION)).*", r"\1\2", e) for e in errors}
+    assert codes == expected
