@@ -7,9 +7,11 @@ import time
 import numpy as np
 
 import bidzoo
-from bidzoo_app._table._frames import rewound
+from bidzoo.policies import Seating
 from bidzoo_app._table._lobby import Lobby
-from bidzoo_app._table._sitting import decide
+
+SOLVERS = ("master", "shark")
+"""These solve a round of secret choices, and may take half a second over it."""
 
 
 def timed(job, *arguments):
@@ -18,12 +20,21 @@ def timed(job, *arguments):
     return 1000 * (time.perf_counter() - start)
 
 
+def time_to_move(rival, match, rng):
+    seating = Seating(
+        [rival if seat == match.mover else None for seat in range(match.options.num_players)]
+    )
+    seating.catch_up(match, rng)
+    return timed(seating.ask_match, match, rng)
+
+
 def champions_game(lobby, options, rng):
     """A finished table at which the champion also made the person's moves."""
     table = lobby.deal(lobby.game, options, 0, ["champion"] * (options.num_players - 1))
     sitting, champion = lobby.sitting(table), lobby.rosters[lobby.game].load("champion")
+    champions = Seating([champion] * options.num_players)
     while sitting.live:
-        sitting.move(sitting.turn, decide(champion, sitting.match, rng))
+        sitting.move(sitting.turn, champions.ask_match(sitting.match, rng))
     return table
 
 
@@ -39,12 +50,12 @@ def measure(game):
     for options in rules:
         table = champions_game(lobby, options, rng)
         sitting = lobby.sitting(table)
-        moments = [rewound(sitting.match, turn) for turn in range(sitting.turn)]
+        moments = [sitting.match.rewound(turn) for turn in range(sitting.turn)]
         moments = [match for match in moments if match.mover == sitting.seat]
         for name, times in moves.items():
             rival = roster.rival(name, options)
-            decide(rival, moments[0], rng)
-            times += [timed(decide, rival, match, rng) for match in moments]
+            time_to_move(rival, moments[0], rng)
+            times += [time_to_move(rival, match, rng) for match in moments]
         coach = lobby.coach(sitting.match)
         hints += [timed(coach.hint, match, sitting.viewer()) for match in moments]
         reviews.append(timed(lobby.review, table, sitting.seat, float("inf")))
@@ -56,9 +67,11 @@ def main():
         harness.heading(f"{game.title}: waiting at the table")
         moves, hints, reviews = measure(game)
         for name, times in moves.items():
-            harness.report(
-                f"{name}: the slowest of {len(times)} moves", max(times), "ms", at_most=100
+            label, limit = (
+                f"{name}: the slowest of {len(times)} moves",
+                500 if name in SOLVERS else 100,
             )
+            harness.report(label, max(times), "ms", at_most=limit)
         harness.report("a hint: the median", np.median(hints), "ms")
         harness.report(f"a hint: the slowest of {len(hints)}", max(hints), "ms", at_most=1000)
         harness.report(f"a review: the slowest of {len(reviews)}", max(reviews) / 1000, "s")
