@@ -13,13 +13,13 @@ import numpy as np
 
 import bidzoo
 from bidzoo_training.arena import Estimate, Standing, head_to_head, play_matchup
-from bidzoo_training.arena._play.blocks import Block, Outcome, deal_blocks, play_blocks
+from bidzoo_training.arena._play.blocks import Block, Outcome, deal_blocks, play_block
 from bidzoo_training.arena._play.contest import one_among
 from bidzoo_training.arena._play.entrants import enter
-from bidzoo_training.arena._play.tally import Tally
+from bidzoo_training.arena._play.tally import tallied
 from bidzoo_training.arena._statistics.plackett_luce import POINTS, Orders, bootstrap_ratings
 from bidzoo_training.arena._statistics.samples import ERROR_RATE, Sample
-from bidzoo_training.arena._statistics.verdict import UNDECIDED, Duel, outcome_of
+from bidzoo_training.arena._statistics.verdict import Duel
 
 REPEATS = 1_000
 TRUE_RATINGS = np.array([0, 60, 150, 400])
@@ -30,10 +30,10 @@ def repeats(name: str, alone: str, field: str, games: int) -> Iterator[Standing]
     game, deals = bidzoo.get_game(name), games // 4
     lineup = one_among(*enter(game, [alone, field]), game.make_options(num_players=4))
     for first in range(0, REPEATS * deals, 10 * deals):
-        (ten,) = play_blocks(game, [Block(lineup, range(first, first + 10 * deals))], seed=0)
+        ten = play_block(game, Block(lineup, range(first, first + 10 * deals)), seed=0)
         for arrays in zip(*(np.split(array, 10) for array in ten[:4]), strict=True):
             outcome = Outcome._make((*arrays, *ten[4:]))
-            samples = Tally.of(Block(lineup, range(deals)), outcome).samples[0]
+            samples = tallied(None, Block(lineup, range(deals)), outcome).samples[0]
             yield Standing(alone, samples, game.most_score(lineup.options))
 
 
@@ -75,12 +75,12 @@ def rating_recovery(deals: int) -> None:
 def false_verdicts(label: str, games: int, *, until_decided: bool) -> None:
     """Whole runs, on one-round games so that there is time for many."""
     options = {"games": games, "until_decided": until_decided, "rounds": 1}
-    outcomes = [
-        head_to_head("for_sale", "random", "random", seed=seed, **options).verdict.outcome
+    verdicts = [
+        head_to_head("for_sale", "random", "random", seed=seed, **options).verdict
         for seed in range(REPEATS)
     ]
-    wrong = np.mean([outcome != UNDECIDED for outcome in outcomes])
-    harness.report(f"{label}: any verdict, in {REPEATS:,} runs", 100 * wrong, "%", at_most=5)
+    wrong = np.mean(["neither" not in verdict.text for verdict in verdicts])
+    harness.report(f"{label}: any claim, in {REPEATS:,} runs", 100 * wrong, "%", at_most=5)
 
 
 def long_looks(games: int) -> None:
@@ -103,13 +103,13 @@ def long_looks(games: int) -> None:
                 for sample, drawn in zip(samples, draws, strict=True)
             ]
             leans = Duel(4, *samples).leans(ERROR_RATE, sequential=True)
-            raised |= {"verdict"} if outcome_of(leans) != UNDECIDED else set()
-            raised |= {"sequential"} if leans[0] else set()
+            raised |= {"claim"} if any(leans) else set()
+            raised |= {"sequential"} if samples[0].side_of(0.25, sequential=True) else set()
             raised |= {"ordinary"} if "ordinary" in raised or samples[0].side_of(0.25) else set()
         alarms.update(raised)
     print(f"Judged after every block up to {games:,} games, in {REPEATS:,} runs")
     for key, label, limit in (
-        ("verdict", "any verdict", 5),
+        ("claim", "any claim", 5),
         ("sequential", "one confidence sequence ever misses", 5),
         ("ordinary", "one ordinary interval ever misses (the control)", None),
     ):

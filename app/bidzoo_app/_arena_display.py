@@ -1,6 +1,5 @@
 """The arena in a terminal. Names are always `Text`, so that Rich reads no markup in them."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -10,38 +9,27 @@ from rich.table import Table
 from rich.text import Text
 
 from bidzoo_training.arena import Grid, Layout, Report, origin_lines
-
-_SECONDS_BETWEEN_LINES = 10
+from bidzoo_training.live import LiveStatus
 
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and elsewhere a line now and then, for a log."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        yield _progress_lines(console)
-        return
-    columns = (
+    """A function of the games finished and the most to play, which shows them."""
+    bar = progress.Progress(
         progress.BarColumn(),
-        progress.TextColumn("{task.completed:,} of {task.total:,} games"),
+        progress.TextColumn("{task.description}"),
         progress.TimeElapsedColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("", total=0, visible=False)
-        yield lambda done, most: bar.update(task, completed=done, total=most, visible=True)
-
-
-def _progress_lines(console: Console) -> Callable[[int, int], None]:
-    last = time.monotonic()
+    task = bar.add_task("")
 
     def report(done: int, most: int) -> None:
-        nonlocal last
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-            last = time.monotonic()
-            console.out(f"{done:,} of {most:,} games", highlight=False)
+        line = f"{done:,} of {most:,} games"
+        bar.update(task, completed=done, total=most, description=line)
+        status.show(bar.get_renderable(), line)
 
-    return report
+    with LiveStatus(transient=True) as status:
+        yield report
 
 
 def say(console: Console, line: str, style: str = "") -> None:
@@ -50,8 +38,8 @@ def say(console: Console, line: str, style: str = "") -> None:
 
 def show_report(report: Report, console: Console) -> None:
     """Prints the tables, and ends with the verdict."""
-    say(console, report.title, "bold")
     layout = Layout(report)
+    say(console, layout.title, "bold")
     grids = [*layout.grids, *layout.style_grids]
     for grid, following in zip(grids, [*grids[1:], None], strict=True):
         say(console, f"\n{grid.title}", "bold")

@@ -55,7 +55,8 @@ def deliver(
         raise
     except Exception as error:
         if record := getattr(error, "record", None):
-            _tell(f"the game in which it failed {_rescue('game', record)}, for bidzoo replay.")
+            saved = _rescue("failed_game", record, getattr(args, "records", None))
+            _tell(f"the game in which the policy failed {saved}, for bidzoo replay.")
         if report := getattr(error, "report", None):
             _hand_over(report, show, args)
         raise
@@ -87,10 +88,10 @@ def _hand_over(result: Any, show: Callable[[Any, Console], None], args: argparse
     return not unwritten
 
 
-def _rescue(what: str, content: Any) -> str:
-    """Saves what has nowhere else to go as a temporary file, and says how that went."""
+def _rescue(what: str, content: Any, folder: str | None = None) -> str:
+    """Saves it in `folder`, or else in a new temporary one, and says how that went."""
     try:
-        path = Path(tempfile.mkdtemp(prefix="bidzoo-")) / f"{what}.json"
+        path = Path(folder or tempfile.mkdtemp(prefix="bidzoo-")) / f"{what}.json"
         write_atomically(path, _json_text(content))
     except (BidzooError, OSError) as error:
         return f"could not be saved ({error})"

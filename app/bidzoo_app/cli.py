@@ -18,6 +18,7 @@ __all__ = ["main"]
 _COMMANDS = {
     "train": "train a player by self-play",
     "arena": "compare policies head to head, or rate three or more",
+    "compare": "compare ways to train, across their seeds",
     "exploit": "train a best response to a policy, and report what it gains",
     "play": "take a seat, in the browser or the terminal",
     "replay": "show a recorded game",

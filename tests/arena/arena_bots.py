@@ -2,6 +2,8 @@
 
 import numpy as np
 
+import bidzoo
+
 
 class Dice:
     """Plays any legal action, and its choice depends on the shape of the batch that it is given."""
@@ -54,3 +56,36 @@ class Cheat(Lowest):
 
     def act(self, observations, action_masks, rng):
         return np.full(len(observations), action_masks.shape[1] - 1)
+
+
+class Fragile(Dice):
+    """Plays For Sale, and fails at a market that seldom comes."""
+
+    MARKETS = tuple((low, low + 1, low + 2, low + 3) for low in range(16, 28))
+
+    def __init__(self, illegally=False):
+        super().__init__("fragile")
+        self.illegally, self.fields = illegally, bidzoo.get_game("for_sale").fields
+
+    def act(self, observations, action_masks, rng):
+        markets = self.fields.sights(observations)["market"][:, None, :4]
+        broken = (markets == self.MARKETS).all(axis=2).any(axis=1)
+        if broken.any() and not self.illegally:
+            raise ZeroDivisionError("by a spread")
+        wait = action_masks.shape[1] - 1
+        return np.where(broken, wait, super().act(observations, action_masks, rng))
+
+
+class Open(Dice):
+    """Tells its chances."""
+
+    def probabilities(self, observations, action_masks):
+        return action_masks / action_masks.sum(axis=1, keepdims=True)
+
+
+class Saboteur(Dice):
+    """Puts a file where the folder `out` is to be, once the games have begun."""
+
+    def act(self, observations, action_masks, rng):
+        open("out", "w").close()
+        return super().act(observations, action_masks, rng)

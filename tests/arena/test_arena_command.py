@@ -9,6 +9,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from html.parser import HTMLParser
 from pathlib import Path
@@ -61,7 +62,7 @@ def test_a_head_to_head_prints_a_verdict_and_saves_every_output(capsys):
     "line",
     [
         "for_sale heuristic arena_bots:Dice --players all --rules Gryphon --rounds 2 --seed 7",
-        "for_sale heuristic random --until-decided --starting-cash 0",
+        "for_sale heuristic random --until-decided --starting-cash 0 --luck-adjusted",
         "for_sale heuristic random arena_bots:Lowest --players 3",
         "for_sale heuristic --rate-by places",
         f"flea_market --table random heuristic random --bonus-track {'2 ' * 16}",
@@ -221,8 +222,31 @@ def test_a_mistake_gets_one_line_and_writes_nothing(line, message, capsys):
     assert sorted(map(str, Path().rglob("*"))) == ["file", "folder"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Sends SIGINT")
-def test_ctrl_c_prints_and_saves_the_games_so_far():
+def test_a_late_failure_prints_and_saves_the_games_so_far_and_its_own(capsys):
+    with pytest.raises(ZeroDivisionError):
+        arena("for_sale arena_bots:Fragile random --json a.json --records games --max-records 1")
+    printed, result = capsys.readouterr(), read_json("a.json")
+    assert f"These are the {result['total_games']:,} games" in printed.out
+    assert "arena_bots:Fragile failed in deal" in result["failure"]["message"]
+    assert str(Path("games/failed_game.json")) in printed.err
+    assert bidzoo.load_record("games/failed_game.json") == result["failure"]["record"]
+
+
+@pytest.mark.parametrize(
+    "outputs", ["--json out/a --html a.html", "--records out/a --html a.html --json a.json"]
+)
+def test_an_output_that_fails_costs_no_other_and_no_game(outputs, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    assert arena(f"flea_market arena_bots:Saboteur random --games 100 {outputs}") == 2
+    assert "Cannot write out" in capsys.readouterr().err
+    (saved,) = Path().rglob("*.json")
+    assert read_json(saved)["total_games"] == 200
+    assert "200 games" in Path("a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Sends signals")
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_prints_and_saves_the_games_so_far(number):
     line = "for_sale random random --games 1000000000 --threads 2 --json a.json --records games"
     command = [sys.executable, "-m", "bidzoo_app", "arena", *line.split(), "--max-records", "1"]
 
@@ -233,7 +257,7 @@ def test_ctrl_c_prints_and_saves_the_games_so_far():
         try:
             while process.poll() is None and len(list(Path().glob("games/*.json"))) < 2:
                 time.sleep(0.05)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(number)
             printed = process.communicate(timeout=120)[0].decode()
         finally:
             process.kill()

@@ -1,5 +1,6 @@
 """The games behind the numbers: who sits where, repeatability, interruption and style."""
 
+import signal
 import subprocess
 import sys
 import time
@@ -8,10 +9,10 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
-from arena_bots import Cheat, Dice, Highest, Impatient, Lowest
+from arena_bots import Cheat, Dice, Fragile, Highest, Impatient, Lowest
 
 import bidzoo
-from bidzoo_training.arena import head_to_head, mixed_table, play_matchup
+from bidzoo_training.arena import head_to_head, mixed_table, one_way, play_matchup
 
 GAMES = ("for_sale", "flea_market")
 
@@ -157,6 +158,46 @@ def test_ctrl_c_during_the_second_direction_decides_nothing():
 def test_ctrl_c_before_any_game_has_finished_is_passed_on():
     with pytest.raises(KeyboardInterrupt):
         head_to_head("for_sale", Impatient(moves=3), "random")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Has no SIGTERM to catch")
+def test_sigterm_keeps_the_finished_games_and_leaves_no_handler():
+    def terminate(done, _most):
+        if done:
+            signal.raise_signal(signal.SIGTERM)
+
+    cut = one_way("for_sale", "heuristic", "random", progress=terminate)
+    assert (cut.interrupted, cut.matchup.games) == (True, 64)
+    assert signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("illegally", [False, True])
+def test_a_late_failure_brings_the_finished_games_and_its_own(threads, illegally):
+    with pytest.raises(bidzoo.IllegalActionError if illegally else ZeroDivisionError) as caught:
+        head_to_head("for_sale", Fragile(illegally), "random", threads=threads)
+    report, record = caught.value.report, caught.value.record
+    assert report.interrupted
+    assert report.games >= 128
+    assert report.to_json()["failure"]["record"] == record
+    env = bidzoo.replay(record)
+    assert record["players"][env.possible_agents.index(env.agent_selection)] == "fragile"
+    assert tuple(env.unwrapped.view(env.agent_selection).market) in Fragile.MARKETS
+
+
+def test_a_timed_contest_cuts_its_last_block_to_fit(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+
+    def tick(done, _most):
+        clock[0] = done / 4  # A second for each deal.
+
+    timed = one_way("for_sale", "random", "random", seconds=200.5, progress=tick)
+    assert (timed.interrupted, timed.matchup.deals) == (False, 200)
+    whole = play_matchup("for_sale", "random", "random", games=800)
+    assert timed.matchup.win_share == whole.win_share
+    with pytest.raises(bidzoo.BidzooError, match="seconds must be a number above 0"):
+        one_way("for_sale", "random", "random", seconds=float("nan"))
 
 
 def test_a_mixed_table_keeps_its_order_and_its_shares_add_up(tmp_path):

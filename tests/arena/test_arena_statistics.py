@@ -9,7 +9,7 @@ from arena_bots import Lowest
 
 import bidzoo
 from bidzoo_training.arena import head_to_head, play_matchup
-from bidzoo_training.arena._play.blocks import Block, deal_blocks, play_blocks
+from bidzoo_training.arena._play.blocks import Block, deal_blocks, play_block
 from bidzoo_training.arena._play.contest import one_among
 from bidzoo_training.arena._play.entrants import enter
 from bidzoo_training.arena._play.tally import place_shares
@@ -25,7 +25,7 @@ def real_deals(alone, field):
     lineup = one_among(*enter(game, [alone, field]), game.make_options(rounds=2))
     shares, margins = [], []
     for deals in deal_blocks(REPEATS * DEALS):
-        (outcome,) = play_blocks(game, [Block(lineup, deals)], seed=0)
+        outcome = play_block(game, Block(lineup, deals), seed=0)
         own = outcome.scores.diagonal(axis1=1, axis2=2)
         shares.append(outcome.win_shares.diagonal(axis1=1, axis2=2).mean(axis=1))
         margins.append((own - (outcome.scores.sum(axis=2) - own) / 3).mean(axis=1))
@@ -64,6 +64,20 @@ def test_equal_players_rarely_get_a_verdict(level_deals):
     samples = [Sample.of(row) for row in level_deals[0]]
     duels = [Duel(4, *pair) for pair in pairwise(samples)]
     assert np.mean([judge("a", "b", [duel]).outcome != "undecided" for duel in duels]) <= 0.05
+
+
+def test_all_that_is_said_of_equal_players_shares_the_error_rate():
+    deals = np.random.default_rng(0).binomial(4, 0.25, (1_500, 2, DEALS)) / 4
+    verdicts = [judge("a", "b", [Duel(4, *map(Sample.of, pair))]) for pair in deals]
+    claims = np.mean(["neither a nor b" not in verdict.text for verdict in verdicts])
+    assert 0.035 <= claims <= 0.062  # 5%, within two standard errors.
+
+
+def test_a_few_level_games_do_not_despair_of_more():
+    level = Sample.of([0, 0.25, 0.25, 0.25, 0.5])
+    text = judge("a", "b", [Duel(4, level, level)]).text
+    assert "never" not in text
+    assert "no forecast" in text
 
 
 def test_looking_often_fools_an_ordinary_interval_but_not_the_sequential_one(level_deals):
@@ -176,7 +190,7 @@ def test_the_games_said_to_be_needed_would_decide_it():
 
 
 def test_player_counts_share_the_error_rate():
-    narrow, clear = duel(0.271, 0.229), duel(0.5, 0.1, players=3)
+    narrow, clear = duel(0.2735, 0.2275), duel(0.5, 0.1, players=3)
     assert judge("a", "b", [narrow]).outcome == "stronger"
     both = judge("a", "b", [clear, narrow])
     assert [part.outcome for part in both.by_players.values()] == ["stronger", "undecided"]

@@ -1,6 +1,8 @@
 """`bidzoo arena`: a head to head, ratings, or a table seated by hand."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from bidzoo import BidzooError, get_game
@@ -29,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         f"{arena.DEFAULT_RATING_GAMES:,}; until decided, at most "
         f"{arena.MOST_GAMES_UNTIL_DECIDED:,})",
     )
-    add("--seed", type=int, default=0, metavar="S", help="picks the deals (default 0)")
     kind = parser.add_mutually_exclusive_group().add_argument
     kind("--until-decided", action="store_true", help="stop a head to head once it has a verdict")
     kind("--table", action="store_true", help="seat the policies clockwise at one table")
@@ -44,6 +45,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"the most checkpoints to rate from a folder (default {arena.DEFAULT_SNAPSHOTS})",
     )
+    add_contest_arguments(parser)
+
+
+def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that every command which holds a contest takes."""
+    add = parser.add_argument
+    add("--seed", type=int, default=0, metavar="S", help="picks the deals (default 0)")
+    add("--luck-adjusted", action="store_true", help="take the luck out, for narrower intervals")
 
     add = parser.add_argument_group("output").add_argument
     add("--json", metavar="FILE", help="save all figures; - prints them in place of the tables")
@@ -63,32 +72,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--batch-size",
         type=int,
         metavar="N",
-        help="games to advance together, rounded up to whole blocks (default: one block)",
+        help="games that a thread takes at a time, rounded up to whole blocks (default: one block)",
     )
     add_game_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    check_outputs(args.policies, **_given(args, "json", "plot", "html", "records"))
+    return run_contest(args, args.policies, partial(_play, args))
+
+
+def run_contest(
+    args: argparse.Namespace, inputs: list[str], hold: Callable[..., arena.Report]
+) -> int:
+    """Calls `hold` with the shared flags as keywords, and delivers its report."""
+    check_outputs(inputs, **_given(args, "json", "plot", "html", "records"))
+    if args.max_records is not None and args.records is None:
+        raise BidzooError("--max-records needs --records DIR.")
+    shared = ("games", "seed", "luck_adjusted", "threads", "batch_size", "records", "max_records")
+    options = _given(args, *shared) | game_options(args) | {"num_players": args.players}
 
     def play() -> arena.Report:
         with progress_display() as progress:
-            return _play(args, progress=progress, **game_options(args))
+            return hold(progress=progress, **options)
 
     return 130 if deliver(play, show_report, args).interrupted else 0
 
 
 def _play(args: argparse.Namespace, **options: Any) -> arena.Report:
     game, policies = get_game(args.game), args.policies
-    options |= _given(args, "games", "seed", "threads", "batch_size", "records", "max_records")
     folders = [source for source in policies if arena.as_folder(game, source)]
     if args.snapshots is not None and not folders:
         raise BidzooError("--snapshots is for a folder of checkpoints, and none was given.")
-    if args.max_records is not None and args.records is None:
-        raise BidzooError("--max-records needs --records DIR.")
     if folders and (args.table or args.until_decided):
         raise BidzooError(f"{folders[0]} is a folder, which can only be rated. Name a file in it.")
-    options["num_players"] = args.players
     if args.table:
         return arena.mixed_table(game, policies, **options)
     if args.rate_by is not None or folders or len(policies) > 2:

@@ -4,11 +4,12 @@ from bidzoo_training.algorithms._algorithm import Algorithm, Setup
 from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
 from bidzoo_training.algorithms._mmd import MagneticMirrorDescent
+from bidzoo_training.algorithms._muon import Muon
 from bidzoo_training.algorithms._optimiser import DivergedError, Optimiser
 from bidzoo_training.algorithms._ppo import PPO
 from bidzoo_training.algorithms._registry import new_algorithm, register_algorithm
 
 __all__ = [
     "PPO", "Algorithm", "Compute", "Decisions", "DivergedError", "MagneticMirrorDescent",
-    "Minibatch", "Optimiser", "Setup", "new_algorithm", "register_algorithm",
+    "Minibatch", "Muon", "Optimiser", "Setup", "new_algorithm", "register_algorithm",
 ]  # fmt: skip

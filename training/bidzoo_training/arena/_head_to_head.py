@@ -35,6 +35,7 @@ def head_to_head(
 
     `options` are the game's own, and these:
 
+    - `luck_adjusted` takes the luck out of the figures, which narrows their intervals.
     - `records` is a folder for the first `max_records` games of each matchup.
     - `progress` is called with the games finished and the most that will be played.
     - `threads` play at the same time, each `batch_size` games. Neither changes a number.

@@ -3,6 +3,7 @@
 import dataclasses
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +20,13 @@ from bidzoo_training.arena._play.records import DEFAULT_RECORDS, MAX_RECORDS, sa
 from bidzoo_training.arena._play.style import traits_from
 from bidzoo_training.arena._reports.layout import Layout
 from bidzoo_training.arena._results.provenance import flags, provenance
-from bidzoo_training.arena._results.report import Background, Report
+from bidzoo_training.arena._results.report import Background, Failure, Report
 
 Result = TypeVar("Result", bound=Report)
+
+_DOUBT = (
+    "{} does not choose by its `probabilities`, so the luck of its choices stays in the results."
+)
 
 
 class Meeting:
@@ -36,6 +41,7 @@ class Meeting:
         seconds: float | None = None,
         /,
         *,
+        luck_adjusted: bool = False,
         batch_size: int = 1,
         threads: int = 1,
         progress: GameCounter | None = None,
@@ -44,7 +50,7 @@ class Meeting:
         **game_options: Any,
     ) -> None:
         self.game = get_game(game)
-        self._plan = Plan(games, seed, batch_size, threads, progress, seconds)
+        self._plan = Plan(games, seed, batch_size, threads, progress, seconds, bool(luck_adjusted))
         if num_players is None:
             num_players = self.game.options.num_players
         every = isinstance(num_players, str) and num_players.strip().lower() == "all"
@@ -54,11 +60,14 @@ class Meeting:
         ]
         """The rules at each player count that is to be played."""
         self._flags = {"players": num_players, "games": games, "seed": self._plan.seed}
+        self._flags["luck_adjusted"] = self._plan.luck_adjusted
         self._flags |= {
             name: getattr(self.all_options[0], name)
             for name, value in game_options.items()
             if value is not None
         }
+        self.warnings: list[str] = []
+        """Those that are put here before the games are issued with them, and join the result."""
         self._folder = None if records is None else Path(records)
         self._recorded = whole_number("max_records", max_records, 1, MAX_RECORDS)
         if self._folder:
@@ -91,10 +100,14 @@ class Meeting:
         After Ctrl-C or SIGTERM it is returned. An error is raised with it as its `report`.
         """
         entrants = list(dict.fromkeys(each for lineup in lineups for each in lineup.entrants))
-        warnings = warn_of_other_rules(entrants, self.all_options, stacklevel=3)
+        for text in self.warnings:
+            warnings.warn(printable(text), stacklevel=3)
+        warned = [
+            *map(printable, self.warnings),
+            *warn_of_other_rules(entrants, self.all_options, stacklevel=3),
+        ]
         origin = self._provenance(entrants, command)
-        recorded = self._recorded if self._folder else 0
-        contest = Contest(self.game, lineups, self._plan, watch=True, recorded=recorded)
+        contest = Contest(self.game, lineups, self._plan, watch=True)
         stop: BaseException | None = None
         error: Exception | None = None
 
@@ -102,9 +115,15 @@ class Meeting:
             nonlocal error
             if self._folder and not error:
                 try:
-                    save_records(self._folder, self.game, self._plan.seed, block, outcome)
+                    save_records(
+                        self._folder, self.game, self._plan.seed, block, outcome, self._recorded
+                    )
                 except BidzooError as unwritten:  # No reason to stop playing.
                     error = unwritten
+            for name in outcome.doubted:
+                if (text := _DOUBT.format(name)) not in warned:
+                    warned.append(text)
+                    warnings.warn(text, stacklevel=5)
             if after_block:
                 after_block(contest, block)
 
@@ -122,8 +141,9 @@ class Meeting:
             games=sum(t.samples[0].wins.size * len(lineup.seats) for lineup, t in played),
             truncated=sum(tally.truncated for _, tally in played),
             interrupted=stop is not None,
-            failure=None if error is None else printable(f"{type(error).__name__}: {error}"),
-            warnings=warnings,
+            luck_adjusted=self._plan.luck_adjusted,
+            failure=None if error is None else _failure(error),
+            warnings=warned,
             style=traits_from(self.game, styles),
             provenance=origin,
             present=Layout,
@@ -141,6 +161,11 @@ class Meeting:
         common = {k: v for k, v in first.items() if all(other[k] == v for other in others)}
         origin = provenance(self.game, common, entrants, self._plan.seed, command)
         return origin | ({"options_by_players": rules} if others else {})
+
+
+def _failure(error: Exception) -> Failure:
+    lines = [*getattr(error, "__notes__", ()), f"{type(error).__name__}: {error}"]
+    return Failure(printable(" ".join(lines)), getattr(error, "record", None))
 
 
 @contextmanager

@@ -50,6 +50,7 @@ def play_matchup(
     batch_size: int = 1,
     threads: int = 1,
     progress: GameCounter | None = None,
+    luck_adjusted: bool = False,
     **game_options: Any,
 ) -> Matchup:
     """The bare figures of the policy `alone` among copies of `field`, for a program's own use.
@@ -58,7 +59,7 @@ def play_matchup(
     `head_to_head`.
     """
     game = get_game(game)
-    plan = Plan(games, seed, batch_size, threads, progress)
+    plan = Plan(games, seed, batch_size, threads, progress, luck_adjusted=luck_adjusted)
     count = game.options.num_players if num_players is None else num_players
     options = game.make_options(num_players=count, **game_options)
     entrants = enter(game, [alone, field])

@@ -5,8 +5,9 @@ place in the contest, and a policy is never asked about two blocks in one call. 
 gets the very same calls, however many blocks are played together or at the same time.
 """
 
+import copy
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
@@ -16,14 +17,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.engine import Tables, Turns
+from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, deal_keys
 from bidzoo.policies import Seating
+from bidzoo.records import make_record
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
 
 BLOCK_DEALS = 512
 # The first blocks are small, so that slow policies soon have something to report.
 _FIRST_EDGES = (0, 16, 128)
+_NO_MOVE = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +38,19 @@ class Lineup:
     options: Any
     stream: int = 0
     """Sets its policies' luck apart from that of other lineups on the same deals."""
+    series: int = 0
+    """Lineups of one series get the same deals."""
+    lone: bool = False
+    """Whether only the first seat's policy is of interest."""
 
     @cached_property
     def entrants(self) -> list[Entrant]:
         return list(dict.fromkeys(self.seats))
+
+    @property
+    def followed(self) -> list[Entrant]:
+        """The entrants whose results are kept."""
+        return self.entrants[:1] if self.lone else self.entrants
 
     @cached_property
     def rotations(self) -> NDArray[np.int64]:
@@ -54,6 +67,24 @@ class Block(NamedTuple):
     def games(self) -> int:
         return len(self.deals) * len(self.lineup.seats)
 
+    @property
+    def players(self) -> NDArray[np.int64]:
+        """`[game, seat]` is an index into the lineup's entrants."""
+        return np.tile(self.lineup.rotations, (len(self.deals), 1))
+
+    def keys(self, seed: int) -> NDArray[np.uint64]:
+        return deal_keys(seed, np.arange(self.deals.start, self.deals.stop), self.lineup.series)
+
+    def seeds(self, seed: int) -> np.random.SeedSequence:
+        place = len(self.lineup.seats), self.lineup.stream, self.deals.start
+        return np.random.SeedSequence(seed, spawn_key=place)
+
+    def record(self, game: Game, seed: int, row: int, moves: Any) -> dict[str, Any]:
+        deal, rotation = divmod(row, len(self.lineup.seats))
+        names = [self.lineup.entrants[each].name for each in self.lineup.rotations[rotation]]
+        key = int(self.keys(seed)[deal])
+        return make_record(game, self.lineup.options, key, moves[moves != _NO_MOVE], players=names)
+
 
 class Outcome(NamedTuple):
     """How a block's games ended. The first three are indexed by deal, rotation and seat."""
@@ -65,8 +96,12 @@ class Outcome(NamedTuple):
     """The seat that moved first in each deal."""
     truncated: int
     style: list[Sums]
-    actions: list[list[int]]
-    """The moves of the first games, as many as were asked for."""
+    moves: NDArray[np.int8]
+    """The actions by game and turn."""
+    luck: NDArray[np.float64] | None = None
+    """If it was measured: like `win_shares`, but 0 for the entrants that are not followed."""
+    doubted: tuple[str, ...] = ()
+    """The entrants whose `probabilities` did not fit their choices, and went unused."""
 
 
 class Abandoned(Exception):
@@ -80,52 +115,64 @@ def deal_blocks(deals: int) -> Iterator[range]:
         yield range(first, min(last, deals))
 
 
-def play_blocks(
-    game: Game,
-    blocks: Sequence[Block],
-    seed: int,
-    *,
-    watch: bool = False,
-    recorded: int = 0,
-    abandon: threading.Event | None = None,
-) -> list[Outcome]:
-    """Plays these blocks, and keeps the moves of each lineup's first `recorded` games."""
-    return [_play_block(game, block, seed, watch, recorded, abandon) for block in blocks]
-
-
-def _play_block(
-    game: Game, block: Block, seed: int, watch: bool, recorded: int, abandon: threading.Event | None
-) -> Outcome:
-    lineup, deals = block
-    size, everyone = len(lineup.seats), np.arange(block.games)
+def start_block(game: Game, block: Block, seed: int) -> Tables:
     tables = Tables(game, block.games)
-    keys = deal_keys(seed, np.arange(deals.start, deals.stop))
-    tables.start(everyone, lineup.options, keys.repeat(size))
-    openers = tables.movers[::size].astype(np.int64)
-    players = np.tile(lineup.rotations, (len(deals), 1))
-    seating = Seating([entrant.policy for entrant in lineup.entrants], players)
-    luck = np.random.SeedSequence(seed, spawn_key=(size, lineup.stream, deals.start))
-    rng = np.random.default_rng(luck)
-    watcher = Watcher(game, players) if watch else None
-    kept: list[list[int]] = [[] for _ in range(min(recorded - deals.start * size, block.games))]
+    keys = block.keys(seed).repeat(len(block.lineup.seats))
+    tables.start(np.arange(block.games), block.lineup.options, keys)
+    return tables
 
-    turns, chosen = Turns(tables, players, every_turn=True), np.zeros(block.games, np.int64)
+
+def play_block(
+    game: Game, block: Block, seed: int, *, watch: bool = False,
+    abandon: threading.Event | None = None,
+) -> Outcome:  # fmt: skip
+    """With `watch` it measures style of play. A policy's error gets that game as its `record`."""
+    lineup, tables, players = block.lineup, start_block(game, block, seed), block.players
+    size, rng = len(lineup.seats), np.random.default_rng(block.seeds(seed))
+    openers = tables.movers[::size].astype(np.int64)
+    seating = Seating([entrant.policy for entrant in lineup.entrants], players)
+    watcher = Watcher(game, players) if watch else None
+
+    turns, moves = Turns(tables, players, every_turn=True), []
     for sweep in turns.sweeps():
         if abandon and abandon.is_set():
             raise Abandoned
+        moves.append(chosen := np.full(block.games, _NO_MOVE, np.int8))
         for player, rows in sweep:
             with lineup.entrants[player].turn:
-                chosen[rows] = seating.ask(player, tables, rows, rng)
+                try:
+                    chosen[rows] = seating.ask(player, tables, rows, rng)
+                except Exception as error:
+                    row, name = (
+                        _at_fault(error, seating, player, tables, rows),
+                        lineup.entrants[player].name,
+                    )
+                    vars(error)["record"] = block.record(game, seed, row, np.array(moves)[:-1, row])
+                    error.add_note(f"{name} failed in deal {block.deals[row // size]}.")
+                    raise
         rows, actions = turns.rows, chosen[turns.rows]
-        for row in rows[rows < len(kept)] if kept else ():
-            kept[row].append(int(chosen[row]))
         if watcher:
             watcher.before(tables.states, rows, actions)
         tables.play(rows, actions)
         if watcher:
             watcher.after(tables.states)
 
-    results: Any = tables.results(everyone)
+    results: Any = tables.results(np.arange(block.games))
     scores, ranks, shares = (each[:, :size].reshape(-1, size, size) for each in results[:3])
     style = watcher.sums() if watcher else []
-    return Outcome(scores, ranks, shares, openers, int(tables.truncated.sum()), style, kept)
+    truncated = int(tables.truncated.sum())
+    return Outcome(scores, ranks, shares, openers, truncated, style, np.array(moves).T)
+
+
+def _at_fault(error: Exception, seating: Seating, player: int, tables: Tables, rows: Any) -> int:
+    """Halves the games that a policy failed on, and keeps a half on which it fails again."""
+    if isinstance(error, IllegalActionError) and error.row is not None:
+        return int(rows[error.row])
+    while len(rows) > 1:
+        first, second = np.array_split(rows, 2)
+        try:
+            copy.deepcopy(seating).ask(player, tables, first, np.random.default_rng(0))
+            rows = second
+        except Exception:
+            rows = first
+    return int(rows[0])

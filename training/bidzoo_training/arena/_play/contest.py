@@ -1,12 +1,11 @@
 """Runs lineups over the same deals, block after block, and keeps their tallies."""
 
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -14,9 +13,12 @@ from typing import Any
 from bidzoo.engine import checked_seed
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, shown, whole_number
-from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, deal_blocks, play_blocks
+from bidzoo_training.arena._play.adjusting import with_luck
+from bidzoo_training.arena._play.appraisers import appraiser_for
+from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, deal_blocks, play_block
 from bidzoo_training.arena._play.entrants import Entrant
-from bidzoo_training.arena._play.tally import Tally
+from bidzoo_training.arena._play.tally import Tally, tallied
+from bidzoo_training.arena._play.threads import one_torch_thread
 from bidzoo_training.arena._statistics.samples import Sample, scipy
 from bidzoo_training.arena._statistics.standings import Matchup
 
@@ -39,6 +41,7 @@ class Plan:
     threads: int = 1
     progress: GameCounter | None = None
     seconds: float | None = None
+    luck_adjusted: bool = False
 
     def __post_init__(self) -> None:
         if self.seconds is not None and not (isinstance(self.seconds, Real) and self.seconds > 0):
@@ -55,8 +58,10 @@ class Plan:
         return -(-self.games // len(lineup.seats))
 
 
-def one_among(alone: Entrant, field: Entrant, options: Any, stream: int = 0) -> Lineup:
-    return Lineup((alone, *[field] * (options.num_players - 1)), options, stream)
+def one_among(
+    alone: Entrant, field: Entrant, options: Any, stream: int = 0, series: int = 0
+) -> Lineup:
+    return Lineup((alone, *[field] * (options.num_players - 1)), options, stream, series, lone=True)
 
 
 class Contest:
@@ -69,14 +74,15 @@ class Contest:
         plan: Plan,
         *,
         watch: bool = False,
-        recorded: int = 0,
     ) -> None:
         scipy()  # A missing extra is better known before the games than after.
         self.game, self.lineups, self.plan = game, lineups, plan
         self.tallies: dict[Lineup, Tally] = {}
         self.retired: set[Lineup] = set()
         """A lineup that is put here plays no more, and its blocks under way do not count."""
-        self._watch, self._recorded = watch and game.analysis is not None, recorded
+        self._watch = watch and game.analysis is not None
+        adjusted = lineups if plan.luck_adjusted else ()
+        self._appraisers = {each: appraiser_for(game, each.options) for each in adjusted}
         self._abandon = threading.Event()
 
     def play(self, after_block: Callable[[Block, Outcome], object] | None = None) -> None:
@@ -85,11 +91,11 @@ class Contest:
         most = sum(self.plan.deals(lineup) * len(lineup.seats) for lineup in self.lineups)
         report = self.plan.progress or (lambda _done, _most: None)
         report(done, most)
-        with _one_torch_thread(), closing(self._results()) as results:
-            for block, outcome, tally in results:
+        with one_torch_thread(), closing(self._results()) as results:
+            for block, outcome in results:
                 if block.lineup not in self.retired:
                     earlier = self.tallies.get(block.lineup)
-                    self.tallies[block.lineup] = earlier + tally if earlier else tally
+                    self.tallies[block.lineup] = tallied(earlier, block, outcome)
                     if after_block:
                         after_block(block, outcome)
                     done += block.games
@@ -113,7 +119,7 @@ class Contest:
                 if own and lineup not in self.retired:
                     yield Block(lineup, own)
 
-    def _results(self) -> Generator[tuple[Block, Outcome, Tally], None, None]:
+    def _results(self) -> Generator[tuple[Block, Outcome], None, None]:
         if self.plan.seconds is not None:
             for block in _timed(self._blocks(), self.plan.seconds):
                 yield from self._play([block])
@@ -136,16 +142,15 @@ class Contest:
             self._abandon.set()
             pool.shutdown(cancel_futures=True)
 
-    def _play(self, batch: list[Block]) -> list[tuple[Block, Outcome, Tally]]:
-        outcomes = play_blocks(
-            self.game,
-            batch,
-            self.plan.seed,
-            watch=self._watch,
-            recorded=self._recorded,
-            abandon=self._abandon,
-        )
-        return [(*pair, Tally.of(*pair)) for pair in zip(batch, outcomes, strict=True)]
+    def _play(self, batch: list[Block]) -> list[tuple[Block, Outcome]]:
+        played = []
+        for block in batch:
+            seed = self.plan.seed
+            outcome = play_block(self.game, block, seed, watch=self._watch, abandon=self._abandon)
+            if appraiser := self._appraisers.get(block.lineup):
+                outcome = with_luck(self.game, block, seed, outcome, appraiser)
+            played.append((block, outcome))
+        return played
 
 
 def _batched(blocks: Iterable[Block], games: int) -> Iterator[list[Block]]:
@@ -171,17 +176,3 @@ def _timed(blocks: Iterable[Block], seconds: float) -> Iterator[Block]:
                 return
             yield Block(lineup, deals[:fit])
             pace, deals = (time.monotonic() - start) / fit, deals[fit:]
-
-
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """Torch's sums can round differently on more threads, which would change a few moves."""
-    torch = sys.modules.get("torch")
-    if torch is None or (before := torch.get_num_threads()) == 1:
-        yield
-        return
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)

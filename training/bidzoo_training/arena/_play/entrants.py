@@ -1,5 +1,6 @@
 """The policies in a contest, each under a name of its own."""
 
+import hashlib
 import os
 import threading
 import warnings
@@ -9,19 +10,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from bidzoo.kit import Game
-from bidzoo.policies import Policy, ScriptedPolicy, load_policy, policy_name
+from bidzoo.policies import Policy, is_thread_safe, load_policy, policy_name, rules_warning
 
 Source = str | os.PathLike[str] | Policy
 
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
+    """A loaded policy, as results know it."""
+
     name: str
     policy: Policy
     source: str | None
     """What `load_policy` finds it by, unless it was given as an object."""
     turn: AbstractContextManager[Any]
     """Held while it acts."""
+    digest: str | None
+    """The SHA-256 of its file when it was loaded, which a live run may since have replaced."""
 
     @property
     def steps(self) -> int | None:
@@ -33,7 +38,7 @@ class Entrant:
 def enter(
     game: Game, sources: Sequence[Source], names: Sequence[str | None] | None = None
 ) -> list[Entrant]:
-    """Loads each policy. Unless `names` says otherwise, it is called what the user called it."""
+    """Loads each of `sources` for `game`. It is called as `names` says, or else as it was given."""
     entrants: list[Entrant] = []
     # One lock for all, since users' policies may share a model or a module's globals.
     lock = threading.Lock()
@@ -41,21 +46,21 @@ def enter(
         policy = load_policy(source, game)
         text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
         name = _unused(printable(given or text or policy_name(policy)), entrants)
-        safe = isinstance(policy, ScriptedPolicy) or getattr(policy, "thread_safe", False)
-        entrants.append(Entrant(name, policy, text, nullcontext() if safe else lock))
+        turn = nullcontext() if is_thread_safe(policy) else lock
+        entrants.append(
+            Entrant(name, policy, text, turn, _digest(getattr(policy, "path", None) or text))
+        )
     return entrants
 
 
 def warn_of_other_rules(
     entrants: Iterable[Entrant], all_options: Sequence[Any], stacklevel: int
 ) -> list[str]:
-    """Warns of each policy that was trained for other rules than these, and returns the texts."""
-    texts = [
-        entrant.policy.rules_warning(options)
-        for entrant in entrants
-        for options in all_options
-        if hasattr(entrant.policy, "rules_warning")
-    ]
+    """Warns of `entrants` made for other rules than one of `all_options`, and returns the texts.
+
+    `stacklevel` is as for `warnings.warn`.
+    """
+    texts = [rules_warning(each.policy, options) for each in entrants for options in all_options]
     distinct = [text for text in dict.fromkeys(texts) if text]
     for text in distinct:
         warnings.warn(text, stacklevel=stacklevel + 1)
@@ -65,6 +70,13 @@ def warn_of_other_rules(
 def printable(name: str) -> str:
     """Spells out control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+def _digest(path: object) -> str | None:
+    if not (isinstance(path, str | os.PathLike) and os.path.isfile(path)):
+        return None
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _unused(name: str, entrants: Sequence[Entrant]) -> str:

@@ -1,4 +1,4 @@
-"""A folder of checkpoints, such as a training run's, as a list of policies."""
+"""Folders of checkpoints and of runs, and short labels for their paths."""
 
 import os
 import re
@@ -14,6 +14,11 @@ from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
 
+POLICY_FILE = "policy.safetensors"
+
+_SUFFIX = ".safetensors"
+_LONGEST_LABEL = 24
+
 
 def as_folder(game: Game, source: object) -> Path | None:
     """The folder that `source` names, if any. In `game`, a policy's name goes before a folder's."""
@@ -22,22 +27,60 @@ def as_folder(game: Game, source: object) -> Path | None:
     return Path(source) if isinstance(source, str | os.PathLike) and os.path.isdir(source) else None
 
 
-def distinct_labels(paths: Iterable[PathLike]) -> list[str]:
-    """A short name for each of `paths`: the parts of it in which they differ.
+def distinct_labels(sources: Iterable[PathLike]) -> list[str]:
+    """A short label for each of `sources`: what tells its path from the others.
 
-    `a/lr1/seed-0/policy.safetensors` beside `a/lr2/seed-0/policy.safetensors` is `lr1`. A path
-    that has no other to differ from gets its last part.
+    `runs/a/seed-0/policy.safetensors` beside `runs/b/seed-0/policy.safetensors` is `a`. A name
+    that is no path stays as it is, and only equal sources get equal labels.
     """
-    parts = [Path(os.path.abspath(path)).parts for path in paths]
-    while len(set(parts)) > 1 and min(map(len, parts)) > 1:
-        if len({each[0] for each in parts}) == 1:
-            parts = [each[1:] for each in parts]
-        elif len({each[-1] for each in parts}) == 1:
-            parts = [each[:-1] for each in parts]
-        else:
-            break
-    kept = parts if len(set(parts)) > 1 else [each[-1:] for each in parts]
-    return [Path(*each).as_posix().removesuffix(".safetensors") for each in kept]
+    given = list(sources)
+    texts = [os.fspath(each) for each in given]
+    paths = {os.fspath(each): _parts(each) for each in given if _is_path(each)}
+    parts = list(paths.values())
+    if len(set(parts)) == 1:
+        parts = [each[-1:] for each in parts]
+    labels = ["/".join(each) for each in _unshared(parts)]
+    if len(labels) > 1 and max(map(len, labels)) > _LONGEST_LABEL:
+        words = [tuple(re.findall("[^-_/]*[-_/]?", label)) for label in labels]
+        labels = ["".join(each).rstrip("-_/") for each in _unshared(words)]
+    found = dict(zip(paths, labels, strict=True))
+    short = [found.get(text, text) for text in texts]
+    return short if all(short) and len(set(short)) == len(set(texts)) else texts
+
+
+def _is_path(source: PathLike) -> bool:
+    return not isinstance(source, str) or Path(source).name != source or source.endswith(_SUFFIX)
+
+
+def _parts(path: PathLike) -> tuple[str, ...]:
+    """A run's policy stands for its folder."""
+    *folders, last = Path(os.path.abspath(path)).parts
+    return (*folders, *[last.removesuffix(_SUFFIX)] * (last != POLICY_FILE))
+
+
+def _unshared(rows: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Without the start and the end that all rows share, but leaving each at least one part."""
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        while rows and min(map(len, rows)) > 1 and len({row[end] for row in rows}) == 1:
+            rows = [row[rest] for row in rows]
+    return rows
+
+
+def runs_in(folder: Path, warnings: list[str]) -> list[Path]:
+    """The run folders in `folder`, or itself if it is one. Unfinished ones add to `warnings`."""
+    runs = []
+    for run in [folder] if (folder / POLICY_FILE).is_file() else _listing(folder):
+        started, saved = ((run / name).is_file() for name in ("config.toml", POLICY_FILE))
+        if started and not (run / "baselines.json").is_file():
+            warnings.append(
+                f"The run in {run} has not finished{'' if saved else ', and is left out'}."
+            )
+        runs += [run] * saved
+    if not runs:
+        raise BidzooError(
+            f"{folder} holds no run with a {POLICY_FILE}. Give the --out of bidzoo train --seeds."
+        )
+    return runs
 
 
 def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:
@@ -47,7 +90,7 @@ def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:
         raise BidzooError(
             f"{folder} holds no .safetensors checkpoint. Give a folder that bidzoo train wrote."
         )
-    if (policy := folder / "policy.safetensors") in found:
+    if (policy := folder / POLICY_FILE) in found:
         # A finished run's last snapshot is its policy.
         twin = f"step_{bidzoo_training.checkpoint_info(policy).steps:012}"
         found = [path for path in found if path.stem != twin]
@@ -56,12 +99,15 @@ def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:
 
 
 def _files(folder: Path) -> list[Path]:
+    return [path for path in _listing(folder) if path.suffix.lower() == _SUFFIX]
+
+
+def _listing(folder: Path) -> list[Path]:
     try:
         paths = list(folder.iterdir()) if folder.is_dir() else []
     except OSError as error:
         raise BidzooError(f"Cannot read {folder}: {error.strerror or error}.") from error
-    visible = (path for path in paths if not path.name.startswith("."))
-    return sorted((path for path in visible if path.suffix.lower() == ".safetensors"), key=_order)
+    return sorted((path for path in paths if not path.name.startswith(".")), key=_order)
 
 
 def _order(path: Path) -> list[Any]:

@@ -1,11 +1,12 @@
 """All that the arena keeps of the games played. Its size does not grow with their number."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo_training.arena._play.adjusting import Slopes
 from bidzoo_training.arena._play.blocks import Block, Outcome
 from bidzoo_training.arena._play.style import Sums
 from bidzoo_training.arena._statistics.samples import Sample
@@ -13,6 +14,9 @@ from bidzoo_training.arena._statistics.standings import Samples, added
 
 GROUPS = 256
 """Deals are pooled in this many groups, by their number, for the bootstrap to draw from."""
+
+# Corrections are rounded at random to a sixtieth of a game, so that a `Sample` stays small.
+_GRAIN = 60
 
 
 def place_shares(ranks: Any) -> NDArray[np.float64]:
@@ -24,42 +28,72 @@ def place_shares(ranks: Any) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class Tally:
-    """The results of one lineup. Adding makes a new one, so Ctrl-C cannot leave it half done."""
+    """The results of one lineup. Each block makes a new one, so Ctrl-C leaves none half done."""
 
     samples: tuple[Samples, ...]
-    """For each of the lineup's entrants."""
+    """For each entrant that the lineup follows."""
+    slopes: tuple[Slopes, ...]
     grouped_places: NDArray[np.float64]
     """For each group of deals, the games in which the first entrant took each place."""
     truncated: int
     style: tuple[Sums, ...]
 
-    @classmethod
-    def of(cls, block: Block, outcome: Outcome) -> Self:
-        size, deals = len(block.lineup.seats), len(block.deals)
-        places = place_shares(outcome.ranks)
-        margins = (size * outcome.scores - outcome.scores.sum(axis=2, keepdims=True)) / (size - 1)
-        turn_order = (outcome.openers[:, None] + np.arange(size)) % size
-        samples, grouped = [], np.zeros((GROUPS, size))
-        for index in range(len(block.lineup.entrants)):
-            own = block.lineup.rotations == index
-            own_places = places[:, own].mean(axis=1)
-            by_seat = (outcome.win_shares * own).sum(axis=1) / own.sum(axis=0)
-            samples.append(
-                Samples(
-                    tuple(map(Sample.of, own_places.T)),
-                    Sample.of((own_places * np.arange(1, size + 1)).sum(axis=1)),
-                    Sample.of(margins[:, own].mean(axis=1)),
-                    tuple(map(Sample.of, by_seat[np.arange(deals)[:, None], turn_order].T)),
-                )
-            )
-            if index == 0:
-                np.add.at(grouped, np.array(block.deals) % GROUPS, own_places * size)
-        return cls(tuple(samples), grouped, outcome.truncated, tuple(outcome.style))
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            added(self.samples, other.samples),
-            self.grouped_places + other.grouped_places,
-            self.truncated + other.truncated,
-            added(self.style, other.style),
+def tallied(earlier: Tally | None, block: Block, outcome: Outcome) -> Tally:
+    """The `earlier` tally of a lineup, with one more block."""
+    size, adjusted = len(block.lineup.seats), outcome.luck is not None
+    samples, slopes, grouped = [], [], np.zeros((GROUPS, size))
+    for index in range(len(block.lineup.followed)):
+        own = block.lineup.rotations == index
+        figures, fitted = _figures(outcome, own), earlier.slopes[index] if earlier else Slopes()
+        if adjusted:
+            corrections, fitted = _corrections(block, outcome, own, figures, fitted)
+            figures -= corrections
+        columns = [Sample.of(column, adjusted=adjusted) for column in figures.T]
+        samples.append(
+            Samples(
+                tuple(columns[:size]), columns[size], columns[size + 1], tuple(columns[size + 2 :])
+            )
         )
+        slopes.append(fitted)
+        if index == 0:
+            np.add.at(grouped, np.array(block.deals) % GROUPS, figures[:, :size] * size)
+    if earlier is None:
+        return Tally(
+            tuple(samples), tuple(slopes), grouped, outcome.truncated, tuple(outcome.style)
+        )
+    return Tally(
+        added(earlier.samples, samples),
+        tuple(slopes),
+        earlier.grouped_places + grouped,
+        earlier.truncated + outcome.truncated,
+        added(earlier.style, outcome.style),
+    )
+
+
+def _figures(outcome: Outcome, own: Any) -> NDArray[np.float64]:
+    """A row for each deal, in the order of `Samples`, over the seats `own[rotation, seat]`."""
+    size, scores = len(own), outcome.scores
+    places = place_shares(outcome.ranks)[:, own].mean(axis=1)
+    margins = ((size * scores - scores.sum(axis=2, keepdims=True)) / (size - 1))[:, own]
+    mean_place = (places * np.arange(1, size + 1)).sum(axis=1)
+    by_turn = _by_turn(outcome.win_shares, own, outcome.openers)
+    return np.column_stack([places, mean_place, margins.mean(axis=1), by_turn])
+
+
+def _by_turn(values: Any, own: Any, openers: Any) -> NDArray[np.float64]:
+    by_seat = (values * own).sum(axis=1) / own.sum(axis=0)
+    return np.take_along_axis(by_seat, (openers[:, None] + np.arange(len(own))) % len(own), axis=1)
+
+
+def _corrections(
+    block: Block, outcome: Outcome, own: Any, figures: Any, slopes: Slopes
+) -> tuple[Any, Slopes]:
+    """A seat's win share goes with that seat's luck, and all other figures with the deal's."""
+    size, by_turn = len(own), _by_turn(outcome.luck, own, outcome.openers)
+    luck = np.column_stack([*[by_turn.mean(axis=1)] * (size + 2), by_turn])
+    # At first a lucky win is taken to come evenly from the other places, and to add no score.
+    guesses = np.array([1, *[-1 / (size - 1)] * (size - 1), -size / 2, 0, *[1] * size])
+    corrections, slopes = slopes.corrections(figures, luck, guesses)
+    dither, grain = np.random.default_rng(block.deals.start).random(luck.shape), _GRAIN * size
+    return np.floor(corrections * grain + dither) / grain, slopes

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, singledispatch
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,11 @@ from matplotlib import colormaps
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from bidzoo_training.arena._play.folders import distinct_labels
 from bidzoo_training.arena._play.style import Trait
 from bidzoo_training.arena._reports.figures import FAINT, INK, Chart, legend, look, short
-from bidzoo_training.arena._reports.grids import ordinal
+from bidzoo_training.arena._reports.grids import numbered, ordinal
+from bidzoo_training.arena._results.comparison import Comparison
 from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
 from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate
@@ -30,27 +33,36 @@ def charts_of(result: Report) -> list[Chart]:
 
 @charts_of.register
 def _(result: OneWay) -> list[Chart]:
-    named = [(f"{result.matchup.alone} alone", result.matchup)]
+    named = [(f"{result.labels[result.matchup.alone]} alone", result.matchup)]
     return [partial(placings, named), partial(seat_effects, named)]
 
 
 @charts_of.register
 def _(result: HeadToHead) -> list[Chart]:
-    named = [(f"{matchup.alone} alone", matchup) for matchup in result.matchups]
+    named = [(f"{result.labels[matchup.alone]} alone", matchup) for matchup in result.matchups]
     charts = (win_shares, margins) if result.verdict.by_players else (placings, seat_effects)
     return [partial(chart, named) for chart in charts]
 
 
 @charts_of.register
 def _(result: MixedTable) -> list[Chart]:
-    named = [(standing.name, standing) for standing in result.standings]
+    named = [(result.labels[standing.name], standing) for standing in result.standings]
     return [partial(placings, named), partial(seat_effects, named)]
 
 
 @charts_of.register
 def _(result: Ratings) -> list[Chart]:
     trained = any(each.run and each.steps is not None for each in result.ratings)
-    return [partial(chart, result) for chart in (ratings, cross_play, *[rating_curve] * trained)]
+    names = [result.labels[each.policy] for each in result.ratings]
+    charts: list[Chart] = [partial(ratings, names, result), partial(cross_play, names, result)]
+    return charts + [partial(rating_curve, result)] * trained
+
+
+@charts_of.register
+def _(result: Comparison) -> list[Chart]:
+    clocks = dict.fromkeys(clock for setting in result.settings for clock in setting.curves)
+    curves = [partial(learning_curves, clock, result) for clock in clocks]
+    return [*curves, partial(seeds, result), partial(cross_play, result.runs, result)]
 
 
 def placings(named: Named, axes: Any) -> None:
@@ -110,17 +122,17 @@ def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= min(axes.get_ylim()[1], 1)])
 
 
-def ratings(result: Ratings, axes: Any) -> None:
+def ratings(names: Sequence[str], result: Ratings, axes: Any) -> None:
     rated, places = result.ratings, np.arange(len(result.ratings))
     colour = look(0, 1)["color"]
     axes.hlines(places, *zip(*(each.interval for each in rated), strict=True), color=colour, lw=2)
     axes.plot([each.rating for each in rated], places, "o", color=colour, markersize=4.5)
-    axes.set_yticks(places, _ranked_names(result))
+    axes.set_yticks(places, numbered(map(short, names)))
     axes.set(title="Ratings, with 95% intervals", xlabel="Elo's scale, with random at 0")
     axes.set_ylim(len(rated) - 0.5, -0.5)
 
 
-def cross_play(result: Ratings, axes: Any) -> None:
+def cross_play(names: Sequence[str], result: Ratings | Comparison, axes: Any) -> None:
     shares, fair = np.array(result.cross_play, float), result.matchups[0].fair_share
     places, ranks = np.arange(len(shares)), [str(rank + 1) for rank in range(len(shares))]
     top = max(np.nanmax(shares), min(2 * fair, 1))
@@ -138,7 +150,7 @@ def cross_play(result: Ratings, axes: Any) -> None:
     else:
         axes.tick_params(labelsize=6)
     axes.set_xticks(places, ranks)
-    axes.set_yticks(places, _ranked_names(result, 16))
+    axes.set_yticks(places, numbered(short(name, 16) for name in names))
     axes.set(title="Cross-play: win share in %", xlabel="Among copies of", ylabel="Alone")
     axes.set_ylim(len(shares) - 0.5, -0.5)
     axes.grid(False)
@@ -149,10 +161,6 @@ def cross_play(result: Ratings, axes: Any) -> None:
     bar.outline.set_visible(False)
 
 
-def _ranked_names(result: Ratings, most: int = 28) -> list[str]:
-    return [f"{rank}. {short(each.policy, most)}" for rank, each in enumerate(result.ratings, 1)]
-
-
 def rating_curve(result: Ratings, axes: Any) -> None:
     runs: dict[str, list[Rating]] = {}
     for each in sorted(result.ratings, key=lambda each: each.steps or 0):
@@ -161,7 +169,14 @@ def rating_curve(result: Ratings, axes: Any) -> None:
         else:
             axes.axhline(each.rating, color=FAINT, linestyle="--", linewidth=1)
             where = axes.get_yaxis_transform()
-            axes.text(1.005, each.rating, short(each.policy), transform=where, va="center", size=9)
+            axes.text(
+                1.005,
+                each.rating,
+                short(result.labels[each.policy]),
+                transform=where,
+                va="center",
+                size=9,
+            )
     lines = []
     for index, rated in enumerate(runs.values()):
         steps, style = [each.steps for each in rated], look(index, len(runs))
@@ -170,15 +185,46 @@ def rating_curve(result: Ratings, axes: Any) -> None:
         axes.fill_between(steps, lows, highs, color=style["color"], alpha=0.18, linewidth=0)
     axes.set(title="Rating against training steps", xlabel="Decisions trained on")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    legend(axes, lines, list(runs))
+    legend(axes, lines, distinct_labels(map(Path, runs)))
 
 
-def style_charts(traits: Sequence[Trait]) -> list[Chart]:
+def learning_curves(clock: str, result: Comparison, axes: Any) -> None:
+    lines = {}
+    for index, setting in enumerate(result.settings):
+        if curve := setting.curves.get(clock):
+            colour = look(index, len(result.settings))["color"]
+            (lines[setting.name],) = axes.plot(curve.at, curve.mean, color=colour)
+            axes.fill_between(
+                curve.at, curve.low, curve.high, color=colour, alpha=0.18, linewidth=0
+            )
+    axes.set(title="Learning, with 95% bands over seeds", ylabel="Win share in training's checks")
+    axes.set_xlabel("Decisions trained on" if clock == "steps" else "Seconds of training")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    legend(axes, list(lines.values()), list(lines))
+
+
+def seeds(result: Comparison, axes: Any) -> None:
+    """A point for each run: how it does alone among the other settings' runs."""
+    for index, setting in enumerate(result.settings):
+        played = ([m.win_share for m in result.matchups if m.alone == run] for run in setting.runs)
+        shares = [np.mean(each) for each in played if each]
+        places = index + np.linspace(-0.2, 0.2, len(shares) + 2)[1:-1]
+        axes.plot(shares, places, linestyle="", **look(index, len(result.settings)))
+    axes.axvline(result.matchups[0].fair_share, color=INK, linestyle="--", linewidth=1)
+    axes.set_yticks(range(len(result.settings)), [short(name, 16) for name in result.labels])
+    axes.set_ylim(len(result.settings) - 0.5, -0.5)
+    axes.set(title="Each seed", xlabel="Wins alone among the others (dashes: fair)")
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
+def style_charts(traits: Sequence[Trait], labels: Mapping[str, str]) -> list[Chart]:
     """A chart for each measure that has an axis."""
-    return [partial(_trait, trait) for trait in traits if trait.measure.axis]
+    return [partial(_trait, trait, labels) for trait in traits if trait.measure.axis]
 
 
-def _trait(trait: Trait, axes: Any) -> None:
+def _trait(trait: Trait, labels: Mapping[str, str], axes: Any) -> None:
     names, lines = list(trait.sums), []
     for index, name in enumerate(names):
         points = np.array(trait.curve(name)).reshape(-1, 3)
@@ -190,4 +236,4 @@ def _trait(trait: Trait, axes: Any) -> None:
     if trait.measure.is_share:
         axes.set_ylim(-0.03, 1.03)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
-    legend(axes, lines, names)
+    legend(axes, lines, [labels[name] for name in names])

@@ -9,8 +9,6 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from bidzoo_training.arena._reports.grids import brief
-
 Chart = Callable[[Any], None]
 
 INK, FAINT, _SMALL_PRINT = "#1f2933", "#8a94a0", "#5b6673"
@@ -53,7 +51,6 @@ def look(index: int, count: int) -> dict[str, Any]:
 
 def short(name: str, most: int = 28) -> str:
     """Paths differ at their ends, so those are kept."""
-    name = brief(name)
     return name if len(name) <= most else f"…{name[1 - most :]}"
 
 

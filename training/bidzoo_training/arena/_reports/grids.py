@@ -1,6 +1,6 @@
 """Results as grids of plain text, which the terminal and the page both show."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import singledispatch
 from itertools import groupby
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bidzoo_training.arena._play.style import Trait
+from bidzoo_training.arena._results.comparison import Comparison
 from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Ratings
 from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate
@@ -19,6 +20,7 @@ _BRACKETS = "In brackets: 95% intervals."
 _ALONE = f"Alone: in one seat, among copies of the other policy. {_BRACKETS}"
 _STANDINGS_ABREAST = 2
 _MATRIX_COLUMNS = 7
+_MOST_RUNS_LISTED = 14
 
 
 class Cell(NamedTuple):
@@ -37,9 +39,8 @@ class Grid(NamedTuple):
     note: str = ""
 
 
-def brief(name: str) -> str:
-    """A policy's name, for where there is little room."""
-    return name.replace(".safetensors", "")
+def numbered(names: Iterable[str]) -> list[str]:
+    return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
 def ordinal(index: int) -> str:
@@ -84,10 +85,10 @@ def standings_grid(title: str, columns: Mapping[str, Standing], note: str) -> Gr
         ],
         [seat(index) for index in range(size)],
     ]
-    return Grid(title, ["", *map(brief, columns)], sections, note)
+    return Grid(title, ["", *columns], sections, note)
 
 
-def style_grid(traits: Sequence[Trait]) -> Grid:
+def style_grid(traits: Sequence[Trait], labels: Mapping[str, str]) -> Grid:
     """A row for each policy, and a column for each quantity."""
     distinct = {trait.measure.title: trait for trait in traits}
 
@@ -97,24 +98,22 @@ def style_grid(traits: Sequence[Trait]) -> Grid:
         return Cell(NOTHING if mean is None else f"{mean:{form}}")
 
     rows = [
-        [Cell(brief(policy)), *(cell(trait, policy) for trait in distinct.values())]
+        [Cell(labels[policy]), *(cell(trait, policy) for trait in distinct.values())]
         for policy in traits[0].sums
     ]
     return Grid("How they play", ["", *distinct], [rows], "Means over all of a policy's seats.")
 
 
-def matrix_grids(
-    title: str, labels: Sequence[str], columns: Sequence[str],
-    shares: Sequence[Sequence[float | None]], note: str,
-) -> list[Grid]:  # fmt: skip
-    """A matrix of shares, in as many parts as a narrow terminal needs."""
-    grids = []
-    for part in np.array_split(range(len(columns)), -(-len(columns) // _MATRIX_COLUMNS)):
+def cross_play_grids(names: Sequence[str], result: Ratings | Comparison) -> list[Grid]:
+    """The matrix, in as many parts as a narrow terminal needs."""
+    fair, grids = result.matchups[0].fair_share, []
+    note = f"Win share of the row's policy, alone among the column's. Fair: {fair:.1%}."
+    for part in np.array_split(range(len(names)), -(-len(names) // _MATRIX_COLUMNS)):
         rows = [
-            [Cell(label), *(Cell(NOTHING if row[c] is None else f"{row[c]:.1%}") for c in part)]
-            for label, row in zip(labels, shares, strict=True)
+            [Cell(name), *(Cell(NOTHING if row[c] is None else f"{row[c]:.1%}") for c in part)]
+            for name, row in zip(numbered(names), result.cross_play, strict=True)
         ]
-        grids.append(Grid(title, ["", *(columns[c] for c in part)], [rows], note))
+        grids.append(Grid("Cross-play", ["", *(f"{c + 1}." for c in part)], [rows], note))
     return grids
 
 
@@ -126,7 +125,7 @@ def grids_of(result: Report) -> list[Grid]:
 @grids_of.register
 def _(result: OneWay) -> list[Grid]:
     matchup = result.matchup
-    columns = {f"{matchup.alone} alone": matchup}
+    columns = {f"{result.labels[matchup.alone]} alone": matchup}
     return [standings_grid(f"{matchup.num_players} players", columns, _ALONE)]
 
 
@@ -134,7 +133,9 @@ def _(result: OneWay) -> list[Grid]:
 def _(result: HeadToHead) -> list[Grid]:
     note = _ALONE + " Those of the win shares allow for the early stop." * result.sequential
     return [
-        standings_grid(f"{count} players", {f"{each.alone} alone": each for each in pair}, note)
+        standings_grid(
+            f"{count} players", {f"{result.labels[each.alone]} alone": each for each in pair}, note
+        )
         for count, pair in groupby(result.matchups, lambda matchup: matchup.num_players)
     ]
 
@@ -142,7 +143,7 @@ def _(result: HeadToHead) -> list[Grid]:
 @grids_of.register
 def _(result: MixedTable) -> list[Grid]:
     note = f"Figures are for each seat held. {_BRACKETS}"
-    named = [(standing.name, standing) for standing in result.standings]
+    named = [(result.labels[standing.name], standing) for standing in result.standings]
     firsts = range(0, len(named), _STANDINGS_ABREAST)
     parts = (dict(named[first : first + _STANDINGS_ABREAST]) for first in firsts)
     return [standings_grid(" and ".join(part), part, note) for part in parts]
@@ -150,7 +151,7 @@ def _(result: MixedTable) -> list[Grid]:
 
 @grids_of.register
 def _(result: Ratings) -> list[Grid]:
-    labels = [f"{rank}. {brief(each.policy)}" for rank, each in enumerate(result.ratings, 1)]
+    names = [result.labels[each.policy] for each in result.ratings]
     trained = any(each.run for each in result.ratings)
     rows = [
         [
@@ -159,11 +160,28 @@ def _(result: Ratings) -> list[Grid]:
             number_cell(each.lead, "z.0f") if each.lead else Cell(NOTHING),
             *[Cell(NOTHING if each.steps is None else f"{each.steps:,}")] * trained,
         ]
-        for label, each in zip(labels, result.ratings, strict=True)
+        for label, each in zip(numbered(names), result.ratings, strict=True)
     ]
     header = ["", "Rating", "Lead over the next", *["Training steps"] * trained]
     note = f"Plackett-Luce on {result.rate_by}, with random at 0. {_BRACKETS}"
-    ranks, fair = [f"{rank + 1}." for rank in range(len(labels))], result.matchups[0].fair_share
-    key = f"Win share of the row's policy, alone among the column's. Fair: {fair:.1%}."
-    matrix = matrix_grids("Cross-play", labels, ranks, result.cross_play, key)
-    return [Grid("Ratings", header, [rows], note), *matrix]
+    return [Grid("Ratings", header, [rows], note), *cross_play_grids(names, result)]
+
+
+@grids_of.register
+def _(result: Comparison) -> list[Grid]:
+    rows = [
+        [
+            Cell(f"{each.first} against {each.second}"),
+            *(
+                share_cell(figure, games=0) if figure else Cell(NOTHING)
+                for figure in (each.first_alone, each.second_alone, each.lead)
+            ),
+        ]
+        for each in result.contrasts
+    ]
+    fair = result.matchups[0].fair_share
+    note = f"Win shares alone among the other, over all pairs of seeds. Fair: {fair:.1%}. "
+    note += "In brackets: 95% intervals, with the seed as the unit."
+    settings = Grid("Settings", ["", "First alone", "Second alone", "Lead"], [rows], note)
+    few = len(result.runs) <= _MOST_RUNS_LISTED
+    return [settings, *(cross_play_grids(result.runs, result) if few else ())]

@@ -14,9 +14,10 @@ class Layout:
 
     def __init__(self, result: Report) -> None:
         self._result, self._style = result, result._background.style
+        self.title = result.title + " (luck-adjusted)" * result.luck_adjusted
         self.grids = grids_of(result)
-        self.style_grids = [style_grid(self._style)] if self._style else []
-        self._names = len(result.provenance["policies"])
+        self.style_grids = [style_grid(self._style, result.labels)] if self._style else []
+        self._names = len(result.labels)
 
     def plot(self, image_format: str) -> bytes:
         """All charts on one picture, in the `image_format` "png", "svg" or "pdf"."""
@@ -24,10 +25,10 @@ class Layout:
             from bidzoo_training.arena._reports import charts, figures
         result = self._result
         return figures.render(
-            [charts.charts_of(result), charts.style_charts(self._style)],
+            [charts.charts_of(result), charts.style_charts(self._style, self._result.labels)],
             image_format,
             self._names,
-            head=[result.title, result.conclusion[0], *result.cautions],
+            head=[self.title, result.conclusion[0], *result.cautions],
             foot=origin_lines(result.provenance),
         )
 
@@ -52,7 +53,9 @@ class Layout:
             result=self._result,
             layout=self,
             charts=[image(chart) for chart in charts.charts_of(self._result)],
-            style_charts=[image(chart) for chart in charts.style_charts(self._style)],
+            style_charts=[
+                image(chart) for chart in charts.style_charts(self._style, self._result.labels)
+            ],
         )
         # A file's name need not be valid Unicode.
         return text.encode(errors="backslashreplace").decode()

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate, Interval
-from bidzoo_training.arena._statistics.standings import Matchup, Standing
+from bidzoo_training.arena._statistics.standings import Matchup, Standing, cross_play
 from bidzoo_training.arena._statistics.verdict import Verdict
 
 _MOST_NAMED = 5
@@ -126,9 +126,7 @@ class Ratings(Report):
     @property
     def cross_play(self) -> list[list[float | None]]:
         """The win share of the row's policy alone among the column's, in the order of `ratings`."""
-        shares = {(each.alone, each.field): each.win_share for each in self.matchups}
-        names = [each.policy for each in self.ratings]
-        return [[shares.get((alone, field)) for field in names] for alone in names]
+        return cross_play([each.policy for each in self.ratings], self.matchups)
 
     @property
     def title(self) -> str:

@@ -1,13 +1,10 @@
 """What a reader needs to trust a result, and to repeat it."""
 
 import dataclasses
-import hashlib
-import os
 import platform
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import bidzoo
@@ -82,10 +79,8 @@ def _describe(entrant: Entrant) -> dict[str, Any]:
     }
     if isinstance(policy, ScriptedPolicy):
         return about | {"habits": {name: float(value) for name, value in policy.habits.items()}}
-    path = getattr(policy, "path", None) or entrant.source
-    if isinstance(path, str | os.PathLike) and os.path.isfile(path):
-        with Path(path).open("rb") as file:
-            about["sha256"] = hashlib.file_digest(file, "sha256").hexdigest()
+    if entrant.digest:
+        about["sha256"] = entrant.digest
     if entrant.steps is not None:
         about["steps"] = entrant.steps
     return about

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import Game, listed
+from bidzoo_training.arena._play.folders import distinct_labels
 from bidzoo_training.arena._play.style import Trait
 
 FORMAT_VERSION = 1
@@ -34,12 +35,19 @@ class Presentation(Protocol):
     def html(self, *, whole_page: bool) -> str: ...
 
 
+class Failure(NamedTuple):
+    message: str
+    record: dict[str, Any] | None
+    """The game in which a policy failed, up to that turn."""
+
+
 class Background(NamedTuple):
     game: Game
     games: int
     truncated: int
     interrupted: bool
-    failure: str | None
+    luck_adjusted: bool
+    failure: Failure | None
     warnings: list[str]
     style: list[Trait]
     provenance: dict[str, Any]
@@ -72,13 +80,26 @@ class Report(ABC):
         return self._background.games
 
     @property
+    def labels(self) -> dict[str, str]:
+        """A short label for each contestant's name. A path keeps what tells it from the others."""
+        policies = self.provenance["policies"]
+        paths = [each["name"] for each in policies if each["name"] == each["source"]]
+        short = dict(zip(paths, distinct_labels(paths), strict=True))
+        return {each["name"]: short.get(each["name"], each["name"]) for each in policies}
+
+    @property
     def interrupted(self) -> bool:
         """Whether Ctrl-C, SIGTERM or an error cut it short."""
         return self._background.interrupted
 
     @property
+    def luck_adjusted(self) -> bool:
+        """Whether the luck of the deals and of known chances was taken out of its figures."""
+        return self._background.luck_adjusted
+
+    @property
     def warnings(self) -> list[str]:
-        """What was warned of before the games, such as a policy trained under other rules."""
+        """What was warned of, such as a policy trained under other rules."""
         return self._background.warnings
 
     @property
@@ -88,7 +109,7 @@ class Report(ABC):
         if self.interrupted:
             cautions.append(f"Interrupted. These are the {self.games:,} games that had finished.")
         if failure := self._background.failure:
-            cautions.append(failure)
+            cautions.append(failure.message)
         if truncated := self._background.truncated:
             cautions.append(f"{truncated:,} games were cut short, and ranked as they stood.")
         return cautions
@@ -114,7 +135,8 @@ class Report(ABC):
             "kind": self._kind,
             **self.provenance,
             "interrupted": self.interrupted,
-            "failure": background.failure,
+            "failure": background.failure and background.failure._asdict(),
+            "luck_adjusted": self.luck_adjusted,
             "total_games": self.games,
             "truncated_games": background.truncated,
             "warnings": self.warnings,

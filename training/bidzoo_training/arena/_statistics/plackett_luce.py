@@ -68,11 +68,14 @@ def bootstrap_ratings(
     rating and an interval that is not a point.
     """
     groups, imagined = len(grouped_counts), 1 / orders.num_players
-    best = orders.fit(grouped_counts.sum(axis=0, keepdims=True) + imagined)
+    # With luck taken out, the count of an order that hardly ever comes can be below 0.
+    best = orders.fit(grouped_counts.sum(axis=0, keepdims=True).clip(0) + imagined)
     resampled = []
     for _ in range(4):  # In parts, to bound the memory.
         draws = rng.multinomial(groups, np.full(groups, 1 / groups), RESAMPLES // 4)
-        counts = draws @ grouped_counts + rng.gamma(imagined, size=(len(draws), orders.count))
+        counts = (draws @ grouped_counts).clip(0) + rng.gamma(
+            imagined, size=(len(draws), orders.count)
+        )
         resampled.append(orders.fit(counts, start=best))
     # Resampling few deals understates their spread, as a normal interval does beside Student's.
     widening = student(groups) / student(10**9) * (groups / max(groups - 1, 1)) ** 0.5

@@ -51,15 +51,17 @@ class Sample:
     """How many deals gave each value. Games have few outcomes, so this stays small."""
 
     counts: Counter[float] = field(default_factory=Counter)
+    adjusted: bool = False
+    """Whether luck was taken out. A value may then lie beyond the limits that hold for the mean."""
 
     @classmethod
-    def of(cls, values: Any) -> Self:
+    def of(cls, values: Any, *, adjusted: bool = False) -> Self:
         # Rounded, so that the order in which shares were added up makes no new value.
         distinct, counts = np.unique(np.round(values, 12), return_counts=True)
-        return cls(Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True))))
+        return cls(Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True))), adjusted)
 
     def __add__(self, other: "Sample") -> "Sample":
-        return Sample(self.counts + other.counts)
+        return Sample(self.counts + other.counts, self.adjusted or other.adjusted)
 
     @cached_property
     def _columns(self) -> NDArray[np.float64]:
@@ -79,6 +81,9 @@ class Sample:
         values, counts = self._columns
         return float(((values - self.mean) ** 2 * counts).sum() / max(self.size - 1, 1))
 
+    def mean_within(self, low: float = 0, high: float = 1) -> float:
+        return float(min(max(self.mean, low), high))
+
     def interval(
         self,
         low: float = 0,
@@ -88,28 +93,43 @@ class Sample:
         sequential: bool = False,
     ) -> Interval:
         """For values that lie from `low` to `high`. A `sequential` one holds at any stop."""
-        values, counts = self._columns
-        shares = np.clip((values - low) / (high - low), 0, 1)
-        bets = _Bets(counts, error_rate, sequential)
-        below, above = bets.lower_bound(shares), bets.lower_bound(1 - shares)
-        return Interval(_tidy(low + (high - low) * below), _tidy(high - (high - low) * above))
+        shares, least, most = self._shares(low, high)
+        bets = _Bets(self._columns[1], error_rate, sequential)
+        below = least + (most - least) * bets.lower_bound(shares)
+        above = most - (most - least) * bets.lower_bound(1 - shares)
+        return Interval(*(_tidy(min(max(end, low), high)) for end in (below, above)))
 
     def side_of(
         self, share: float, *, error_rate: float = ERROR_RATE, sequential: bool = False
     ) -> int:
         """1 if the whole interval lies above `share`, -1 if below, and else 0."""
-        values, counts = self._columns
-        bets = _Bets(counts, error_rate, sequential)
-        return (bets.surplus(share, values) > 0) - (bets.surplus(1 - share, 1 - values) > 0)
+        shares, least, most = self._shares(0, 1)
+        bets, mean = (
+            _Bets(self._columns[1], error_rate, sequential),
+            (share - least) / (most - least),
+        )
+        return (bets.surplus(mean, shares) > 0) - (bets.surplus(1 - mean, 1 - shares) > 0)
+
+    def _shares(self, low: float, high: float) -> tuple[NDArray[np.float64], float, float]:
+        """The values on a scale from 0 to 1, and the limits that these stand for."""
+        if self.adjusted:
+            least, most = self._nearby()
+            low, high = min(low, least), max(high, most)
+        return np.clip((self._columns[0] - low) / (high - low), 0, 1), low, high
+
+    def _nearby(self) -> tuple[float, float]:
+        beyond = student(self.size) * self.variance**0.5
+        return min(self.counts) - beyond, max(self.counts) + beyond
 
     def estimate(self, low: float = 0, high: float = 1) -> Estimate:
-        return Estimate(self.mean, self.interval(low, high))
+        return Estimate(self.mean_within(low, high), self.interval(low, high))
 
     def estimate_nearby(self, low: float, high: float) -> Estimate:
         """For values that keep far from one limit, so that those not yet seen lie near the rest."""
         if len(self.counts) > 1:
-            beyond = student(self.size) * self.variance**0.5
-            low, high = max(low, min(self.counts) - beyond), min(high, max(self.counts) + beyond)
+            least, most = self._nearby()
+            if least < high and most > low:
+                low, high = max(low, least), min(high, most)
         return self.estimate(low, high)
 
     def estimate_within(self, limit: float) -> Estimate:

@@ -1,5 +1,6 @@
 """How one policy did: its samples, and the figures that are read from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,7 +32,7 @@ class Samples:
         )
 
 
-def added(these: tuple[Any, ...], those: tuple[Any, ...]) -> tuple[Any, ...]:
+def added(these: tuple[Any, ...], those: Sequence[Any]) -> tuple[Any, ...]:
     return tuple(this + that for this, that in zip(these, those, strict=True))
 
 
@@ -46,7 +47,7 @@ class Standing:
         self.fair_share = 1 / self.num_players
         self.deals = samples.margin.size
         self.games = self.deals * self.num_players
-        self.win_share = samples.wins.mean
+        self.win_share = samples.wins.mean_within()
         self._samples, self._most_score, self._sequential = samples, most_score, sequential
 
     def __repr__(self) -> str:
@@ -110,3 +111,9 @@ class Matchup(Standing):
 
     def _who(self) -> dict[str, str]:
         return {"alone": self.alone, "field": self.field}
+
+
+def cross_play(names: Sequence[str], matchups: Sequence[Matchup]) -> list[list[float | None]]:
+    """The win share of the row's policy alone among the column's, where the two have met."""
+    shares = {(each.alone, each.field): each.win_share for each in matchups}
+    return [[shares.get((alone, field)) for field in names] for alone in names]

@@ -12,7 +12,7 @@ from bidzoo_training.arena._statistics.samples import ERROR_RATE, Sample
 STRONGER, WEAKER = "stronger", "weaker"
 UNDECIDED, DEPENDS = "undecided", "depends on the table"
 
-_POWER = 0.8
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -97,15 +97,13 @@ def _at_one_count(
 ) -> Verdict:
     outcome = outcome_of(leans)
     if outcome == DEPENDS:
-        amount = "more" if leans[0] > 0 else "less"
-        reason = f"each wins {amount} than its fair share when alone among the other"
-        return Verdict(outcome, f"It depends on the table: {reason}.")
+        return Verdict(outcome, f"It depends on the table: {each_alone(more=leans[0] > 0)}.")
     if outcome != UNDECIDED:
         return Verdict(outcome, f"{first} is {outcome} than {second}.")
     if not (duel.first and duel.second):
         return Verdict(outcome, "Undecided: both directions have yet to be played.")
     needs = [
-        _games_needed(wins, duel.num_players, error_rate, _POWER ** (1 / leans.count(0)))
+        _games_needed(wins, duel.num_players, error_rate, POWER ** (1 / leans.count(0)))
         for wins, lean in zip((duel.first, duel.second), leans, strict=True)
         if not lean
     ]
@@ -120,6 +118,10 @@ def _at_one_count(
         text = f"Undecided: neither {first} nor {second} is clearly off its fair share."
     ending = _forecast(needed) or " A share is exactly fair so far, which gives no forecast."
     return Verdict(outcome, text + ending, needed)
+
+
+def each_alone(*, more: bool) -> str:
+    return f"each wins {'more' if more else 'less'} than its fair share when alone among the other"
 
 
 def _games_needed(wins: Sample, num_players: int, error_rate: float, power: float) -> int:

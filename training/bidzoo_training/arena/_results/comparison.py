@@ -1,0 +1,69 @@
+"""The result of comparing settings across their seeds."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from bidzoo.kit import listed
+from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._statistics.seeds import Contrast, Curve, SeedVerdict
+from bidzoo_training.arena._statistics.standings import Matchup, cross_play
+
+
+class Setting(NamedTuple):
+    """One way to train, with a run for each seed."""
+
+    name: str
+    folder: str
+    runs: list[str]
+    """The names of the runs' policies."""
+    curves: dict[str, Curve]
+    """The learning curve against `"steps"` and against `"seconds"`, if the runs have metrics."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"curves": {x: curve._asdict() for x, curve in self.curves.items()}}
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Report):
+    """The result of `compare`."""
+
+    _kind = "comparison"
+
+    settings: list[Setting]
+    verdict: SeedVerdict
+    """On the first setting, beside all the others."""
+    contrasts: list[Contrast]
+    """One for each pair of settings."""
+    matchups: list[Matchup]
+
+    @property
+    def runs(self) -> list[str]:
+        return [run for setting in self.settings for run in setting.runs]
+
+    @property
+    def cross_play(self) -> list[list[float | None]]:
+        """The win share of the row's run alone among the column's, in the order of `runs`."""
+        return cross_play(self.runs, self.matchups)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {setting.name: setting.name for setting in self.settings}
+
+    @property
+    def title(self) -> str:
+        names, count = listed(self.labels, "and"), self.matchups[0].num_players
+        return f"{self._background.game.title}: {names} across seeds, with {count} players"
+
+    @property
+    def conclusion(self) -> list[str]:
+        verdicts = [self.verdict, *(each.verdict for each in self.contrasts)]
+        return list(dict.fromkeys(verdict.text for verdict in verdicts))
+
+    def _findings(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict.to_json(),
+            "settings": [setting.to_json() for setting in self.settings],
+            "contrasts": [each.to_json() for each in self.contrasts],
+            "cross_play": {"policies": self.runs, "win_shares": self.cross_play},
+            "matchups": [matchup.to_json() for matchup in self.matchups],
+        }

@@ -1,0 +1,170 @@
+"""Two settings across their seeds. The seed is the unit, since a reader would draw others."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval, scipy
+from bidzoo_training.arena._statistics.verdict import (
+    DEPENDS,
+    POWER,
+    STRONGER,
+    UNDECIDED,
+    WEAKER,
+    Verdict,
+    each_alone,
+)
+
+FEWEST_SEEDS = 3
+"""With two, a setting that fails now and then would too often be told apart from itself."""
+
+_MOST_FORECAST = 1_000
+
+
+@dataclass(frozen=True)
+class SeedVerdict(Verdict):
+    """What the seeds say of the first setting."""
+
+    seeds_needed: int | None = None
+    """If undecided: about how many seeds of each setting would decide it, if the lead is real."""
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"seeds_needed": self.seeds_needed}
+
+
+class Contrast(NamedTuple):
+    """Two settings, over all pairs of their seeds. The figures are `None` until all have met."""
+
+    first: str
+    second: str
+    verdict: SeedVerdict
+    lead: Estimate | None = None
+    """`first_alone` less `second_alone`."""
+    first_alone: Estimate | None = None
+    """The win share of a seed of the first setting, alone among a seed of the second."""
+    second_alone: Estimate | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        parts = self._asdict().items()
+        return {name: part.to_json() if hasattr(part, "to_json") else part for name, part in parts}
+
+
+class Curve(NamedTuple):
+    """The seeds' mean win share in training, and its 95% band. One seed's band has no width."""
+
+    at: list[float]
+    mean: list[float]
+    low: list[float]
+    high: list[float]
+
+
+def over_seeds(
+    cells: Any, low: float = 0, high: float = 1, error_rate: float = ERROR_RATE
+) -> Estimate:
+    """The mean of `cells[seed, other setting's seed]`, which lie from `low` to `high`.
+
+    Its error comes from the spread of the rows' means and of the columns' means, which each hold
+    the noise of the games too. The interval is the wider of Student's and Welch's.
+    """
+    mean, sizes = float(cells.mean()), np.array(cells.shape)
+    if sizes.min() < 2 or not (spreads := _spreads(cells)).any():
+        return Estimate(mean, Interval(low, high))
+    errors, freedoms = spreads / sizes, sizes - 1
+    pooled = np.average(spreads, weights=freedoms) * (1 / sizes).sum()
+    welch_freedom = errors.sum() ** 2 / (errors**2 / freedoms).sum()
+    reaches = _t(np.array([freedoms.sum(), welch_freedom]), 1 - error_rate / 2)
+    reach = float((reaches * np.sqrt([pooled, errors.sum()])).max())
+    return Estimate(mean, Interval(max(mean - reach, low), min(mean + reach, high)))
+
+
+def contrast(
+    first: str, second: str, there: Any, back: Any, fair: float, error_rate: float = ERROR_RATE
+) -> Contrast:
+    """`there` and `back` are the win shares of the first and second alone, by their seeds.
+
+    Even between seeds of one setting, a lone outsider need not get the `fair` share. So a verdict
+    rests on the lead, whose mean is then zero.
+    """
+    leads = there - back
+    if np.isnan(leads).any():
+        return Contrast(first, second, SeedVerdict(UNDECIDED, "Undecided: not all seeds have met."))
+    side = _side(over_seeds(leads, -1, 1, error_rate), 0) if min(leads.shape) >= FEWEST_SEEDS else 0
+    sides = {_side(over_seeds(each, 0, 1, error_rate), fair) for each in (there, back)}
+    if not side:
+        verdict = _undecided(first, second, leads, error_rate)
+    elif sides in ({1}, {-1}):
+        reason = each_alone(more=1 in sides)
+        verdict = SeedVerdict(
+            DEPENDS, f"For {first} and {second} it depends on the table: {reason}."
+        )
+    else:
+        outcome = STRONGER if side > 0 else WEAKER
+        verdict = SeedVerdict(outcome, f"{first} is {outcome} than {second}, across their seeds.")
+    return Contrast(
+        first, second, verdict, over_seeds(leads, -1, 1), over_seeds(there), over_seeds(back)
+    )
+
+
+def overall(contrasts: list[Contrast]) -> SeedVerdict:
+    """On the first setting, beside all the others."""
+    name = contrasts[0].first
+    own = [each.verdict for each in contrasts if each.first == name]
+    if len(own) == 1:
+        return own[0]
+    outcomes = {each.outcome for each in own}
+    if outcomes in ({STRONGER}, {WEAKER}):
+        return SeedVerdict(own[0].outcome, f"{name} is {own[0].outcome} than every other setting.")
+    needs = [each.seeds_needed or 0 for each in own if each.outcome == UNDECIDED]
+    text = f"{name} is not clearly the strongest setting, nor the weakest."
+    outcome = DEPENDS if DEPENDS in outcomes else UNDECIDED
+    return SeedVerdict(outcome, text, seeds_needed=max(needs) if needs and all(needs) else None)
+
+
+def curve_of(runs: list[NDArray[np.float64]], points: int = 41) -> Curve:
+    """From each run's rows of a time and a win share, over the times that all runs span."""
+    start, end = max(run[0, 0] for run in runs), min(run[-1, 0] for run in runs)
+    at = np.unique(np.linspace(start, max(start, end), points))
+    shares = np.array([np.interp(at, *run.T) for run in runs])
+    mean, count = shares.mean(axis=0), len(runs)
+    reach = (
+        _t(count - 1, 1 - ERROR_RATE / 2) * shares.std(axis=0, ddof=1) / count**0.5
+        if count > 1
+        else 0
+    )
+    return Curve(
+        *(
+            each.tolist()
+            for each in (at, mean, (mean - reach).clip(0, 1), (mean + reach).clip(0, 1))
+        )
+    )
+
+
+def _undecided(first: str, second: str, leads: Any, error_rate: float) -> SeedVerdict:
+    (mine, theirs), fewest = leads.shape, min(leads.shape)
+    text = f"Undecided: {first} and {second}, with {mine} and {theirs} seeds, "
+    text += "have too few for a verdict." if fewest < FEWEST_SEEDS else "do not clearly differ."
+    if fewest == 1:
+        text += f" Train at least {FEWEST_SEEDS} of each, whose spread will tell how many would do."
+        return SeedVerdict(UNDECIDED, text, seeds_needed=FEWEST_SEEDS)
+    counts = np.arange(max(fewest + 1, FEWEST_SEEDS), _MOST_FORECAST)
+    reaches = _t(2 * counts - 2, 1 - error_rate / 2) + _t(2 * counts - 2, POWER)
+    enough = counts[reaches * np.sqrt(_spreads(leads).sum() / counts) < abs(leads.mean())]
+    if not len(enough):
+        return SeedVerdict(UNDECIDED, f"{text} The lead seen is too small to forecast from.")
+    text += f" If the lead seen is real, about {enough[0]} seeds of each would decide it."
+    return SeedVerdict(UNDECIDED, text, seeds_needed=int(enough[0]))
+
+
+def _spreads(cells: Any) -> NDArray[np.float64]:
+    """The variance among the first setting's seeds, and among the second's."""
+    return np.array([cells.mean(axis=axis).var(ddof=1) for axis in (1, 0)])
+
+
+def _side(estimate: Estimate, value: float) -> int:
+    return (estimate.interval.low > value) - (estimate.interval.high < value)
+
+
+def _t(freedom: Any, chance: float) -> Any:
+    return scipy().special.stdtrit(freedom, chance)
