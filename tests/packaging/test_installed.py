@@ -9,9 +9,13 @@ import sys
 import venv
 from pathlib import Path
 
+import numpy as np
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+import bidzoo
+from bidzoo_training import NetworkPolicy
 
 ROOT = Path(__file__).parents[2]
 NOT_SOURCE = (".git", ".venv*", ".*_cache", ".hypothesis", "__pycache__", "build", "dist", "runs")
@@ -36,6 +40,33 @@ for game in ("for_sale", "flea_market"):
         env.step(policy.act(seen["observation"][None], seen["action_mask"][None], rng)[0])
     assert max(env.rewards.values()) > 0 and env.render().ndim == 3
     bidzoo.save_record(env.record(), f"{game}.json")
+"""
+
+TRAINED = ["champion", "champion-recall", "club", "novice"]
+ASK_THE_TRAINED_PLAYERS = f"""
+import gymnasium
+import numpy as np
+import bidzoo
+
+found = {{}}
+for game in ("for_sale", "flea_market"):
+    champion, rng = bidzoo.load_policy("champion", game), np.random.default_rng(0)
+    games = bidzoo.make_batch(game, 16, seed=0, observation="recall")
+    step, seen, masks = games.reset(), [], []
+    for _ in range(100):
+        seen.extend(step.observation.copy())
+        masks.extend(step.action_mask.copy())
+        step = games.step(champion.act(step.observation, step.action_mask, rng))
+    assert not games.illegal_actions
+    found[game + " seen"], found[game + " masks"] = seen, masks
+    for name in {TRAINED}:
+        found[game + " " + name] = bidzoo.load_policy(name, game).probabilities(seen, masks)
+np.savez("chances.npz", **found)
+
+env = gymnasium.make("bidzoo/ForSale-v0", opponents=["champion", "club", "novice"])
+seen, _ = env.reset(seed=0)
+while not (result := env.step(env.unwrapped.action_masks().argmax()))[2]:
+    pass
 """
 
 
@@ -124,6 +155,20 @@ def test_games_and_scripted_players_need_no_extra(from_wheel):
     assert "Final scores" in from_wheel.run("bidzoo", "replay", "flea_market.json").stdout
     from_wheel.run("bidzoo", "replay", "for_sale.json", "--gif", "game.gif")
     assert (from_wheel.folder / "game.gif").read_bytes().startswith(b"GIF89a")
+
+
+def test_trained_players_need_no_extra_and_play_as_they_do_in_pytorch(from_wheel):
+    from_wheel.run("python", "-c", ASK_THE_TRAINED_PLAYERS)
+    found = np.load(from_wheel.folder / "chances.npz")
+    for game in ("for_sale", "flea_market"):
+        for name in TRAINED:
+            policy = bidzoo.load_policy(name, game)
+            assert isinstance(policy, NetworkPolicy)
+            wanted = policy.probabilities(found[f"{game} seen"], found[f"{game} masks"])
+            np.testing.assert_allclose(found[f"{game} {name}"], wanted, rtol=0, atol=1e-5)
+    assert "game: for_sale" in from_wheel.run("bidzoo", "info", "club-recall").stdout
+    search = "import bidzoo; bidzoo.load_policy('champion-search', 'for_sale')"
+    assert from_wheel.run("python", "-c", search, status=1).stderr.endswith('".[train]"\n')
 
 
 @pytest.mark.parametrize(

@@ -8,15 +8,14 @@ from bidzoo.extras import needs_extra
 if TYPE_CHECKING:
     from bidzoo_training.algorithms import Algorithm, register_algorithm
     from bidzoo_training.networks import (
-        CheckpointInfo,
         NetworkPolicy,
         RecurrentPolicy,
         Spec,
-        checkpoint_info,
         load_network_policy,
         register_network,
     )
     from bidzoo_training.planning import Exploit, SearchPolicy, exploit
+    from bidzoo_training.portable import CheckpointInfo, checkpoint_info
     from bidzoo_training.recipes import Recipe, load_recipe
     from bidzoo_training.runs import Round, SeedRun, TrainResult, seeds_in, train, train_seeds
     from bidzoo_training.selfplay import Learner, Progress, register_reward
@@ -31,10 +30,10 @@ __all__ = [
 _MODULES = {
     "algorithms": ("Algorithm", "register_algorithm"),
     "networks": (
-        "CheckpointInfo", "NetworkPolicy", "RecurrentPolicy", "Spec", "checkpoint_info",
-        "load_network_policy", "register_network",
+        "NetworkPolicy", "RecurrentPolicy", "Spec", "load_network_policy", "register_network",
     ),
     "planning": ("Exploit", "SearchPolicy", "exploit"),
+    "portable": ("CheckpointInfo", "checkpoint_info"),
     "recipes": ("Recipe", "load_recipe"),
     "runs": ("Round", "SeedRun", "TrainResult", "seeds_in", "train", "train_seeds"),
     "selfplay": ("Learner", "Progress", "register_reward"),

@@ -1,14 +1,11 @@
-"""Adds trained players to `bidzoo.load_policy`. PyTorch is imported only when one is loaded."""
+"""Adds trained players to `bidzoo.load_policy`. Without PyTorch, most play in NumPy."""
 
-import re
 from typing import Any
 
-from bidzoo import Policy
+from bidzoo import MissingExtraError, Policy
 from bidzoo.extras import needs_extra
-from bidzoo.kit import Game
+from bidzoo.kit import Game, shown
 from bidzoo_training import bundled
-
-_SUFFIX = re.compile(r"-(?:recall|(?P<search>search)(?:@(?P<rollouts>\d{1,9}))?)$", re.IGNORECASE)
 
 
 def names(game: Game) -> list[str]:
@@ -22,16 +19,22 @@ def names(game: Game) -> list[str]:
 
 def load(source: str, game: Game) -> Policy | None:
     """A shipped name or a checkpoint's path, perhaps with `-recall`, `-search` or `-search@N`."""
-    suffix = _SUFFIX.search(source.rstrip())
-    base = source[: suffix.start()] if suffix else source
+    base, suffix = bundled.split_suffix(source)
     shipped = bundled.checkpoints(game.name).get(base.strip().lower())
     if not shipped and not base.strip().lower().endswith(".safetensors"):
         return None
-    with needs_extra("train", "A trained player"):
-        from bidzoo_training.networks import load_network_policy
-        from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy
-
     name, observation = source.strip().lower() if shipped else source, "recall" if suffix else None
+    try:
+        with needs_extra("train", f"The player {shown(name)}"):
+            from bidzoo_training.networks import load_network_policy
+            from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy
+    except MissingExtraError:
+        from bidzoo_training.portable import NumpyPolicy, checkpoint_info
+
+        if (suffix and suffix["search"]) or not checkpoint_info(shipped or base).is_portable:
+            raise
+        return NumpyPolicy(shipped or base, game, name=name, observation=observation)
+
     policy: Any = load_network_policy(shipped or base, game, name=name, observation=observation)
     if suffix and suffix["search"]:
         return SearchPolicy(policy, int(suffix["rollouts"] or DEFAULT_ROLLOUTS), name=name)

@@ -1,10 +1,12 @@
 """Finds the checkpoints and recipes that come with bidzoo. It needs no extra."""
 
+import re
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds both folders inside the package, and a checkout at its top.
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent.parent
+_SUFFIX = re.compile(r"-(?:recall|(?P<search>search)(?:@(?P<rollouts>\d{1,9}))?)$", re.IGNORECASE)
 
 
 def recipes() -> dict[str, Path]:
@@ -16,3 +18,9 @@ def checkpoints(game: str) -> dict[str, Path]:
     """Each shipped checkpoint of this game by name, such as `champion`."""
     paths = sorted((_ROOT / "checkpoints" / game).glob("*.safetensors"))
     return {path.stem: path for path in paths}
+
+
+def split_suffix(source: str) -> tuple[str, re.Match[str] | None]:
+    """A player's name or path, and any `-recall`, `-search` or `-search@N` that follows it."""
+    suffix = _SUFFIX.search(source.rstrip())
+    return source[: suffix.start()] if suffix else source, suffix

@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    name, given = args.checkpoint.lower(), Path(args.checkpoint)
-    name = "champion" if name in ("champion-recall", "champion-search") else name
+    base, _ = bundled.split_suffix(args.checkpoint)
+    name, given = base.lower(), Path(args.checkpoint if Path(args.checkpoint).exists() else base)
     shipped = [bundled.checkpoints(game).get(name) for game in bidzoo.list_games()]
     own = given / "policy.safetensors" if given.is_dir() else given
     for path in [path for path in shipped if path] or [own]:

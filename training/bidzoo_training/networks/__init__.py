@@ -3,23 +3,12 @@
 from bidzoo_training.networks._adapting import adapted
 from bidzoo_training.networks._checkpoints import (
     Checkpoint,
-    CheckpointInfo,
-    checkpoint_info,
     load_checkpoint,
     network_from,
     save_checkpoint,
 )
-from bidzoo_training.networks._encoder import (
-    ILLEGAL,
-    Encoder,
-    Spec,
-    encoder_for,
-    sample,
-    sampled_actions,
-)
 from bidzoo_training.networks._modules import Gru, Mlp
 from bidzoo_training.networks._network import (
-    Architecture,
     Network,
     new_network,
     register_network,
@@ -33,6 +22,17 @@ from bidzoo_training.networks._policy import (
     policy_for,
 )
 from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
+from bidzoo_training.portable import (
+    ILLEGAL,
+    Architecture,
+    CheckpointInfo,
+    Encoder,
+    Spec,
+    checkpoint_info,
+    encoder_for,
+    sample,
+    sampled_actions,
+)
 
 __all__ = [
     "ILLEGAL",

@@ -4,41 +4,17 @@ import subprocess
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Json, ValidationError
 from torch import Tensor
 
 import bidzoo
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
-from bidzoo_training.networks._network import Architecture, Network, new_network
+from bidzoo_training.networks._network import Network, new_network
 from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
-
-
-class CheckpointInfo(BaseModel):
-    """A checkpoint's metadata."""
-
-    model_config = ConfigDict(frozen=True)
-
-    format_version: int
-    bidzoo_version: str
-    game: str
-    environment_version: int
-    rules: Json[list[dict[str, Any]]]
-    """Each set of game options that it was trained under, with the player count."""
-    observation: Literal["table", "recall"]
-    """What it plays from, unless told otherwise."""
-    architecture: Json[Architecture]
-    recipe: Json[dict[str, Any]]
-    seed: int
-    steps: int
-    """The decisions that it was trained on."""
-    seconds: float
-    commit: str
-    extra: Json[dict[str, Any]] = {}
-    """What a player that is more than one network says of its other parts."""
+from bidzoo_training.portable import Architecture, CheckpointInfo, checked_info
 
 
 class Checkpoint(NamedTuple):
@@ -72,22 +48,10 @@ def save_checkpoint(
     write_tensors(path, network.state_dict() | flattened(groups or {}), metadata)
 
 
-def checkpoint_info(path: PathLike) -> CheckpointInfo:
-    """What a checkpoint says about itself."""
-    return _checked_info(path, read_tensors(path)[1])
-
-
 def load_checkpoint(path: PathLike, game: Game) -> Checkpoint:
     """Reads the file at `path`, which must be a checkpoint for `game`."""
     tensors, metadata = read_tensors(path)
-    info = _checked_info(path, metadata)
-    if info.game != game.name:
-        raise BidzooError(f"{path} is a checkpoint for {info.game}, not for {game.name}.")
-    if info.environment_version != game.version:
-        raise BidzooError(
-            f"{path} was trained on {game.name}_v{info.environment_version}, "
-            f"and this bidzoo has {game.name}_v{game.version}."
-        )
+    info = checked_info(path, metadata, game)
     groups = grouped(tensors)
     return Checkpoint(network_from(game, info.architecture, groups.pop("", {}), path), info, groups)
 
@@ -110,17 +74,6 @@ def network_from(
     if not all(weight.isfinite().all() for weight in network.module.parameters()):
         raise BidzooError(f"{path} is damaged: some of its weights are not finite.")
     return network
-
-
-def _checked_info(path: PathLike, metadata: dict[str, str]) -> CheckpointInfo:
-    try:
-        return CheckpointInfo.model_validate(metadata)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise BidzooError(
-            f'{path} is not a policy checkpoint: "{where}" in its metadata: {first["msg"].lower()}.'
-        ) from None
 
 
 @cache

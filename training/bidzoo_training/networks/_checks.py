@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown, whole_number
-from bidzoo_training.networks._encoder import Encoder
+from bidzoo_training.portable import Encoder
 
 
 def check_module(name: str, module: nn.Module, encoder: Encoder) -> None:

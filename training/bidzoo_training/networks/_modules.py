@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from bidzoo_training.networks._encoder import Spec
+from bidzoo_training.portable import Spec
 
 
 class Mlp(nn.Module):

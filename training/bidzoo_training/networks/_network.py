@@ -3,17 +3,16 @@
 import copy
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import torch
-from pydantic import BaseModel, ConfigDict, Field
 from torch import Tensor, nn
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
 from bidzoo_training.networks._checks import check_module
-from bidzoo_training.networks._encoder import Encoder, encoder_for
 from bidzoo_training.networks._modules import Gru, Mlp
+from bidzoo_training.portable import Architecture, Encoder
 from bidzoo_training.registry import Maker, Registry
 
 _NETWORKS = Registry("network", {"mlp": Mlp, "gru": Gru})
@@ -30,25 +29,6 @@ def register_network(name: str) -> Callable[[Maker], Maker]:
     memory, `(N, memory_size)`, which is zero at their first turn, and returns their next one.
     """
     return _NETWORKS.register(name)
-
-
-class Architecture(BaseModel):
-    """All that it takes to rebuild a network around a checkpoint's weights."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    encoding: int
-    """The version of the game's encoding, or 0 for the raw observation and actions."""
-    observation: Literal["table", "recall", "both"]
-    width: int | None = Field(None, ge=1, le=4096)
-    """This and the next two are the options of the shipped networks."""
-    depth: int | None = Field(None, ge=1, le=16)
-    critic_width: int | None = Field(None, ge=1, le=4096)
-    network: str = "mlp"
-    network_options: dict[str, Any] = {}
-    every_action: bool = False
-    """Whether there is also a move for each action that the encoding's moves leave out."""
-    critic_sees_all: bool = True
 
 
 class Network:
@@ -116,8 +96,7 @@ def new_network(game: Game, architecture: Architecture, seed: int | None = None)
 
     `seed` decides its first weights. Leave it out if they are about to be replaced.
     """
-    name, with_recall = architecture.network, architecture.observation != "table"
-    encoder = encoder_for(game, architecture.encoding, with_recall, architecture.every_action)
+    name, encoder = architecture.network, architecture.encoder(game)
     sizes = architecture.model_dump(include={"width", "depth", "critic_width"}, exclude_none=True)
     with seeded(seed or 0):
         module = _NETWORKS.make(name, encoder.spec, sizes | architecture.network_options)

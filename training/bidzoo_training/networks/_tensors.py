@@ -2,18 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, write_atomically
-
-FORMAT_VERSION = 1
-MAX_BYTES = 2**32
+from bidzoo_training.portable import FORMAT_VERSION, opened
 
 
 def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str, Any]) -> None:
@@ -30,24 +25,8 @@ def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str
 
 def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
     """Reads what `write_tensors` wrote."""
-    if not Path(path).is_file():
-        raise BidzooError(f"There is no checkpoint file {path}.")
-    if Path(path).stat().st_size > MAX_BYTES:
-        raise BidzooError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GB.")
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            version = metadata.get("format_version", "")
-            if not version.isdecimal():
-                raise BidzooError(f"{path} is a safetensors file, but not one of bidzoo's.")
-            if version != str(FORMAT_VERSION):
-                raise BidzooError(
-                    f"{path} has format version {version[:20]}, and this bidzoo reads "
-                    f"{FORMAT_VERSION}. Upgrade bidzoo."
-                )
-            return {name: file.get_tensor(name).clone() for name in file.keys()}, metadata  # noqa: SIM118
-    except (safetensors.SafetensorError, OSError) as error:
-        raise BidzooError(f"{path} is cut off, or is not a checkpoint ({error}).") from None
+    with opened(path, "pt") as file:
+        return {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata()  # noqa: SIM118
 
 
 def flattened(groups: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:

@@ -1,0 +1,121 @@
+"""What a checkpoint says about itself, and opening its file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import safetensors
+from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
+
+from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike
+from bidzoo.kit import Game
+from bidzoo_training.portable._encoder import Encoder, encoder_for
+
+FORMAT_VERSION = 1
+MAX_BYTES = 2**32
+
+
+class Architecture(BaseModel):
+    """All that it takes to rebuild a network around a checkpoint's weights."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    encoding: int
+    """The version of the game's encoding, or 0 for the raw observation and actions."""
+    observation: Literal["table", "recall", "both"]
+    width: int | None = Field(None, ge=1, le=4096)
+    """This and the next two are the options of the shipped networks."""
+    depth: int | None = Field(None, ge=1, le=16)
+    critic_width: int | None = Field(None, ge=1, le=4096)
+    network: str = "mlp"
+    network_options: dict[str, Any] = {}
+    every_action: bool = False
+    """Whether there is also a move for each action that the encoding's moves leave out."""
+    critic_sees_all: bool = True
+
+    def encoder(self, game: Game) -> Encoder:
+        """What feeds such a network in `game`."""
+        return encoder_for(game, self.encoding, self.observation != "table", self.every_action)
+
+
+class CheckpointInfo(BaseModel):
+    """A checkpoint's metadata."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format_version: int
+    bidzoo_version: str
+    game: str
+    environment_version: int
+    rules: Json[list[dict[str, Any]]]
+    """Each set of game options that it was trained under, with the player count."""
+    observation: Literal["table", "recall"]
+    """What it plays from, unless told otherwise."""
+    architecture: Json[Architecture]
+    recipe: Json[dict[str, Any]]
+    seed: int
+    steps: int
+    """The decisions that it was trained on."""
+    seconds: float
+    commit: str
+    extra: Json[dict[str, Any]] = {}
+    """What a player that is more than one network says of its other parts."""
+
+    @property
+    def is_portable(self) -> bool:
+        """Whether it can play without PyTorch."""
+        return self.architecture.network == "mlp" and not self.extra
+
+
+@contextmanager
+def opened(path: PathLike, framework: Literal["pt", "numpy"]) -> Iterator[Any]:
+    """One of bidzoo's safetensors files, which gives its tensors as those of `framework`."""
+    if not Path(path).is_file():
+        raise BidzooError(f"There is no checkpoint file {path}.")
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise BidzooError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GB.")
+    try:
+        with safetensors.safe_open(path, framework) as file:
+            version = (file.metadata() or {}).get("format_version", "")
+            if not version.isdecimal():
+                raise BidzooError(f"{path} is a safetensors file, but not one of bidzoo's.")
+            if version != str(FORMAT_VERSION):
+                raise BidzooError(
+                    f"{path} has format version {version[:20]}, and this bidzoo reads "
+                    f"{FORMAT_VERSION}. Upgrade bidzoo."
+                )
+            yield file
+    except (safetensors.SafetensorError, OSError) as error:
+        raise BidzooError(f"{path} is cut off, or is not a checkpoint ({error}).") from None
+
+
+def checkpoint_info(path: PathLike) -> CheckpointInfo:
+    """What the checkpoint at `path` says about itself."""
+    with opened(path, "numpy") as file:
+        return _parsed(path, file.metadata())
+
+
+def checked_info(path: PathLike, metadata: dict[str, str], game: Game) -> CheckpointInfo:
+    """The `metadata` of the file at `path`, which must be that of a checkpoint for `game`."""
+    info = _parsed(path, metadata)
+    if info.game != game.name:
+        raise BidzooError(f"{path} is a checkpoint for {info.game}, not for {game.name}.")
+    if info.environment_version != game.version:
+        raise BidzooError(
+            f"{path} was trained on {game.name}_v{info.environment_version}, "
+            f"and this bidzoo has {game.name}_v{game.version}."
+        )
+    return info
+
+
+def _parsed(path: PathLike, metadata: dict[str, str]) -> CheckpointInfo:
+    try:
+        return CheckpointInfo.model_validate(metadata)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise BidzooError(
+            f'{path} is not a policy checkpoint: "{where}" in its metadata: {first["msg"].lower()}.'
+        ) from None

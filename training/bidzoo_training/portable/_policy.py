@@ -1,0 +1,124 @@
+"""A network as a player, whatever computes its logits."""
+
+import dataclasses
+import json
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.engine import OBSERVATIONS
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, one_of
+from bidzoo.policies import checked_inputs, has_memory
+from bidzoo_training.portable._checkpoints import Architecture, CheckpointInfo
+from bidzoo_training.portable._encoder import ILLEGAL, sampled_actions
+
+
+class EncodedPolicy(ABC):
+    """Turns observations into features, and a network's logits into actions.
+
+    By default it has recall only if its `architecture` needs it.
+    """
+
+    thread_safe = True
+
+    def __init__(
+        self, game: Game, architecture: Architecture, observation: str | None, name: str,
+        path: Path | None, info: CheckpointInfo | None,
+    ) -> None:  # fmt: skip
+        needs_recall = architecture.observation == "recall"
+        usual = "recall" if needs_recall else "table"
+        self.observation = one_of("observation", observation or usual, OBSERVATIONS)
+        if self.observation == "table" and needs_recall:
+            raise BidzooError(f'{name} was trained with recall, so it cannot play from "table".')
+        self.name, self.path, self.info = name, path, info
+        self.steps = info.steps if info else 0
+        self._encoder = architecture.encoder(game)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} policy for {self._encoder.game.name}>"
+
+    def features(self, observations: Any) -> NDArray[np.float32]:
+        """What the network reads from each observation. Its `Spec` names the columns."""
+        seen, masks = self._checked(observations)
+        return self._read(seen, masks, np.arange(len(seen)))[0]
+
+    def rules_warning(self, options: Any) -> str | None:
+        """Says how these game options differ from all that it was trained under, if they do."""
+        if self.info is None or not self.info.rules:
+            return None
+        wanted = json.loads(json.dumps(dataclasses.asdict(options)))
+        differences = [
+            {key: known.get(key) for key in wanted if known.get(key) != wanted[key]}
+            for known in self.info.rules
+        ]
+        nearest = min(differences, key=lambda keys: ("num_players" in keys, len(keys)))
+        if not nearest:
+            return None
+        changes = ", ".join(f"{key}={value} (here {wanted[key]})" for key, value in nearest.items())
+        return f"{self.name} was trained under other rules, and may play worse here: {changes}."
+
+    def _checked(self, observations: Any, action_masks: Any = None) -> tuple[Any, Any]:
+        game = self._encoder.game
+        if action_masks is None:
+            action_masks = np.zeros((*np.shape(observations)[:1], len(game.actions)), np.int8)
+        return checked_inputs(game, self.observation, observations, action_masks)
+
+    def _read(self, seen: Any, masks: Any, chosen: Any) -> tuple[Any, Any]:
+        recall = self.observation == "recall"
+        return self._encoder.read_observations(seen, masks, chosen, recall=recall)
+
+    def _think(self, observations: Any, action_masks: Any, memory: Any = None) -> "Thought":
+        seen, masks = self._checked(observations, action_masks)
+        # Without memory, a forced move needs no thought.
+        chosen = np.flatnonzero(masks.sum(axis=1, dtype=np.int8) > (-1 if has_memory(self) else 1))
+        features, moves = self._read(seen, masks, chosen)
+        if not len(chosen):
+            return Thought(masks, chosen, moves.astype(np.float32), moves, memory)
+        logits, memory = self._play(features, memory)
+        return Thought(masks, chosen, logits, moves, memory)
+
+    @abstractmethod
+    def _play(self, features: NDArray[np.float32], memory: Any) -> tuple[Any, Any]:
+        """The logits, and the next memory if there is one."""
+
+
+class MemorylessPolicy(EncodedPolicy):
+    def act(
+        self, observations: Any, action_masks: Any, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        return self._think(observations, action_masks).actions(rng)
+
+    def probabilities(self, observations: Any, action_masks: Any) -> NDArray[np.float64]:
+        """The chance of each action, with a row for each observation."""
+        return self._think(observations, action_masks).probabilities()
+
+
+class Thought(NamedTuple):
+    """A network's answer for the `chosen` rows. In the others the first legal action is played."""
+
+    masks: NDArray[np.int8]
+    chosen: NDArray[np.int64]
+    logits: NDArray[np.float32]
+    moves: NDArray[np.int8]
+    memory: Any
+
+    def actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
+        actions, luck = self.masks.argmax(axis=1), rng.random(len(self.masks))[self.chosen]
+        actions[self.chosen] = sampled_actions(self.logits, self.moves, luck, actions[self.chosen])
+        return actions
+
+    def probabilities(self) -> NDArray[np.float64]:
+        rows, columns = np.nonzero(self.moves != ILLEGAL)
+        top = self.logits.max(axis=1, where=self.moves != ILLEGAL, initial=-np.inf)
+        weights = np.exp(self.logits[rows, columns].astype(np.float64) - top[rows])
+        # Added up, since several moves may stand for one action.
+        cells = self.chosen[rows] * self.masks.shape[1] + self.moves[rows, columns]
+        chances = np.zeros(self.masks.shape)
+        np.add.at(chances.reshape(-1), cells, weights)
+        forced = np.flatnonzero(~chances.any(axis=1))
+        chances[forced, self.masks[forced].argmax(axis=1)] = 1
+        return chances / chances.sum(axis=1, keepdims=True)
