@@ -13,6 +13,7 @@ from bidzoo import BidzooError
 from bidzoo.engine import Tables
 from bidzoo_training import checkpoint_info, load_network_policy
 from bidzoo_training.networks import encoder_for
+from bidzoo_training.portable import NumpyPolicy
 
 
 def edited(source, target, tensors=(), **changes):
@@ -126,3 +127,18 @@ def test_the_actor_trains_on_exactly_what_its_observation_gives_it(name, level):
         assert np.array_equal(moves, played[1])
         tables.play(rows, policy.act(seen, masks, rng))
         rows = np.flatnonzero(~tables.over)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"tensors": {"trunk.1.weight": np.zeros((32, 5), np.float32)}}, "do not fit"),
+        ({"tensors": {"trunk.0.bias": np.full(32, np.nan, np.float32)}}, "not finite"),
+        ({"extra": '{"another": "part"}'}, "needs PyTorch"),
+        ({"game": "flea_market"}, "not for for_sale"),
+    ],
+)
+def test_numpy_plays_no_checkpoint_that_it_would_get_wrong(change, message, finished_run, tmp_path):
+    path = edited(finished_run.checkpoint, tmp_path / "odd.safetensors", **change)
+    with pytest.raises(BidzooError, match=message):
+        NumpyPolicy(path, "for_sale")

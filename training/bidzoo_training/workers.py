@@ -13,7 +13,7 @@ import sys
 import threading
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from typing import IO, Any, Literal, NamedTuple
 
@@ -34,7 +34,9 @@ class News(NamedTuple):
     """What the job reported or returned, or the text of its warning or error."""
 
 
-def side_by_side(jobs: Mapping[Any, Job], limit: int, stop: threading.Event) -> Iterator[News]:
+def side_by_side(
+    jobs: Mapping[Any, Job], limit: int, stop: threading.Event
+) -> Generator[News, None, None]:
     """Runs at most `limit` of the `jobs` at a time, in order, and yields their news by their keys.
 
     Once `stop` is set, or the iterator is closed, those that run are asked to stop, and no more

@@ -26,7 +26,7 @@ class Origin(BaseModel):
             policy = load_policy(source, recipe.game)
             self.folder, self.digests[source] = os.getcwd(), _digest(source, policy)
             return policy
-        problems = []
+        problems: list[str] = []
         for folder in (self.folder, os.curdir):  # The second is for a project that has been moved.
             try:
                 with chdir(folder):

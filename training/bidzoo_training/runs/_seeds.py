@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -153,7 +153,7 @@ def _prepared(run: SeedRun, recipe: Recipe, origin: Origin, exists: bool) -> See
 
 def _training(
     runs: dict[int, SeedRun], recipes: Mapping[int, Recipe], jobs: int, callback: Any
-) -> Iterator[None]:
+) -> Generator[None, None, None]:
     """Keeps `runs` up to date, and yields after each change."""
     for run in runs.values():
         if run.error:
