@@ -39,13 +39,14 @@ EACH_SEAT = np.dtype([
 @rule
 def write(game: Record, shared: Record, seats: Any) -> int:
     n, cards_left = game.num_players, size(game.hand[0])
-    deviation = checks_to_come(game.check_deck | game.market, shared)
+    deviation = checks_to_come(int(np.int64(game.check_deck | game.market)), shared)
     held = total = 0
     for seat in range(n):
         held, total = held | game.hand[seat], total + score(game, seat)
     for seat in range(n):
         own = seats[seat]
-        rank_hand(game.hand[seat], held ^ game.hand[seat], own)
+        hand: Any = np.int64(game.hand[seat])
+        rank_hand(hand, held ^ hand, own)
         own.tie_break = tie_break(game, seat)
         own.lead = (score(game, seat) - total / n + 0.4 * own.tie_break) / 6
         # A property that beats all the rivals' earns about one deviation more than the mean.
