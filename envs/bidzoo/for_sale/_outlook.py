@@ -40,6 +40,7 @@ EACH_SEAT = np.dtype([
 def write(game: Record, shared: Record, seats: Any) -> int:
     n, cards_left = game.num_players, size(game.hand[0])
     deviation = checks_to_come(int(np.int64(game.check_deck | game.market)), shared)
+    doubt = 1.5 + 2.5 * np.sqrt(cards_left)  # About how far the sales to come can move a score.
     held = total = 0
     for seat in range(n):
         held, total = held | game.hand[seat], total + score(game, seat)
@@ -48,9 +49,9 @@ def write(game: Record, shared: Record, seats: Any) -> int:
         hand: Any = np.int64(game.hand[seat])
         rank_hand(hand, held ^ hand, own)
         own.tie_break = tie_break(game, seat)
-        own.lead = (score(game, seat) - total / n + 0.4 * own.tie_break) / 6
+        own.lead = (score(game, seat) - total / n + 0.4 * own.tie_break) / doubt
         # A property that beats all the rivals' earns about one deviation more than the mean.
-        own.forecast = own.lead + own.strength * deviation / 6
+        own.forecast = own.lead + own.strength * deviation / doubt
     return cards_left
 
 

@@ -1,0 +1,172 @@
+"""Learns values backwards from the end: each round's matrix is judged by those learnt before."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from bidzoo import Policy
+from bidzoo.engine import Tables, Turns
+from bidzoo.kit import Game
+from bidzoo.policies import Seating
+from bidzoo_training._muon import Muon
+from bidzoo_training.planning._budget import Budget
+from bidzoo_training.planning._matrix import copied
+from bidzoo_training.planning._plans import Planner
+from bidzoo_training.planning._players import play_open_turns
+
+# Random moves widen the positions to all that a matrix, or a rival's odd play, leads to.
+SECRET_NOISE, OPEN_NOISE = 0.5, 0.04
+SHARE_FOR_GAMES, SHARE_FOR_TARGETS = 0.15, 0.7
+MAX_PASSES = 12
+MAX_POSITIONS = 2_000_000
+MAX_VISITS, MAX_EPOCHS = 8, 24
+LEARNING_RATE, MUON_RATE = 0.003, 0.008
+import os
+_GAMES, _MINIBATCH = 1024, 512
+# What things cost, in the budget's steps, and how many steps to take between looks at it.
+_CELL, _PLAN, _STRIDE = 0.25, 10, 20_000
+
+
+class _Positions(NamedTuple):
+    """Moves that close a secret round, or lead into one. Each is kept unplayed, so that what
+    chance turns up after it can be drawn again and again."""
+
+    states: NDArray[np.void]
+    actions: NDArray[np.int64]
+    depths: NDArray[np.int64]
+    """How many more of them followed in the same game."""
+
+    def played(self, game: Game, chosen: Any, rng: np.random.Generator) -> Tables:
+        tables = copied(game, self.states, chosen)
+        tables.states["key"] = rng.bit_generator.random_raw(len(chosen))
+        tables.play(np.arange(len(chosen)), self.actions[chosen])
+        return tables
+
+
+def learn_values(
+    planner: Planner, open_policy: Policy, options: Sequence[Any], budget: Budget,
+    rng: np.random.Generator,
+) -> None:  # fmt: skip
+    """Trains the planner's values to foresee how its own plans end.
+
+    Args:
+        planner: Plays the secret rounds, by the values learnt so far.
+        open_policy: Makes the open moves, and half of the secret ones that lead to the positions.
+        options: The game's options, of which each game has one. All have the same player count.
+        budget: All of it may be spent.
+        rng: The source of all luck.
+    """
+    values, n = planner.values, options[0].num_players
+    positions = _positions(values.game, options, open_policy, budget, rng)
+    depths = positions.depths
+    passes = depths * MAX_PASSES // max(depths.max(initial=0) + 1, MAX_PASSES)
+    examples: dict[int, list[tuple[Any, Any]]] = {}
+    for number in (numbers := np.unique(passes)):
+        first, share = budget.spent, (1 - budget.spent) / (numbers >= number).sum()
+        own = rng.permutation(np.flatnonzero(passes == number))
+        end = first + SHARE_FOR_TARGETS * share
+        outcomes = _mean_outcomes(positions, own, planner, open_policy, budget, end, rng)
+        # With other luck than the outcomes had, so that the values learn to ignore it.
+        seen = positions.played(values.game, own[: len(outcomes)], rng)
+        features, places, stages = values.describe(seen, np.arange(len(outcomes)), planner.lone)
+        targets = np.take_along_axis(outcomes, places.argsort(axis=1), axis=1)
+        for stage in (fresh := np.unique(stages)).tolist():
+            known = examples.setdefault(stage, [])
+            known.append((features[stages == stage], targets[stages == stage]))
+            end = budget.spent + (first + share - budget.spent) / (fresh >= stage).sum()
+            columns = (torch.from_numpy(np.concatenate(each)) for each in zip(*known, strict=True))
+            _fit(values.network(n, stage), next(columns), next(columns), budget, end, rng)
+
+
+def _positions(
+    game: Game, options: Sequence[Any], policy: Policy, budget: Budget, rng: np.random.Generator
+) -> _Positions:
+    found: list[_Positions] = []
+    for _ in budget.until(SHARE_FOR_GAMES):
+        tables = Tables(game, _GAMES)
+        for each, rows in zip(options, np.array_split(range(_GAMES), len(options)), strict=True):
+            tables.start(rows, each, rng.bit_generator.random_raw(len(rows)))
+        found.append(_explore(tables, policy, budget, rng))
+        if sum(len(each.actions) for each in found) > MAX_POSITIONS:
+            break
+    return _Positions(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _explore(
+    tables: Tables, policy: Policy, budget: Budget, rng: np.random.Generator
+) -> _Positions:
+    players, moves = np.zeros((len(tables.states), tables.game.players[-1]), np.int64), []
+    seating = Seating([policy], players)
+    for player, rows in Turns(tables, players, every_turn=True):
+        before = copied(tables.game, tables.states, rows).states
+        choosers, actions = before["choosers"], np.empty(len(rows), np.int64)
+        whim = rng.random(len(rows)) < np.where(choosers, SECRET_NOISE, OPEN_NOISE)
+        legal = before["legal"][whim, None] >> np.arange(len(tables.game.actions)) & 1
+        actions[whim] = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
+        if not whim.all():
+            actions[~whim] = seating.ask(player, tables, rows[~whim], rng)
+        tables.play(rows, actions)
+        closes = (choosers != 0) & (choosers & (choosers - 1) == 0)
+        leads_in = (choosers == 0) & (tables.states["choosers"][rows] != 0)
+        kept = (closes | leads_in) & ~tables.over[rows]
+        moves.append((before[kept], actions[kept], rows[kept]))
+        budget.steps += len(rows)
+    later, depths = np.zeros(len(tables.states), np.int64), []
+    for *_, rows in reversed(moves):
+        depths.append(later[rows])
+        later[rows] += 1
+    states, actions, _ = map(np.concatenate, zip(*moves, strict=True))
+    return _Positions(states, actions, np.concatenate(depths[::-1]))
+
+
+def _mean_outcomes(
+    positions: _Positions, own: Any, planner: Planner, policy: Policy, budget: Budget, end: float,
+    rng: np.random.Generator,
+) -> NDArray[np.float32]:  # fmt: skip
+    """Goes round these positions with fresh luck each time, and stops where the budget does."""
+    game, n = planner.values.game, positions.states["num_players"][0]
+    totals, visits = np.zeros((len(own), n), np.float32), np.zeros((len(own), 1), np.float32)
+    done, size = 0, 8
+    for _ in budget.until(end):
+        chosen, earlier = (done + np.arange(min(size, len(own)))) % len(own), budget.steps
+        tables = positions.played(game, own[chosen], rng)
+        budget.steps += len(chosen) + play_open_turns(tables, policy, rng)
+        outcomes = tables.results(np.arange(len(chosen))).win_shares[:, :n]
+        if len(rows := np.flatnonzero(tables.legal)):
+            plan = planner.plan(copied(game, tables.states, rows), rng, rough=True)
+            outcomes[rows] = plan.outcome
+            budget.steps += int(_CELL * plan.cells + _PLAN * len(rows))
+        totals[chosen] += outcomes
+        visits[chosen] += 1
+        done += len(chosen)
+        if done >= MAX_VISITS * len(own):
+            break
+        size = min(2 * size, 1 + len(chosen) * _STRIDE // (budget.steps - earlier))
+    if os.environ.get("V"): print("visits", done/len(own), round(budget.seconds))
+    return totals[:done] / visits[:done]
+
+
+def _fit(
+    network: torch.nn.Module, features: Tensor, targets: Tensor, budget: Budget, end: float,
+    rng: np.random.Generator,
+) -> None:  # fmt: skip
+    *hidden, _ = (weight for weight in network.parameters() if weight.dim() == 2)
+    others = [weight for weight in network.parameters() if not any(weight is h for h in hidden)]
+    optimisers = torch.optim.Adam(others, LEARNING_RATE, fused=True), Muon(hidden, MUON_RATE)
+    for step, progress in enumerate(budget.until(end)):
+        progress = max(progress, step * _MINIBATCH / MAX_EPOCHS / len(targets))
+        if progress >= 1:
+            break
+        chosen = torch.from_numpy(rng.integers(len(targets), size=_MINIBATCH))
+        log_chances = network(features.index_select(0, chosen)).T.log_softmax(0)
+        network.zero_grad()
+        (-(targets.index_select(0, chosen).T * log_chances).sum(0).mean()).backward()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1 - progress)
+            optimiser.step()
+        budget.steps += _MINIBATCH
+    if os.environ.get("V"): print(len(targets), step*_MINIBATCH/len(targets), round(budget.seconds), float((network(features[:20000]).detach().softmax(1)-targets[:20000]).pow(2).mean()**.5))

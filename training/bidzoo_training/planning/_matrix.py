@@ -1,0 +1,115 @@
+"""A round of secret choices as a matrix: every way that the seats can choose, played and judged."""
+
+from collections.abc import Iterator
+from math import prod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.engine import NOBODY, Tables
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
+from bidzoo_training.planning._values import Values
+
+MAX_CELLS = 2**18
+"""The most ways in which the seats can choose in one round."""
+# Cells that are played and judged together: few enough to stay in the processor's cache.
+_CHUNK = 4096
+
+
+class Matrix(NamedTuple):
+    """Games in which the seats have the same numbers of choices."""
+
+    games: NDArray[np.int64]
+    actions: list[NDArray[np.int64]]
+    """For each seat, `[game, choice]` is the action. One who does not choose has only `wait`."""
+    chances: NDArray[np.float32]
+    """`[game, choice of seat 0, choice of seat 1, ..., seat]` is that seat's chance of winning."""
+
+    def mixes(self, probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Probabilities by `[game, seat, action]`, for all the games, as this matrix's mixes."""
+        mixes = np.zeros((*probabilities[self.games].shape[:2], max(self.chances.shape[1:-1])), "f")
+        for seat, actions in enumerate(self.actions):
+            mixes[:, seat, : actions.shape[1]] = probabilities[self.games[:, None], seat, actions]
+        return mixes
+
+
+def copied(game: Game, states: NDArray[np.void], rows: Any) -> Tables:
+    """New tables with a copy of each of these records."""
+    tables = Tables(game, 0)
+    # As bytes, since NumPy copies records field by field.
+    tables.states = states.view((np.void, states.itemsize)).take(rows).view(states.dtype)
+    return tables
+
+
+def choosers_in_turn(tables: Tables) -> Iterator[tuple[Tables, NDArray[np.int64]]]:
+    """Copies of these games, at the turn of each who owes a secret choice, and the rows concerned.
+
+    What a seat sees and may do cannot depend on the secret choices before it, so any will do.
+    """
+    rows = np.arange(len(tables.states))
+    copies = copied(tables.game, tables.states, rows)
+    while len(rows):
+        yield copies, rows
+        choosers = copies.states["choosers"][rows]
+        rows = rows[choosers & (choosers - 1) != 0]
+        legal = copies.legal[rows]
+        copies.play(rows, np.frexp(legal & -legal)[1] - 1)
+
+
+def open_choices(tables: Tables) -> NDArray[np.bool_]:
+    """`[game, seat, action]`: what each seat may choose, in games with one player count."""
+    game, n = tables.game, int(tables.states["num_players"][0])
+    legal = np.full((len(tables.states), n), 1 << game.wait)
+    for copies, rows in choosers_in_turn(tables):
+        legal[rows, copies.movers[rows]] = copies.legal[rows]
+    return legal[..., None] >> np.arange(len(game.actions)) & 1 == 1
+
+
+def thinned(choices: NDArray[np.bool_], cells: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+    """At most `cells` joint choices: each seat keeps its first and last, and others at random."""
+    sizes, most = choices.sum(axis=2), choices.shape[2]
+    while most > 2 and np.minimum(sizes, most).prod(axis=1).max() > cells:
+        most -= 1
+    counted = choices.cumsum(axis=2)
+    lots = choices * (1 + rng.random(choices.shape) + (counted == 1) + (counted == sizes[..., None]))
+    return choices & (lots >= np.sort(lots, axis=2)[..., -most, None])
+
+
+def matrices(
+    tables: Tables, values: Values, lone: int = NOBODY, choices: Any = None
+) -> Iterator[Matrix]:
+    """The matrices of games that all stand at a secret choice, and have one player count.
+
+    `choices` may narrow `open_choices` down.
+    """
+    choices = open_choices(tables) if choices is None else choices
+    shapes, kinds = np.unique(choices.sum(axis=2), axis=0, return_inverse=True)
+    for kind, sizes in enumerate(shapes.tolist()):
+        if prod(sizes) > MAX_CELLS:
+            raise BidzooError(
+                f"The seats can choose in {prod(sizes):,} ways in one round of "
+                f"{tables.game.title}, and a planner takes at most {MAX_CELLS:,}."
+            )
+        alike = np.flatnonzero(kinds.ravel() == kind)
+        cells = np.indices(sizes).reshape(len(sizes), -1)
+        for games in np.array_split(alike, min(len(alike), -(-len(alike) * prod(sizes) // _CHUNK))):
+            actions = [
+                np.nonzero(choices[games, seat])[1].reshape(len(games), size)
+                for seat, size in enumerate(sizes)
+            ]
+            joint = np.stack([own[:, picks].ravel() for own, picks in zip(actions, cells, strict=True)])
+            after = _played(tables, games.repeat(prod(sizes)), joint)
+            chances = values.chances(after, np.arange(joint.shape[1]), lone)
+            yield Matrix(games, actions, chances.reshape(len(games), *sizes, -1))
+
+
+def _played(tables: Tables, games: Any, joint: Any) -> Tables:
+    """A copy of each game after the round, in which seat s took the action `joint[s]`."""
+    after = copied(tables.game, tables.states, games)
+    choosers = after.states["choosers"].copy()
+    while len(rows := np.flatnonzero(choosers)):
+        after.play(rows, joint[after.movers[rows], rows])
+        choosers &= choosers - 1
+    return after

@@ -1,0 +1,118 @@
+"""Finds an equilibrium of a round of secret choices, by optimistic mirror descent."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bidzoo.kit import kernel, rule
+
+Mixes = NDArray[np.float32]
+"""`[game, seat, choice]` is the chance that the seat makes that choice."""
+
+ITERATIONS = 500
+# These three are for payoffs that span from 0 to 1. A longer step makes the descent run in circles.
+# The entropy bonus damps those that are left, and fades as they die down.
+STEP, FIRST_ENTROPY, LAST_ENTROPY = 1.2, 0.06, 0.001
+CLOSE_ENOUGH = 2e-4
+"""The sum of what the seats could gain by deviating, at which the search stops."""
+
+
+def solve(chances: NDArray[np.float32], iterations: int = ITERATIONS) -> Mixes:
+    """Mixes from which no seat gains much by deviating. It treats all seats alike, and draws
+    nothing, so players who solve the same round from their own seats agree on one equilibrium.
+
+    `chances[game, choice of seat 0, choice of seat 1, ..., seat]` is that seat's chance of winning.
+    """
+    count, *sizes, n = chances.shape
+    # Each seat's chances with its own choice last, which leaves long rows to add up.
+    payoffs = np.stack(
+        [np.moveaxis(chances[..., seat], 1 + seat, -1).reshape(count, -1) for seat in range(n)], 1
+    )
+    best, scratch = np.zeros((count, n, max(sizes)), np.float32), np.empty_like(payoffs[0, :2])
+    work = np.empty((4, n, max(sizes)), np.float32)
+    spans = np.ptp(payoffs, axis=2).max(axis=1) + 1e-6
+    _descend(payoffs, np.array(sizes), spans, iterations, best, scratch, *work)
+    return best
+
+
+def prospects(chances: NDArray[np.float32], mixes: Mixes, seat: int) -> NDArray[np.float32]:
+    """`[game, choice, seat]`: each seat's chance if `seat` makes a choice, and the others mix."""
+    left = np.moveaxis(chances, 1 + seat, -2)
+    for other in range(chances.shape[-1]):
+        if other != seat:
+            left = np.einsum("gc...,gc->g...", left, mixes[:, other, : left.shape[1]])
+    return left
+
+
+@rule
+def _average_rivals(payoff: Any, sizes: Any, mixes: Any, seat: int, scratch: Any, out: Any) -> None:
+    """What each of the seat's choices is worth. It averages one rival after another out."""
+    source, length, side = payoff, len(payoff), 0
+    for other in range(len(sizes)):
+        if other != seat:
+            length //= sizes[other]
+            target = scratch[side]
+            for index in range(length):
+                target[index] = 0
+            for choice in range(sizes[other]):
+                weight, part = mixes[other, choice], source[choice * length :]
+                if weight > 1e-6:
+                    for index in range(length):
+                        target[index] += weight * part[index]
+            source, side = target, 1 - side
+    for choice in range(sizes[seat]):
+        out[choice] = source[choice]
+
+
+@rule
+def _softmax(logits: Any, count: int, out: Any) -> None:
+    top, total = logits[0], np.float32(0)
+    for choice in range(count):
+        top = max(top, logits[choice])
+    for choice in range(count):
+        out[choice] = np.exp(max(logits[choice] - top, np.float32(-30)))
+        total += out[choice]
+    for choice in range(count):
+        out[choice] /= total
+
+
+@rule
+def _regret(worth: Any, mix: Any, count: int) -> float:
+    top = mean = np.float32(0)
+    for choice in range(count):
+        top, mean = max(top, worth[choice]), mean + mix[choice] * worth[choice]
+    return top - mean
+
+
+@kernel
+def _descend(
+    payoffs: Any, sizes: Any, spans: Any, iterations: int, best: Any, scratch: Any, base: Any,
+    ahead: Any, mixes: Any, worth: Any,
+) -> None:  # fmt: skip
+    """Keeps, for each game, the mixes with the least regret of all that the descent passes."""
+    n, fading = len(sizes), (LAST_ENTROPY / FIRST_ENTROPY) ** (1 / iterations)
+    for game in range(len(payoffs)):
+        for seat in range(n):
+            for choice in range(sizes[seat]):
+                base[seat, choice] = ahead[seat, choice] = 0
+        entropy, least = FIRST_ENTROPY, np.inf
+        for _ in range(iterations):
+            for seat in range(n):
+                _softmax(ahead[seat], sizes[seat], mixes[seat])
+            regret = 0.0
+            for seat in range(n):
+                _average_rivals(payoffs[game, seat], sizes, mixes, seat, scratch, worth[seat])
+                regret += _regret(worth[seat], mixes[seat], sizes[seat])
+            kept = 1 / (1 + STEP * entropy)
+            for seat in range(n):
+                for choice in range(sizes[seat]):
+                    if regret < least:
+                        best[game, seat, choice] = mixes[seat, choice]
+                    # Optimism: play as if the same step came once more.
+                    push = STEP / spans[game] * worth[seat, choice]
+                    base[seat, choice] = (base[seat, choice] + push) * kept
+                    ahead[seat, choice] = (base[seat, choice] + push) * kept
+            entropy, least = entropy * fading, min(least, regret)
+            if least < CLOSE_ENOUGH:
+                break
