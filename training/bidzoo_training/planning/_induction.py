@@ -11,22 +11,24 @@ from torch import Tensor
 from bidzoo import Policy
 from bidzoo.engine import Tables, Turns
 from bidzoo.kit import Game
-from bidzoo.policies import Seating
+from bidzoo.policies import ScriptedPolicy, Seating
 from bidzoo_training._muon import Muon
 from bidzoo_training.planning._budget import Budget
 from bidzoo_training.planning._matrix import copied
-from bidzoo_training.planning._plans import Planner
+from bidzoo_training.planning._plans import Equilibrium, Planner
 from bidzoo_training.planning._players import play_open_turns
+from bidzoo_training.planning._values import Values
 
 # Random moves widen the positions to all that a matrix, or a rival's odd play, leads to.
 SECRET_NOISE, OPEN_NOISE = 0.5, 0.04
+OTHERS_SHARE = 0.25
 SHARE_FOR_GAMES, SHARE_FOR_TARGETS = 0.15, 0.7
 MAX_PASSES = 12
 MAX_POSITIONS = 2_000_000
 MAX_VISITS, MAX_EPOCHS = 8, 24
 LEARNING_RATE, MUON_RATE = 0.003, 0.008
 import os
-_GAMES, _MINIBATCH = 1024, 512
+_GAMES, _MINIBATCH = 2048, 512
 # What things cost, in the budget's steps, and how many steps to take between looks at it.
 _CELL, _PLAN, _STRIDE = 0.25, 10, 20_000
 
@@ -49,7 +51,7 @@ class _Positions(NamedTuple):
 
 def learn_values(
     planner: Planner, open_policy: Policy, options: Sequence[Any], budget: Budget,
-    rng: np.random.Generator,
+    rng: np.random.Generator, others: Sequence[Policy] = (),
 ) -> None:  # fmt: skip
     """Trains the planner's values to foresee how its own plans end.
 
@@ -59,9 +61,10 @@ def learn_values(
         options: The game's options, of which each game has one. All have the same player count.
         budget: All of it may be spent.
         rng: The source of all luck.
+        others: Policies that take some seats on the way to the positions, to vary them.
     """
     values, n = planner.values, options[0].num_players
-    positions = _positions(values.game, options, open_policy, budget, rng)
+    positions = _positions(values.game, options, [open_policy, *others], budget, rng)
     depths = positions.depths
     passes = depths * MAX_PASSES // max(depths.max(initial=0) + 1, MAX_PASSES)
     examples: dict[int, list[tuple[Any, Any]]] = {}
@@ -82,33 +85,42 @@ def learn_values(
             _fit(values.network(n, stage), next(columns), next(columns), budget, end, rng)
 
 
+def learn_equilibrium(
+    values: Values, open_policy: Policy, options: Sequence[Any], budget: Budget, seed: int
+) -> None:
+    """`learn_values` for a master, who must be ready for any rival's open moves."""
+    game, rng = values.game, np.random.default_rng([seed, options[0].num_players])
+    others = [ScriptedPolicy(game, style).varied() for style in game.styles if not style.held_out]
+    learn_values(Equilibrium(values), open_policy, options, budget, rng, others)
+
+
 def _positions(
-    game: Game, options: Sequence[Any], policy: Policy, budget: Budget, rng: np.random.Generator
-) -> _Positions:
+    game: Game, options: Sequence[Any], policies: Sequence[Policy], budget: Budget,
+    rng: np.random.Generator,
+) -> _Positions:  # fmt: skip
     found: list[_Positions] = []
     for _ in budget.until(SHARE_FOR_GAMES):
         tables = Tables(game, _GAMES)
         for each, rows in zip(options, np.array_split(range(_GAMES), len(options)), strict=True):
             tables.start(rows, each, rng.bit_generator.random_raw(len(rows)))
-        found.append(_explore(tables, policy, budget, rng))
+        seats = _GAMES, game.players[-1]
+        players = rng.integers(len(policies), size=seats) * (rng.random(seats) < OTHERS_SHARE)
+        found.append(_explore(tables, Seating(policies, players), budget, rng))
         if sum(len(each.actions) for each in found) > MAX_POSITIONS:
             break
     return _Positions(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _explore(
-    tables: Tables, policy: Policy, budget: Budget, rng: np.random.Generator
+    tables: Tables, seating: Seating, budget: Budget, rng: np.random.Generator
 ) -> _Positions:
-    players, moves = np.zeros((len(tables.states), tables.game.players[-1]), np.int64), []
-    seating = Seating([policy], players)
-    for player, rows in Turns(tables, players, every_turn=True):
+    moves = []
+    for player, rows in Turns(tables, seating.players, every_turn=True).longest_first():
         before = copied(tables.game, tables.states, rows).states
-        choosers, actions = before["choosers"], np.empty(len(rows), np.int64)
+        choosers, actions = before["choosers"], seating.ask(player, tables, rows, rng)
         whim = rng.random(len(rows)) < np.where(choosers, SECRET_NOISE, OPEN_NOISE)
         legal = before["legal"][whim, None] >> np.arange(len(tables.game.actions)) & 1
         actions[whim] = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
-        if not whim.all():
-            actions[~whim] = seating.ask(player, tables, rows[~whim], rng)
         tables.play(rows, actions)
         closes = (choosers != 0) & (choosers & (choosers - 1) == 0)
         leads_in = (choosers == 0) & (tables.states["choosers"][rows] != 0)
