@@ -27,7 +27,6 @@ MAX_PASSES = 12
 MAX_POSITIONS = 2_000_000
 MAX_VISITS, MAX_EPOCHS = 8, 24
 LEARNING_RATE, MUON_RATE = 0.003, 0.008
-import os
 _GAMES, _MINIBATCH = 2048, 512
 # What things cost, in the budget's steps, and how many steps to take between looks at it.
 _CELL, _PLAN, _STRIDE = 0.25, 10, 20_000
@@ -158,7 +157,6 @@ def _mean_outcomes(
         if done >= MAX_VISITS * len(own):
             break
         size = min(2 * size, 1 + len(chosen) * _STRIDE // (budget.steps - earlier))
-    if os.environ.get("V"): print("visits", done/len(own), round(budget.seconds))
     return totals[:done] / visits[:done]
 
 
@@ -181,4 +179,3 @@ def _fit(
             optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1 - progress)
             optimiser.step()
         budget.steps += _MINIBATCH
-    if os.environ.get("V"): print(len(targets), step*_MINIBATCH/len(targets), round(budget.seconds), float((network(features[:20000]).detach().softmax(1)-targets[:20000]).pow(2).mean()**.5))
