@@ -1,29 +1,20 @@
 """How much work a planner may do: by the clock, or in steps so that it can be repeated."""
 
 import time
-from collections.abc import Callable, Iterator
-from threading import Event
+from collections.abc import Iterator
 
 
 class Budget:
-    """A step is about as much work as training on one decision."""
+    """Either `seconds` from now, or `steps`. A step is about the work of training on a decision."""
 
-    def __init__(
-        self, *, seconds: float | None = None, steps: float | None = None,
-        stop: Event | None = None, report: Callable[["Budget"], object] | None = None,
-    ) -> None:  # fmt: skip
+    def __init__(self, *, seconds: float | None = None, steps: float | None = None) -> None:
         self.steps = 0
         """Those taken so far. Whoever works adds to it."""
-        self._seconds, self._steps, self._report = seconds, steps, report
-        self._stop, self._start = stop or Event(), time.perf_counter()
+        self._seconds, self._steps, self._start = seconds, steps, time.perf_counter()
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._start
-
-    @property
-    def stopped(self) -> bool:
-        return self._stop.is_set()
 
     @property
     def spent(self) -> float:
@@ -35,7 +26,5 @@ class Budget:
         """Yields how far it has come towards this share of the whole, at least once."""
         first = self.spent
         yield 0.0
-        while (spent := self.spent) < share and not self.stopped:
-            if self._report:
-                self._report(self)
+        while (spent := self.spent) < share:
             yield (spent - first) / (share - first)

@@ -1,23 +1,21 @@
 """Learns values backwards from the end: each round's matrix is judged by those learnt before."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from bidzoo import Policy
 from bidzoo.engine import Tables, Turns
 from bidzoo.kit import Game
-from bidzoo.policies import ScriptedPolicy, Seating
-from bidzoo_training._muon import Muon
+from bidzoo.policies import Seating
+from bidzoo_training.algorithms import Muon
 from bidzoo_training.planning._budget import Budget
 from bidzoo_training.planning._matrix import copied
-from bidzoo_training.planning._plans import Equilibrium, Planner
+from bidzoo_training.planning._plans import Planner
 from bidzoo_training.planning._players import play_open_turns
-from bidzoo_training.planning._values import Values
 
 # Random moves widen the positions to all that a matrix, or a rival's odd play, leads to.
 SECRET_NOISE, OPEN_NOISE = 0.5, 0.04
@@ -50,9 +48,11 @@ class _Positions(NamedTuple):
 
 def learn_values(
     planner: Planner, open_policy: Policy, options: Sequence[Any], budget: Budget,
-    rng: np.random.Generator, others: Sequence[Policy] = (),
-) -> None:  # fmt: skip
-    """Trains the planner's values to foresee how its own plans end.
+    rng: np.random.Generator, *, others: Sequence[Policy] = (), rate: float = 1,
+) -> Iterator[None]:  # fmt: skip
+    """Trains the planner's values to foresee how its own plans end. Run it as a loop.
+
+    It yields after each small piece of work. The values can be used wherever the loop is left.
 
     Args:
         planner: Plays the secret rounds, by the values learnt so far.
@@ -61,9 +61,10 @@ def learn_values(
         budget: All of it may be spent.
         rng: The source of all luck.
         others: Policies that take some seats on the way to the positions, to vary them.
+        rate: A factor on the step sizes. Lower it for values that are already trained.
     """
     values, n = planner.values, options[0].num_players
-    positions = _positions(values.game, options, [open_policy, *others], budget, rng)
+    positions = yield from _positions(values.game, options, [open_policy, *others], budget, rng)
     depths = positions.depths
     passes = depths * MAX_PASSES // max(depths.max(initial=0) + 1, MAX_PASSES)
     examples: dict[int, list[tuple[Any, Any]]] = {}
@@ -71,7 +72,7 @@ def learn_values(
         first, share = budget.spent, (1 - budget.spent) / (numbers >= number).sum()
         own = rng.permutation(np.flatnonzero(passes == number))
         end = first + SHARE_FOR_TARGETS * share
-        outcomes = _mean_outcomes(positions, own, planner, open_policy, budget, end, rng)
+        outcomes = yield from _mean_outcomes(positions, own, planner, open_policy, budget, end, rng)
         # With other luck than the outcomes had, so that the values learn to ignore it.
         seen = positions.played(values.game, own[: len(outcomes)], rng)
         features, places, stages = values.describe(seen, np.arange(len(outcomes)), planner.lone)
@@ -80,23 +81,13 @@ def learn_values(
             known = examples.setdefault(stage, [])
             known.append((features[stages == stage], targets[stages == stage]))
             end = budget.spent + (first + share - budget.spent) / (fresh >= stage).sum()
-            columns = (torch.from_numpy(np.concatenate(each)) for each in zip(*known, strict=True))
-            _fit(values.network(n, stage), next(columns), next(columns), budget, end, rng)
-
-
-def learn_equilibrium(
-    values: Values, open_policy: Policy, options: Sequence[Any], budget: Budget, seed: int
-) -> None:
-    """`learn_values` for a master, who must be ready for any rival's open moves."""
-    game, rng = values.game, np.random.default_rng([seed, options[0].num_players])
-    others = [ScriptedPolicy(game, style).varied() for style in game.styles if not style.held_out]
-    learn_values(Equilibrium(values), open_policy, options, budget, rng, others)
+            yield from _fit(values.network(n, stage), known, rate, budget, end, rng)
 
 
 def _positions(
     game: Game, options: Sequence[Any], policies: Sequence[Policy], budget: Budget,
     rng: np.random.Generator,
-) -> _Positions:  # fmt: skip
+) -> Generator[None, None, _Positions]:  # fmt: skip
     found: list[_Positions] = []
     for _ in budget.until(SHARE_FOR_GAMES):
         tables = Tables(game, _GAMES)
@@ -105,6 +96,7 @@ def _positions(
         seats = _GAMES, game.players[-1]
         players = rng.integers(len(policies), size=seats) * (rng.random(seats) < OTHERS_SHARE)
         found.append(_explore(tables, Seating(policies, players), budget, rng))
+        yield
         if sum(len(each.actions) for each in found) > MAX_POSITIONS:
             break
     return _Positions(*map(np.concatenate, zip(*found, strict=True)))
@@ -137,7 +129,7 @@ def _explore(
 def _mean_outcomes(
     positions: _Positions, own: Any, planner: Planner, policy: Policy, budget: Budget, end: float,
     rng: np.random.Generator,
-) -> NDArray[np.float32]:  # fmt: skip
+) -> Generator[None, None, NDArray[np.float32]]:  # fmt: skip
     """Goes round these positions with fresh luck each time, and stops where the budget does."""
     game, n = planner.values.game, positions.states["num_players"][0]
     totals, visits = np.zeros((len(own), n), np.float32), np.zeros((len(own), 1), np.float32)
@@ -154,6 +146,7 @@ def _mean_outcomes(
         totals[chosen] += outcomes
         visits[chosen] += 1
         done += len(chosen)
+        yield
         if done >= MAX_VISITS * len(own):
             break
         size = min(2 * size, 1 + len(chosen) * _STRIDE // (budget.steps - earlier))
@@ -161,9 +154,10 @@ def _mean_outcomes(
 
 
 def _fit(
-    network: torch.nn.Module, features: Tensor, targets: Tensor, budget: Budget, end: float,
-    rng: np.random.Generator,
-) -> None:  # fmt: skip
+    network: torch.nn.Module, examples: list[tuple[Any, Any]], rate: float, budget: Budget,
+    end: float, rng: np.random.Generator,
+) -> Iterator[None]:  # fmt: skip
+    features, targets = map(torch.from_numpy, map(np.concatenate, zip(*examples, strict=True)))
     *hidden, _ = (weight for weight in network.parameters() if weight.dim() == 2)
     others = [weight for weight in network.parameters() if not any(weight is h for h in hidden)]
     optimisers = torch.optim.Adam(others, LEARNING_RATE, fused=True), Muon(hidden, MUON_RATE)
@@ -176,6 +170,7 @@ def _fit(
         network.zero_grad()
         (-(targets.index_select(0, chosen).T * log_chances).sum(0).mean()).backward()
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1 - progress)
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate * (1 - progress)
             optimiser.step()
         budget.steps += _MINIBATCH
+        yield

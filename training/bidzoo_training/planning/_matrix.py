@@ -29,7 +29,8 @@ class Matrix(NamedTuple):
 
     def mixes(self, probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
         """Probabilities by `[game, seat, action]`, for all the games, as this matrix's mixes."""
-        mixes = np.zeros((*probabilities[self.games].shape[:2], max(self.chances.shape[1:-1])), "f")
+        count, *sizes, n = self.chances.shape
+        mixes = np.zeros((count, n, max(sizes)), np.float32)
         for seat, actions in enumerate(self.actions):
             mixes[:, seat, : actions.shape[1]] = probabilities[self.games[:, None], seat, actions]
         return mixes
@@ -73,7 +74,8 @@ def thinned(choices: NDArray[np.bool_], cells: int, rng: np.random.Generator) ->
     while most > 2 and np.minimum(sizes, most).prod(axis=1).max() > cells:
         most -= 1
     counted = choices.cumsum(axis=2)
-    lots = choices * (1 + rng.random(choices.shape) + (counted == 1) + (counted == sizes[..., None]))
+    lots = 1 + rng.random(choices.shape) + (counted == 1) + (counted == sizes[..., None])
+    lots *= choices
     return choices & (lots >= np.sort(lots, axis=2)[..., -most, None])
 
 
@@ -93,15 +95,15 @@ def matrices(
                 f"{tables.game.title}, and a planner takes at most {MAX_CELLS:,}."
             )
         alike = np.flatnonzero(kinds.ravel() == kind)
-        cells = np.indices(sizes).reshape(len(sizes), -1)
-        for games in np.array_split(alike, min(len(alike), -(-len(alike) * prod(sizes) // _CHUNK))):
+        picks, cells = np.indices(sizes).reshape(len(sizes), -1), prod(sizes)
+        for games in np.array_split(alike, min(len(alike), -(-len(alike) * cells // _CHUNK))):
             actions = [
                 np.nonzero(choices[games, seat])[1].reshape(len(games), size)
                 for seat, size in enumerate(sizes)
             ]
-            joint = np.stack([own[:, picks].ravel() for own, picks in zip(actions, cells, strict=True)])
-            after = _played(tables, games.repeat(prod(sizes)), joint)
-            chances = values.chances(after, np.arange(joint.shape[1]), lone)
+            joint = np.stack([own[:, picks[seat]].ravel() for seat, own in enumerate(actions)])
+            after = _played(tables, games.repeat(cells), joint)
+            chances = values.chances(after, np.arange(len(games) * cells), lone)
             yield Matrix(games, actions, chances.reshape(len(games), *sizes, -1))
 
 

@@ -66,7 +66,7 @@ class Equilibrium:
 
 
 class BestResponse:
-    """Knows that the policy `rival` holds every other seat, and takes the best choice against it."""
+    """Knows that the policy `rival` holds every other seat, and does its best against it."""
 
     lone = 0
 

@@ -12,6 +12,8 @@ from torch import Tensor, nn
 from bidzoo.engine import NOBODY, Tables
 from bidzoo.kit import RECALL, Game, Outlook, Record, kernel, rule
 
+WIDTH = 96
+
 
 class Described(NamedTuple):
     """Positions with one player count, as the networks read them."""
@@ -29,9 +31,8 @@ class Values:
     A position may name a lone seat, which plays otherwise than the rest, as a best response does.
     """
 
-    def __init__(self, game: Game, width: int = 96) -> None:
-        self.game, self.width = game, width
-        self.outlook = game.outlook or _plain_outlook(game)
+    def __init__(self, game: Game) -> None:
+        self.game, self.outlook = game, game.outlook or _plain_outlook(game)
         self.networks: dict[tuple[int, int], nn.Sequential] = {}
         """By player count and stage."""
 
@@ -53,6 +54,14 @@ class Values:
                 ordered[own] = logits.T.softmax(0).T.numpy()
         return np.take_along_axis(ordered, places, axis=1)
 
+    def judge(self, tables: Tables, rows: Any, is_lone: Any) -> NDArray[np.float32]:
+        """`chances` for a trainer's games, of any player counts. One marked seat is a lone seat."""
+        counts, chances = tables.states["num_players"][rows], np.zeros(is_lone.shape, np.float32)
+        lone = np.where(is_lone.sum(axis=1) == 1, is_lone.argmax(axis=1), NOBODY)
+        for n in np.unique(counts):
+            chances[counts == n, :n] = self.chances(tables, rows[counts == n], lone[counts == n])
+        return chances
+
     def describe(self, tables: Tables, rows: Any, lone: Any) -> Described:
         n, outlook = int(tables.states["num_players"][rows[0]]), self.outlook
         described = Described(
@@ -71,6 +80,11 @@ class Values:
         if (n, stage) not in self.networks:
             self.networks[n, stage] = copy.deepcopy(self._nearest(n, stage))
         return self.networks[n, stage]
+
+    def copy(self) -> "Values":
+        twin = Values(self.game)
+        twin.networks = copy.deepcopy(self.networks)
+        return twin
 
     def state(self) -> dict[str, Tensor]:
         return {
@@ -98,8 +112,8 @@ class Values:
         """It gives all seats the same chance."""
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(n)
-            first, last = nn.Linear(self._inputs(n), self.width), nn.Linear(self.width, n)
-            middle = nn.Linear(self.width, self.width)
+            first, last = nn.Linear(self._inputs(n), WIDTH), nn.Linear(WIDTH, n)
+            middle = nn.Linear(WIDTH, WIDTH)
         last.weight.zero_(), last.bias.zero_()
         first.weight[:, -n:] = 0  # So that a lone seat changes nothing until one is trained on.
         return nn.Sequential(first, nn.ReLU(inplace=True), middle, nn.ReLU(inplace=True), last)
@@ -110,7 +124,8 @@ class Values:
 
 @cache
 def _describer(outlook: Outlook) -> Any:
-    write, common, own = outlook.write, outlook.shared.itemsize // 4, outlook.each_seat.itemsize // 4
+    write = outlook.write
+    common, own = outlook.shared.itemsize // 4, outlook.each_seat.itemsize // 4
 
     def describe(
         states: Any, rows: Any, lone: Any, shared: Any, seats: Any, shared_cells: Any,
