@@ -19,7 +19,7 @@ _COMMANDS = {
     "train": "train a player by self-play",
     "arena": "compare policies head to head, or rate three or more",
     "compare": "compare ways to train, across their seeds",
-    "exploit": "train a best response to a policy, and report what it gains",
+    "exploit": "seek a best response to a policy, and report what it gains",
     "play": "take a seat, in the browser or the terminal",
     "replay": "show a recorded game",
     "list": "list the games, policies and recipes that are installed",

@@ -14,17 +14,17 @@ if TYPE_CHECKING:
         load_network_policy,
         register_network,
     )
-    from bidzoo_training.planning import Exploit, SearchPolicy, exploit
+    from bidzoo_training.planning import Exploit, MasterPolicy, SearchPolicy, exploit
     from bidzoo_training.portable import CheckpointInfo, checkpoint_info
     from bidzoo_training.recipes import Recipe, load_recipe
     from bidzoo_training.runs import Round, SeedRun, TrainResult, seeds_in, train, train_seeds
     from bidzoo_training.selfplay import Learner, Progress, register_reward
 
 __all__ = [
-    "Algorithm", "CheckpointInfo", "Exploit", "Learner", "NetworkPolicy", "Progress", "Recipe",
-    "RecurrentPolicy", "Round", "SearchPolicy", "SeedRun", "Spec", "TrainResult", "checkpoint_info",
-    "exploit", "load_network_policy", "load_recipe", "register_algorithm", "register_network",
-    "register_reward", "seeds_in", "train", "train_seeds",
+    "Algorithm", "CheckpointInfo", "Exploit", "Learner", "MasterPolicy", "NetworkPolicy",
+    "Progress", "Recipe", "RecurrentPolicy", "Round", "SearchPolicy", "SeedRun", "Spec",
+    "TrainResult", "checkpoint_info", "exploit", "load_network_policy", "load_recipe",
+    "register_algorithm", "register_network", "register_reward", "seeds_in", "train", "train_seeds",
 ]  # fmt: skip
 
 _MODULES = {
@@ -32,7 +32,7 @@ _MODULES = {
     "networks": (
         "NetworkPolicy", "RecurrentPolicy", "Spec", "load_network_policy", "register_network",
     ),
-    "planning": ("Exploit", "SearchPolicy", "exploit"),
+    "planning": ("Exploit", "MasterPolicy", "SearchPolicy", "exploit"),
     "portable": ("CheckpointInfo", "checkpoint_info"),
     "recipes": ("Recipe", "load_recipe"),
     "runs": ("Round", "SeedRun", "TrainResult", "seeds_in", "train", "train_seeds"),

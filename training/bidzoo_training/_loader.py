@@ -27,7 +27,7 @@ def load(source: str, game: Game) -> Policy | None:
     try:
         with needs_extra("train", f"The player {shown(name)}"):
             from bidzoo_training.networks import load_network_policy
-            from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy
+            from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy, load_master
     except MissingExtraError:
         from bidzoo_training.portable import NumpyPolicy, checkpoint_info
 
@@ -36,6 +36,8 @@ def load(source: str, game: Game) -> Policy | None:
         return NumpyPolicy(shipped or base, game, name=name, observation=observation)
 
     policy: Any = load_network_policy(shipped or base, game, name=name, observation=observation)
+    if "master" in policy.info.extra:
+        policy = load_master(shipped or base, game, name=name)
     if suffix and suffix["search"]:
         return SearchPolicy(policy, int(suffix["rollouts"] or DEFAULT_ROLLOUTS), name=name)
     return policy

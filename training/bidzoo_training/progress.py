@@ -47,9 +47,8 @@ def _figures(progress: "Progress") -> str:
 
 
 def _split(progress: "Progress") -> str:
-    return "time: " + ", ".join(
-        f"{part} {share:.0%}" for part, share in progress.time_shares.items()
-    )
+    parts = [f"{part} {share:.0%}" for part, share in progress.time_shares.items()]
+    return f"time: {', '.join(parts or ['games'])}"
 
 
 @contextmanager

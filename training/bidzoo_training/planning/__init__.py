@@ -1,6 +1,18 @@
 """Thinking ahead: search, equilibria and best responses."""
 
+from bidzoo_training.planning._budget import Budget
 from bidzoo_training.planning._exploit import Exploit, exploit
+from bidzoo_training.planning._induction import learn_values
+from bidzoo_training.planning._master import MasterLearner, load_master
+from bidzoo_training.planning._matrix import Matrix, matrices
+from bidzoo_training.planning._plans import BestResponse, Equilibrium, Plan, Planner
+from bidzoo_training.planning._players import MasterPolicy, PlanningPolicy
 from bidzoo_training.planning._search import DEFAULT_ROLLOUTS, SearchPolicy
+from bidzoo_training.planning._solver import prospects, solve
+from bidzoo_training.planning._values import Values
 
-__all__ = ["DEFAULT_ROLLOUTS", "Exploit", "SearchPolicy", "exploit"]
+__all__ = [
+    "DEFAULT_ROLLOUTS", "BestResponse", "Budget", "Equilibrium", "Exploit", "MasterLearner",
+    "MasterPolicy", "Matrix", "Plan", "Planner", "PlanningPolicy", "SearchPolicy", "Values",
+    "exploit", "learn_values", "load_master", "matrices", "prospects", "solve",
+]  # fmt: skip

@@ -15,7 +15,6 @@ from bidzoo.files import PathLike
 from bidzoo.kit import Game
 from bidzoo.policies import ScriptedPolicy
 from bidzoo_training.networks import (
-    Checkpoint,
     Network,
     flattened,
     grouped,
@@ -67,8 +66,8 @@ class MasterLearner(Learner):
 
     @property
     def fraction(self) -> float:
-        """It stays short of 1 until every player count has its values."""
-        return min(super().fraction, 1 if self._counts_done == len(self._counts) else 0.999)
+        is_done = self._counts_done == len(self._counts) and self.schedule == 1
+        return 1 if is_done else min(super().fraction, 0.999)
 
     @property
     def schedule(self) -> float:
@@ -132,11 +131,7 @@ class MasterLearner(Learner):
 
 def load_master(path: PathLike, game: str | Game, *, name: str | None = None) -> MasterPolicy:
     """The master's checkpoint at `path` as a player of `game`, called `name` or by its path."""
-    return master_from(load_checkpoint(path, get_game(game)), Path(path), name or str(path))
-
-
-def master_from(checkpoint: Checkpoint, path: Path, name: str) -> MasterPolicy:
-    network, info, groups = checkpoint
+    network, info, groups = load_checkpoint(path, get_game(game))
     values, about = Values(network.game), info.extra.get("master")
     if not isinstance(about, dict):
         raise BidzooError(f"{path} is not a master's checkpoint: it holds no values.")
@@ -152,4 +147,5 @@ def master_from(checkpoint: Checkpoint, path: Path, name: str) -> MasterPolicy:
         raise BidzooError(f"{path} is damaged: its values do not fit the game.") from None
     if not all(tensor.isfinite().all() for tensor in values.state().values()):
         raise BidzooError(f"{path} is damaged: some of its values' weights are not finite.")
-    return MasterPolicy(values, policy_for(network, name, path=path, info=info), name, options, path)
+    name = name or str(path)
+    return MasterPolicy(values, policy_for(network, name, None, Path(path), info), name, options)

@@ -1,7 +1,6 @@
 """Players who plan their secret choices, and leave the open moves to another policy."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,11 +90,12 @@ class MasterPolicy(PlanningPolicy):
     Get one from `load_policy`.
     """
 
-    def __init__(
-        self, values: Values, open_policy: Policy, name: str, options: Any, path: Path | None = None
-    ) -> None:
+    def __init__(self, values: Values, open_policy: Any, name: str, options: Any) -> None:
         super().__init__(Equilibrium(values), open_policy, name, options)
-        self.values, self.path = values, path
+        self.values = values
+        self.network = getattr(open_policy, "network", None)
+        """That of its open moves, which is what another run can start from."""
+        self.path, self.steps = getattr(open_policy, "path", None), getattr(open_policy, "steps", 0)
 
     def win_chances(
         self, observations: Any, action_masks: Any, rng: np.random.Generator

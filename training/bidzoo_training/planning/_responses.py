@@ -13,7 +13,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
 from bidzoo.policies import has_memory, policy_name
 from bidzoo_training.algorithms import Compute
-from bidzoo_training.networks import Network, TrainedPolicy, adapted
+from bidzoo_training.networks import Network, adapted
 from bidzoo_training.planning._budget import Budget
 from bidzoo_training.planning._induction import learn_values
 from bidzoo_training.planning._plans import BestResponse
@@ -61,12 +61,11 @@ def obstacles(game: Game, options: Any, frozen: Policy, observation: str) -> dic
 
 def own_weights(start: str, frozen: Policy, observation: str) -> Network | None:
     """The frozen policy's network as a response needs it, unless that starts from scratch."""
-    source = frozen.open_policy if isinstance(frozen, PlanningPolicy) else frozen
     try:
-        if not isinstance(source, TrainedPolicy):
+        if not isinstance(network := getattr(frozen, "network", None), Network):
             raise BidzooError(f'{policy_name(frozen)} has no weights to start from. Use "scratch".')
         wanted = {"observation": observation, "every_action": True}
-        return None if start == "scratch" else adapted(source.network, **wanted)
+        return None if start == "scratch" else adapted(network, **wanted)
     except BidzooError:
         if start == "policy":
             raise
@@ -94,11 +93,11 @@ class Responses:
     seconds: float = 0
     trained: Learner | None = None
     """The learner of the method `training`, once that has run."""
+    _done: float = 0
 
     def find(self, methods: list[str], stop: Event) -> dict[str, Policy]:
         """A response by each method, or by those that began before `stop` was set."""
         found: dict[str, Any] = {}
-        self._done = 0.0
         for method in methods:
             share = WEIGHTS[method] / sum(WEIGHTS[each] for each in methods)
             if method == PLANNING:
@@ -114,6 +113,11 @@ class Responses:
             if stop.is_set():
                 break
         return found
+
+    def measuring(self, done: int, most: int) -> None:
+        """Reports on the games that follow the search."""
+        speed = self.steps / (self.seconds or 1)
+        self.report(Progress(self._done, self.steps, speed, {}, measured=done / most))
 
     def _plan(self, share: float, stop: Event) -> PlanningPolicy:
         recipe, frozen = self._part(share), self.frozen

@@ -103,6 +103,8 @@ class Recipe(BaseModel):
     """The reward for one standard deviation of score margin, beside `"win"`. Gone by half way."""
     average: float = Field(0.9, ge=0, lt=1)
     """How much of the saved player's weights each round keeps: they are a moving average."""
+    value_share: float = Field(0.0, ge=0, lt=1)
+    """Above 0 the run trains a master, and spends this share on its values for secret choices."""
 
     scripted_share: Share = 0.2
     """The share of games against scripted players, with habits drawn at random."""

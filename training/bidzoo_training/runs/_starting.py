@@ -11,6 +11,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import shown
 from bidzoo_training.networks import TrainedPolicy, new_network
+from bidzoo_training.planning import MasterLearner
 from bidzoo_training.recipes import Recipe, load_recipe, recipe_file
 from bidzoo_training.runs._origin import Origin
 from bidzoo_training.runs._run_folder import RunFolder, SavedRun
@@ -63,11 +64,12 @@ def resumed_recipe(
 def learner_for(recipe: Recipe, origin: Origin, saved: SavedRun | None = None) -> Learner:
     """A learner that stands where `saved` does, or else at the start."""
     opponents = [origin.load(source, recipe) for source in recipe.opponents]
+    kind = MasterLearner if recipe.value_share else Learner
     if saved is None:
         first = cast(TrainedPolicy, origin.load(recipe.init, recipe)) if recipe.init else None
-        return Learner(recipe, first.network if first else None, opponents)
+        return kind(recipe, first.network if first else None, opponents)
     network = new_network(get_game(recipe.game), saved.architecture, recipe.seed)
-    learner = Learner(recipe, network, opponents)
+    learner = kind(recipe, network, opponents)
     learner.restore(saved.tensors)
     if saved.processes not in (None, learner.compute.size) and learner.compute.rank == 0:
         warnings.warn(

@@ -6,7 +6,7 @@ from typing import Any
 from bidzoo import get_game, load_policy
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
-from bidzoo_training.networks import Architecture, Network, TrainedPolicy, new_network
+from bidzoo_training.networks import Architecture, Network, new_network
 from bidzoo_training.recipes import SHIPPED_NETWORKS, SIZE_KEYS, Recipe
 
 _SHAPE_KEYS = ("network", "network_options", *SIZE_KEYS, "encoded")
@@ -26,10 +26,10 @@ def first_network(recipe: Recipe) -> Network:
 
 
 def init_network(recipe: Recipe) -> Network:
-    source = load_policy(str(recipe.init), recipe.game)
-    if not isinstance(source, TrainedPolicy):
+    network = getattr(load_policy(str(recipe.init), recipe.game), "network", None)
+    if not isinstance(network, Network):
         raise BidzooError(f'init must be a checkpoint or a trained player, not "{recipe.init}".')
-    return source.network
+    return network
 
 
 def inheriting(

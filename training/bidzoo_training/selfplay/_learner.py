@@ -109,11 +109,16 @@ class Learner:
         )
         return min(done, 1.0)
 
+    @property
+    def schedule(self) -> float:
+        """How much of the self-play is done, which is all of most runs."""
+        return self.fraction
+
     def rounds(self, stop: Event | None = None) -> Iterator[dict[str, float]]:
         """Yields each round's metrics, until the run is done or `stop` is set in any process."""
         self._watch.restart()
         earlier = self.seconds
-        while self.fraction < 1 and not self.compute.total(bool(stop and stop.is_set()))[0]:
+        while self.schedule < 1 and not self.compute.total(bool(stop and stop.is_set()))[0]:
             measured = self._learn()
             # All processes go by one clock, so that they agree on the schedules and on the end.
             own = self._watch.total if self.compute.rank == 0 else 0
@@ -127,7 +132,7 @@ class Learner:
         return Progress(self.fraction, self.steps, rate, self._watch.shares(), baseline, win_share)
 
     def _learn(self) -> dict[str, float]:
-        recipe, compute, fraction = self.recipe, self.compute, self.fraction
+        recipe, compute, fraction = self.recipe, self.compute, self.schedule
         rng = np.random.default_rng([recipe.seed, self.iteration, compute.rank])
         with compute.threads(), seeded(int(rng.spawn(1)[0].integers(2**63)), compute.device):
             self.league.remember(self.network, fraction)
@@ -150,8 +155,8 @@ class Learner:
         return int((made.legal.sum(axis=1) > 1).sum()) if self.network.memory_size else len(made)
 
     def _update(self, made: Decisions, rng: np.random.Generator) -> dict[str, float]:
-        self.algorithm.fraction = self.fraction
-        rate = self.algorithm.optimiser.schedule(self.fraction)
+        self.algorithm.fraction = self.schedule
+        rate = self.algorithm.optimiser.schedule(self.schedule)
         self.network.module.train()
         measured = self.algorithm.update(made, rng) or {}
         self.network.module.eval()
