@@ -35,5 +35,6 @@ BENCHMARKS = engine startup vector_envs arena_speed table_latency training_speed
 
 bench: setup $(VENV)/.with-pgx
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done
+	$(BIN)/python benchmarks/engine.py --avx2
 
 include frameworks.mk

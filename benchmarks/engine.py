@@ -2,6 +2,8 @@
 
 Both engines replay random legal actions that were chosen beforehand, so only stepping is timed,
 and both start a finished game anew at once. Each gets its best batch size.
+
+`--avx2` holds both to the instructions that most laptops have, and times only the batches.
 """
 
 import harness  # isort: skip
@@ -110,8 +112,8 @@ def memory(game: str, size: int = 4096) -> None:
     )
 
 
-def main() -> None:
-    harness.heading("Batch steps")
+def batches() -> None:
+    harness.heading("Batch steps, held to AVX2" if harness.AVX2_ALONE else "Batch steps")
     jobs = {}
     for size in SIZES:
         jobs[f"pgx {size}"] = pgx_job(size, restart=True)
@@ -127,12 +129,16 @@ def main() -> None:
 
     for game in bidzoo.list_games():
         harness.report(f"{game}: beside pgx", best(game) / best("pgx"), at_least=1)
-        harness.report(f"{game}: beside pgx with no restarts", best(game) / best("pgx-bare"))
+        harness.report(
+            f"{game}: beside pgx with no restarts", best(game) / best("pgx-bare"), at_least=1.5
+        )
         for size in SIZES:
             slower = rates[f"{game}-fill {size}"] / rates[f"{game} {size}"]
             harness.report(f"{game}: time beside filling, {size} games", slower, at_most=6)
         memory(game)
 
+
+def aec_loop() -> None:
     harness.heading("The AEC loop")
     jobs = {game: aec_job(bidzoo.make_env(game), 500) for game in bidzoo.list_games()}
     rates = harness.best_rates(jobs | {"tictactoe_v3": aec_job(tictactoe_v3.env(), 300)})
@@ -145,4 +151,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    batches()
+    if not harness.AVX2_ALONE:
+        aec_loop()

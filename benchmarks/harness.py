@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,6 +13,12 @@ for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 os.environ["JAX_PLATFORMS"] = "cpu"
 if ALL_CORES:
     os.sched_setaffinity(0, ALL_CORES[-1:])
+
+AVX2_ALONE = "--avx2" in sys.argv and platform.machine().lower() in ("x86_64", "amd64")
+if AVX2_ALONE:
+    os.environ["NUMBA_CPU_NAME"] = "x86-64-v3"
+    os.environ["NUMBA_CPU_FEATURES"] = "+avx2,+bmi,+bmi2,+fma,+lzcnt,+popcnt"
+    os.environ["XLA_FLAGS"] = "--xla_cpu_max_isa=AVX2"
 
 
 def heading(title: str) -> None:
