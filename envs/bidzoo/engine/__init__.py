@@ -11,13 +11,20 @@ index, so pass them rows that exist and actions that are legal.
 | One game with its history | `Match`, `Draw`, `ONLY_ROW` |
 | Options | `Settings`, `COMMON_OPTIONS`, `OBSERVATIONS`, `REWARDS`, `RENDER_MODES` |
 | Deals | `checked_seed`, `Script`, `NO_SCRIPT`, `deal_among`, `read_deal`, `script_from` |
-| Actions | `one_action`, `many_actions`, `first_illegal`, `illegal_message`, `IllegalActions` |
+| Actions | `one_action`, `many_actions`, `checked_actions` |
+| Illegal ones | `illegal_message`, `IllegalActions` |
 | A kernel of your own | `new_scratch`, `BLOCK`, `clear`, `NO_LOG` |
 """
 
-from bidzoo.engine._actions import IllegalActions, illegal_message, many_actions, one_action
+from bidzoo.engine._actions import (
+    IllegalActions,
+    checked_actions,
+    illegal_message,
+    many_actions,
+    one_action,
+)
 from bidzoo.engine._batch import Batch, Step, make_batch
-from bidzoo.engine._kernels import BLOCK, clear, first_illegal, new_scratch
+from bidzoo.engine._kernels import BLOCK, clear, new_scratch
 from bidzoo.engine._match import ONLY_ROW, Draw, Match
 from bidzoo.engine._payoffs import REWARDS
 from bidzoo.engine._registry import add_game, get_game, list_games, load_plugins
@@ -63,10 +70,10 @@ __all__ = [
     "Tables",
     "Turns",
     "add_game",
+    "checked_actions",
     "checked_seed",
     "clear",
     "deal_among",
-    "first_illegal",
     "get_game",
     "illegal_message",
     "list_games",

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo.engine._kernels import all_legal, first_illegal
 from bidzoo.engine._settings import Settings
 from bidzoo.errors import BidzooError, IllegalActionError, IllegalActionWarning
 from bidzoo.kit import Game, is_whole, listed, members_of, shown
@@ -46,6 +47,19 @@ def many_actions(game: Game, given: Any, count: int, source: str = "actions") ->
         row = int(np.argmax(whole.view(np.uint64) > game.wait))
         raise _outside_the_space(game, np.asarray(given)[row], f"{source}[{row}]")
     return whole
+
+
+def checked_actions(game: Game, given: Any, legal: Any, who: str) -> NDArray[np.int64]:
+    """The actions that `who` gave, if there is one from each of the bit sets `legal`."""
+    source = f"The actions of {who}"
+    actions = integer_array(given, len(legal), source)
+    if all_legal(legal, actions):
+        return actions
+    row = first_illegal(legal, many_actions(game, given, len(legal), source))
+    place = f"{who}, in row {row} of its batch"
+    error = IllegalActionError(illegal_message(game, int(actions[row]), int(legal[row]), place))
+    error.row = row
+    raise error
 
 
 def _outside_the_space(game: Game, given: object, name: str = "An action") -> BidzooError:

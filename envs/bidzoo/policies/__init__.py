@@ -28,7 +28,7 @@ from bidzoo.policies._protocol import (
     rules_warning,
 )
 from bidzoo.policies._scripted import RANDOM, ScriptedPolicy, checked_inputs, read_mask, read_sight
-from bidzoo.policies._seating import Seating, checked_answer
+from bidzoo.policies._seating import Seating
 
 __all__ = [
     "RANDOM",
@@ -39,7 +39,6 @@ __all__ = [
     "ScriptedPolicy",
     "Seating",
     "TransparentPolicy",
-    "checked_answer",
     "checked_inputs",
     "has_memory",
     "has_probabilities",

@@ -28,7 +28,7 @@ class Memories:
 
     def read(self, policy: MemoryPolicy, rows: Any, seats: Any) -> NDArray[Any]:
         """A copy of what these seats remember, which at a seat's first turn is `new_memory`."""
-        stores = self._store_of[rows, seats]
+        seats, stores = np.asarray(seats), self._store_of[rows, seats]
         if len(blank := np.flatnonzero(stores == _BLANK)):
             fresh = _array(policy, "new_memory", policy.new_memory(len(blank)))
             if fresh.shape[:1] != blank.shape:

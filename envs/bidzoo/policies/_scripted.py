@@ -28,7 +28,6 @@ from bidzoo.kit import (
 from bidzoo.policies._protocol import MemoryPolicy
 
 HABIT_LIMIT = 1_000_000
-_INFINITY = np.float32(np.inf).view(np.uint32)
 
 
 @rule
@@ -65,13 +64,20 @@ def checked_inputs(
         raise BidzooError(
             f"The action masks must have shape {(len(seen), len(game.actions))}, not {masks.shape}."
         )
-    # Read as unsigned integers, only negative floats lie beyond infinity, so one pass mostly does.
-    if seen.view(np.uint32).max(initial=0) >= _INFINITY and not np.isfinite(seen).all():
+    if not _all_finite(seen.ravel()):
         row, column = np.argwhere(~np.isfinite(seen))[0]
         raise BidzooError(
             f"Observations must be finite, but entry {column} of row {row} is {seen[row, column]}."
         )
     return seen, masks
+
+
+@kernel
+def _all_finite(numbers: Any) -> bool:
+    finite = True
+    for index in range(len(numbers)):
+        finite &= abs(numbers[index]) < np.float32(np.inf)
+    return finite
 
 
 @rule

@@ -7,17 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import (
-    NOBODY,
-    ONLY_ROW,
-    Match,
-    Tables,
-    Turns,
-    first_illegal,
-    illegal_message,
-    many_actions,
-)
-from bidzoo.errors import BidzooError, IllegalActionError
+from bidzoo.engine import NOBODY, ONLY_ROW, Match, Tables, Turns, checked_actions
+from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, shown
 from bidzoo.policies._memory import Memories
 from bidzoo.policies._protocol import Policy, has_memory, policy_name
@@ -62,7 +53,7 @@ class Seating:
         seats = tables.movers[rows]
         seen = tables.observe(rows, policy.observation, seats)
         given = self._call(policy, rows, seats, *seen, rng)
-        return checked_answer(tables.game, policy, given, tables.legal[rows])
+        return _checked_answer(tables.game, policy, given, tables.legal[rows])
 
     def play(self, tables: Tables, rng: np.random.Generator, rows: Any = None) -> None:
         """Plays these games, by default all, until a seat with no policy is to move or they end."""
@@ -83,9 +74,8 @@ class Seating:
         policy = self._policy_in(match.mover)
         assert policy is not None
         observation, mask = match.observe(match.mover, policy.observation)
-        seats = np.array([match.mover])
-        given = self._call(policy, ONLY_ROW, seats, observation[None], mask[None], rng)
-        return checked_answer(match.game, policy, given, np.array([match.legal])).item()
+        given = self._call(policy, ONLY_ROW, [match.mover], observation[None], mask[None], rng)
+        return _checked_answer(match.game, policy, given, np.array([match.legal])).item()
 
     def play_match(self, match: Match, rng: np.random.Generator) -> None:
         """Plays on until a seat with no policy is to move, or to the end."""
@@ -133,13 +123,6 @@ class Seating:
         return twin
 
 
-def checked_answer(game: Game, policy: Policy, given: Any, legal: Any) -> NDArray[np.int64]:
+def _checked_answer(game: Game, policy: Policy, given: Any, legal: Any) -> NDArray[np.int64]:
     """What a policy returned, if it is one action from each of the bit sets `legal`."""
-    who = f"the policy {shown(policy_name(policy))}"
-    actions = many_actions(game, given, len(legal), f"The actions of {who}")
-    if (row := first_illegal(legal, actions)) >= 0:
-        place = f"{who}, in row {row} of its batch"
-        error = IllegalActionError(illegal_message(game, int(actions[row]), int(legal[row]), place))
-        error.row = row
-        raise error
-    return actions
+    return checked_actions(game, given, legal, f"the policy {shown(policy_name(policy))}")
