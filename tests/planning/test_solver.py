@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from bidzoo_training.planning import prospects, solve
+from bidzoo_training.planning._matrix import thinned
+
+
+def duel(first_wins):
+    chances = np.array(first_wins, np.float32)
+    return np.stack([chances, 1 - chances], axis=-1)[None]
+
+
+def regrets(chances, mixes):
+    found = []
+    for seat in range(chances.shape[-1]):
+        worth = prospects(chances, mixes, seat)[..., seat]
+        found.append(worth.max(axis=1) - (worth * mixes[:, seat, : worth.shape[1]]).sum(axis=1))
+    return np.array(found)
+
+
+def test_lopsided_matching_pennies_has_its_known_mixes():
+    # Seat 0 is indifferent where 0.9 q + 0.2 (1 - q) = 0.1 q + 0.4 (1 - q), so q = 0.2; p = 0.3.
+    mixes = solve(duel([[0.9, 0.2], [0.1, 0.4]]))[0]
+    assert mixes == pytest.approx(np.array([[0.3, 0.7], [0.2, 0.8]]), abs=0.01)
+
+
+def test_a_dominated_choice_is_never_made_when_seats_have_unequal_choices():
+    mixes = solve(duel([[1, 0], [0, 1], [0.3, 0.3]]))[0]
+    assert mixes == pytest.approx(np.array([[0.5, 0.5, 0], [0.5, 0.5, 0]]), abs=0.01)
+
+
+def test_prospects_average_over_the_rivals_mixes():
+    chances = np.zeros((1, 2, 2, 2, 3), np.float32)
+    chances[0, 1, 0, 1] = (0.2, 0.8, 0)
+    mixes = np.array([[[0.25, 0.75], [1, 0], [0.6, 0.4]]], np.float32)
+    expected = [[0.2 * 0.75 * 0.4, 0.8 * 0.75 * 0.4, 0], [0, 0, 0]]
+    assert prospects(chances, mixes, 1)[0] == pytest.approx(np.array(expected))
+
+
+def test_every_seat_finds_the_same_equilibrium_from_its_own_place():
+    chances = np.random.default_rng(0).dirichlet([4] * 3, (20, 3, 3, 3)).astype(np.float32)
+    from_next_seat = np.roll(np.moveaxis(chances, 1, 3), -1, axis=-1)
+    mixes = solve(chances)
+    assert solve(from_next_seat) == pytest.approx(np.roll(mixes, -1, axis=1), abs=0.02)
+    assert regrets(chances, mixes).mean() < regrets(chances, np.full_like(mixes, 1 / 3)).mean() / 5
+
+
+def test_thinning_keeps_each_seats_extremes_within_the_limit():
+    choices = np.zeros((50, 6, 20), bool)
+    choices[..., [2, 5, 7, 11, 19]] = True
+    kept = thinned(choices, 1500, np.random.default_rng(0))
+    assert (kept.sum(axis=2) == 3).all() and kept[..., [2, 19]].all()
+    assert np.array_equal(kept.any(axis=(0, 1)), choices[0, 0])
+    assert np.array_equal(thinned(choices, 5**6, np.random.default_rng(0)), choices)
