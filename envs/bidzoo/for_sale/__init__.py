@@ -2,10 +2,10 @@
 
 from bidzoo.for_sale import _observation, _options, _rules
 from bidzoo.for_sale._analysis import ANALYSIS
+from bidzoo.for_sale._appraisal import APPRAISAL
 from bidzoo.for_sale._deals import DEALS
 from bidzoo.for_sale._drawing import DRAWING
 from bidzoo.for_sale._encoding import ENCODINGS
-from bidzoo.for_sale._outlook import OUTLOOK
 from bidzoo.for_sale._players import STYLES
 from bidzoo.for_sale._scene import SCENE
 from bidzoo.for_sale._text import describe
@@ -42,5 +42,5 @@ GAME = Game(
     drawing=DRAWING,
     analysis=ANALYSIS,
     scene=SCENE,
-    outlook=OUTLOOK,
+    appraisal=APPRAISAL,
 )

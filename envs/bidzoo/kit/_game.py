@@ -130,17 +130,17 @@ class Encoding:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Appraisal:
     """What decides who will win, once a round of secret choices is over or about to begin.
 
     A planner learns each seat's chance of winning from it. Leave out what chance has just turned
-    up for the next round. Without an outlook, a planner reads each seat's recall observation.
+    up for the next round. Without an appraisal, a planner reads each seat's recall observation.
     """
 
     version: int
     """Stored in checkpoints. What a released version computes never changes."""
     shared: np.dtype[np.void]
-    """The `float32` fields that concern all seats."""
+    """The `dtype` of the `Features` that concern all seats."""
     each_seat: np.dtype[np.void]
     """Those of one seat. Seats are sorted by the first, so make that a rough forecast."""
     write: Callable[[Record, Record, Any], int]
@@ -187,7 +187,7 @@ class Game:
     """What the arena measures of how a policy plays."""
     scene: Scene | None = None
     """The table as a person at it sees it, for `bidzoo play`."""
-    outlook: Outlook | None = None
+    appraisal: Appraisal | None = None
     """What a planner judges positions by."""
 
     def __post_init__(self) -> None:

@@ -115,7 +115,7 @@ class MasterLearner(Learner):
         return MasterPolicy(self.values.copy(), super().policy(name), name, options)
 
     def save(self, path: Path, **more: Any) -> None:
-        about = {"format_version": FORMAT_VERSION, "outlook": self.values.outlook.version}
+        about = {"format_version": FORMAT_VERSION, "appraisal": self.values.appraisal.version}
         super().save(path, groups={"values": self.values.state()}, extra={"master": about}, **more)
 
     def state(self) -> dict[str, Tensor]:
@@ -135,9 +135,9 @@ def load_master(path: PathLike, game: str | Game, *, name: str | None = None) ->
     values, about = Values(network.game), info.extra.get("master")
     if not isinstance(about, dict):
         raise BidzooError(f"{path} is not a master's checkpoint: it holds no values.")
-    if about != {"format_version": FORMAT_VERSION, "outlook": values.outlook.version}:
+    if about != {"format_version": FORMAT_VERSION, "appraisal": values.appraisal.version}:
         raise BidzooError(
-            f"The values in {path} have another format, or another outlook of "
+            f"The values in {path} have another format, or another appraisal of "
             f"{network.game.title}, than this bidzoo. Upgrade it, or train the master again."
         )
     try:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bidzoo.engine import NOBODY, Tables
-from bidzoo.kit import RECALL, Game, Outlook, Record, kernel, rule
+from bidzoo.kit import RECALL, Appraisal, Game, Record, kernel, rule
 
 WIDTH = 96
 
@@ -32,7 +32,7 @@ class Values:
     """
 
     def __init__(self, game: Game) -> None:
-        self.game, self.outlook = game, game.outlook or _plain_outlook(game)
+        self.game, self.appraisal = game, game.appraisal or _plain_appraisal(game)
         self.networks: dict[tuple[int, int], nn.Sequential] = {}
         """By player count and stage."""
 
@@ -63,16 +63,16 @@ class Values:
         return chances
 
     def describe(self, tables: Tables, rows: Any, lone: Any) -> Described:
-        n, outlook = int(tables.states["num_players"][rows[0]]), self.outlook
+        n, appraisal = int(tables.states["num_players"][rows[0]]), self.appraisal
         described = Described(
             np.empty((len(rows), self._inputs(n)), np.float32),
             np.empty((len(rows), n), np.int64),
             np.empty(len(rows), np.int64),
         )
-        shared, seats = np.zeros(1, outlook.shared), np.zeros(n, outlook.each_seat)
+        shared, seats = np.zeros(1, appraisal.shared), np.zeros(n, appraisal.each_seat)
         cells = shared.view(np.float32), seats.view(np.float32).reshape(n, -1)
         lone = np.full(len(rows), lone, np.int64)
-        _describer(outlook)(tables.states, rows, lone, shared, seats, *cells, *described)
+        _describer(appraisal)(tables.states, rows, lone, shared, seats, *cells, *described)
         return described
 
     def network(self, n: int, stage: int) -> nn.Sequential:
@@ -119,13 +119,13 @@ class Values:
         return nn.Sequential(first, nn.ReLU(inplace=True), middle, nn.ReLU(inplace=True), last)
 
     def _inputs(self, n: int) -> int:
-        return (self.outlook.shared.itemsize + n * self.outlook.each_seat.itemsize) // 4 + n
+        return (self.appraisal.shared.itemsize + n * self.appraisal.each_seat.itemsize) // 4 + n
 
 
 @cache
-def _describer(outlook: Outlook) -> Any:
-    write = outlook.write
-    common, own = outlook.shared.itemsize // 4, outlook.each_seat.itemsize // 4
+def _describer(appraisal: Appraisal) -> Any:
+    write = appraisal.write
+    common, own = appraisal.shared.itemsize // 4, appraisal.each_seat.itemsize // 4
 
     def describe(
         states: Any, rows: Any, lone: Any, shared: Any, seats: Any, shared_cells: Any,
@@ -156,7 +156,7 @@ def _describer(outlook: Outlook) -> Any:
 
 
 @cache
-def _plain_outlook(game: Game) -> Outlook:
+def _plain_appraisal(game: Game) -> Appraisal:
     """Each seat's score and recall observation, with all the game as one stage."""
     observe, score, scales = game.rules.observe, game.rules.score, game.fields.scales
     width, sight = game.fields.sizes["recall"], game.fields.dtype
@@ -178,4 +178,4 @@ def _plain_outlook(game: Game) -> Outlook:
                 own.seen[column] = own.cells[column] / scales[column]
         return 0
 
-    return Outlook(0, np.dtype([("nothing", np.float32)]), each_seat, write)
+    return Appraisal(0, np.dtype([("nothing", np.float32)]), each_seat, write)

@@ -1,6 +1,6 @@
 """How the sales to come look, before their checks are turned up.
 
-Checkpoints depend on every number here. To change one, raise the outlook's version.
+Checkpoints depend on every number here. To change one, raise the appraisal's version.
 """
 
 from typing import Any
@@ -9,7 +9,9 @@ import numpy as np
 
 from bidzoo.for_sale._rules import MAX_ROUNDS, score, standing, value_of
 from bidzoo.kit import (
-    Outlook,
+    Appraisal,
+    Feature,
+    Features,
     Record,
     highest,
     lowest,
@@ -22,17 +24,17 @@ from bidzoo.kit import (
 )
 
 QUANTILES = 7
-SHARED = np.dtype([
-    ("deviation", np.float32),
-    ("scarcity", np.float32),
-    ("quantiles", np.float32, QUANTILES),
+SHARED = Features([
+    Feature("deviation", "How far apart the checks to come are"),
+    Feature("scarcity", "How few of them there are"),
+    Feature("quantiles", "Their values about their mean, lowest first", rows=QUANTILES),
 ])  # fmt: skip
-EACH_SEAT = np.dtype([
-    ("forecast", np.float32),
-    ("lead", np.float32),
-    ("tie_break", np.float32),
-    ("strength", np.float32),
-    ("ranks", np.float32, MAX_ROUNDS),
+EACH_SEAT = Features([
+    Feature("forecast", "The lead that the seat can expect at the end"),
+    Feature("lead", "Its score now, above the table's mean"),
+    Feature("tie_break", "How it fares in a tie"),
+    Feature("strength", "The sum of its ranks"),
+    Feature("ranks", "Each property's rank among the rivals', best first", rows=MAX_ROUNDS),
 ])  # fmt: skip
 
 
@@ -94,4 +96,4 @@ def tie_break(game: Record, seat: int) -> float:
     return ahead / (game.num_players - 1)
 
 
-OUTLOOK = Outlook(version=1, shared=SHARED, each_seat=EACH_SEAT, write=write)
+APPRAISAL = Appraisal(version=1, shared=SHARED.dtype, each_seat=EACH_SEAT.dtype, write=write)
