@@ -38,7 +38,7 @@ def goofspiel(own_game):
 @pytest.fixture(scope="module")
 def exact_gains(goofspiel):
     """`exact_gains(policy, cards=4)` is what each seat of Goofspiel gains by a best response."""
-    return lambda policy, **options: _tree(goofspiel, **options).gains(policy)
+    return lambda policy, cards=4, **more: _tree(goofspiel, cards=cards, **more).gains(policy)
 
 
 @functools.cache
