@@ -81,8 +81,10 @@ def test_the_magnet_follows_the_weights_at_its_rate():
     weight, magnet = (n.module.policy.weight for n in (learner.network, learner.algorithm.magnet))
     first = weight.clone()
     next(learner.rounds())
-    assert not torch.allclose(weight, first)
-    assert torch.allclose(magnet, 0.75 * first + 0.25 * weight, atol=1e-7)
+    second = weight.clone()
+    next(learner.rounds())
+    assert not torch.allclose(second, first)
+    assert torch.allclose(magnet, 0.75 * first + 0.25 * second, atol=1e-7)
 
 
 def test_each_epoch_goes_through_every_decision():

@@ -29,7 +29,8 @@ class Algorithm:
     """Write `loss`, or for full control `update`.
 
     Attributes that are numbers, arrays, tensors, modules, networks or optimisers are saved with the
-    run, and come back when it resumes.
+    run, and come back when it resumes. With several processes each has an algorithm of its own,
+    and the network and `optimiser` are averaged over them after each round.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -72,8 +73,7 @@ class Algorithm:
         """The recipe's `epochs` passes over the round, each in a new random order."""
         recipe, compute = self.recipe, self.compute
         columns = {name: compute.tensor(array) for name, array in vars(decisions).items()}
-        # Every process must take as many steps, though their rounds differ in length.
-        count = math.ceil(compute.total(len(decisions))[0] / compute.size / recipe.minibatch)
+        count = math.ceil(len(decisions) / recipe.minibatch)
         for _ in range(recipe.epochs):
             for index, turn_sizes in self._shares(decisions, count, rng):
                 chosen = {name: column.index_select(0, index) for name, column in columns.items()}

@@ -1,7 +1,7 @@
-"""Where the arithmetic happens: the device, the precision, and the processes of `torchrun`."""
+"""Where the arithmetic happens: the device, the precision, and a run's processes."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
@@ -26,11 +26,11 @@ _BFLOAT16_WIDTH = 128
 
 
 class Compute:
-    """Without `torchrun` there is one process, and all that combines processes does nothing."""
+    """With just one process, all that combines processes does nothing."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
-        self.device = _checked_device(recipe.device)
+        self.device = _checked_device(recipe.device, int(os.environ.get("LOCAL_RANK", self.rank)))
         self._threads = recipe.threads
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
         pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
@@ -106,12 +106,29 @@ class Compute:
             dist.all_reduce(sums)
         return sums.tolist()
 
-    def average(self, tensors: Sequence[Tensor]) -> None:
-        """Replaces each tensor by its mean over the processes, in one exchange."""
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Waits for all processes at the end. A `BidzooError` in any is raised in them all."""
+        failure = None
+        try:
+            yield
+        except BidzooError as error:
+            if self.size == 1:
+                raise
+            failure = error
+        if self.total(failure is not None)[0]:
+            failures: list[Any] = [None] * self.size
+            dist.all_gather_object(failures, failure)
+            raise next(filter(None, failures))
+
+    @torch.no_grad()
+    def average(self, tensors: Iterable[Tensor]) -> None:
+        """Replaces each tensor of floats by its mean over the processes, in one exchange."""
         if self.size > 1:
-            flat = torch.cat([tensor.flatten() for tensor in tensors]) / self.size
+            floats = [tensor for tensor in tensors if tensor.is_floating_point()]
+            flat = torch.cat([tensor.flatten().cpu() for tensor in floats]) / self.size
             dist.all_reduce(flat)
-            for tensor, mean in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
+            for tensor, mean in zip(floats, flat.split([t.numel() for t in floats]), strict=True):
                 tensor.copy_(mean.view_as(tensor))
 
 
@@ -124,14 +141,15 @@ def _has_bfloat16() -> bool:
     return any(getattr(torch.cpu, check, bool)() for check in checks)
 
 
-def _checked_device(name: str) -> torch.device:
+def _checked_device(name: str, local_rank: int) -> torch.device:
     kind, _, index = name.partition(":")
     if kind not in ("cpu", "cuda", "mps") or (index and not index.isdecimal()):
         raise BidzooError(f'device must be "cpu", "cuda", "cuda:N" or "mps", not {shown(name)}.')
     if kind == "cpu":
         return torch.device("cpu")
-    number = int(index or os.environ.get("LOCAL_RANK", "0"))
-    present = torch.cuda.device_count() if kind == "cuda" else torch.backends.mps.is_available()
-    if number >= present:
+    present = (
+        torch.cuda.device_count() if kind == "cuda" else int(torch.backends.mps.is_available())
+    )
+    if int(index or 0) >= present:
         raise BidzooError(f'PyTorch finds no device "{name}" here. Use the device "cpu".')
-    return torch.device(kind, number)
+    return torch.device(kind, int(index) if index else local_rank % present)

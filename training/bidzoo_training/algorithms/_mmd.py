@@ -31,10 +31,9 @@ class MagneticMirrorDescent(PPO):
         self.kl_coef = _up_to("kl_coef", kl_coef, 100)
 
     def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
-        measured = super().update(decisions, rng)
-        if self.magnet:
+        if self.magnet:  # First, while all processes still have the same weights.
             self.magnet.move_towards(self.network, self.magnet_rate)
-        return measured
+        return super().update(decisions, rng)
 
     def penalty(self, batch: Minibatch, log_probs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         with torch.no_grad():

@@ -44,15 +44,19 @@ class Optimiser:
             part.param_groups[0]["lr"] = rate * part.defaults["lr"]
         return rate * self._recipe.learning_rate
 
+    def moments(self) -> list[Tensor]:
+        """All that it remembers of earlier steps, in an order that every process agrees on."""
+        states = (part.state.get(weight, {}) for part in self.parts for weight in self._weights)
+        return [moment for state in states for _, moment in sorted(state.items())]
+
     def descend(self, loss: Tensor) -> None:
-        """One step down the gradient of `loss`, averaged over the processes and clipped."""
+        """One step down the gradient of `loss`, which is clipped."""
         for weight in self._weights:
             weight.grad = None
         loss.backward()
         if self._compute.size > 1:
-            for weight in self._weights:  # One that went unused here may have been used there.
+            for weight in self._weights:  # So that every process has moments for the same ones.
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
-            self._compute.average([w.grad for w in self._weights if w.grad is not None])
         foreach = self._compute.device.type != "mps"
         if not nn.utils.clip_grad_norm_(
             self._weights, MAX_GRADIENT_NORM, foreach=foreach

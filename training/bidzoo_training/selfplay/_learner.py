@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -116,13 +117,15 @@ class Learner:
 
     def rounds(self, stop: Event | None = None) -> Iterator[dict[str, float]]:
         """Yields each round's metrics, until the run is done or `stop` is set in any process."""
+        compute, earlier = self.compute, self.seconds
         self._watch.restart()
-        earlier = self.seconds
-        while self.schedule < 1 and not self.compute.total(bool(stop and stop.is_set()))[0]:
-            measured = self._learn()
+        while self.schedule < 1 and not compute.total(bool(stop and stop.is_set()))[0]:
+            with compute.together(), compute.threads():
+                choices, measured = self._learn()
+            self._settle()
             # All processes go by one clock, so that they agree on the schedules and on the end.
-            own = self._watch.total if self.compute.rank == 0 else 0
-            self.seconds = earlier + self.compute.total(own)[0]
+            steps, elapsed = compute.total(choices, self._watch.total if compute.rank == 0 else 0)
+            self.steps, self.seconds = self.steps + int(steps), earlier + elapsed
             yield measured
             self._watch.lap("other")
 
@@ -131,24 +134,29 @@ class Learner:
         rate = self.steps / self.seconds if self.seconds else 0
         return Progress(self.fraction, self.steps, rate, self._watch.shares(), baseline, win_share)
 
-    def _learn(self) -> dict[str, float]:
-        recipe, compute, fraction = self.recipe, self.compute, self.schedule
+    def _learn(self) -> tuple[int, dict[str, float]]:
+        """This process's own round: how many choices it made, and what the update measured."""
+        recipe, compute = self.recipe, self.compute
         rng = np.random.default_rng([recipe.seed, self.iteration, compute.rank])
-        with compute.threads(), seeded(int(rng.spawn(1)[0].integers(2**63)), compute.device):
-            self.league.remember(self.network, fraction)
-            margin_bonus = recipe.margin_bonus * max(0, 1 - 2 * fraction)
+        with seeded(int(rng.spawn(1)[0].integers(2**63)), compute.device):
+            self.league.remember(self.network, self.schedule)
+            margin_bonus = recipe.margin_bonus * max(0, 1 - 2 * self.schedule)
             made = self._collector.collect(self.iteration, margin_bonus, rng)
-            steps, idle = compute.total(self._choices(made), not made)
-            if idle:
+            if not made:
                 raise BidzooError("A round of games left the learner no choice. Play more games.")
-            measured = self._update(made, rng)
-            # A young average keeps less, or it would hold on to the random first weights.
-            kept = min(recipe.average, self.iteration / (self.iteration + 10))
-            self.average.move_towards(self.network, 1 - kept)
+            return self._choices(made), self._update(made, rng)
+
+    def _settle(self) -> None:
+        """Ends a round. An exchange after each gradient step would cost more than the step."""
+        module = self.network.module
+        self.compute.average(
+            chain(module.parameters(), module.buffers(), self.algorithm.optimiser.moments())
+        )
+        # A young average keeps less, or it would hold on to the random first weights.
+        kept = min(self.recipe.average, self.iteration / (self.iteration + 10))
+        self.average.move_towards(self.network, 1 - kept)
         self.iteration += 1
-        self.steps += int(steps)
         self._watch.lap("update")
-        return measured
 
     def _choices(self, made: Decisions) -> int:
         """Forced turns, which a network with memory also sees, are not counted as steps."""
