@@ -29,7 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--init", metavar="POLICY", help="a checkpoint or shipped player to fine-tune")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any key of the recipe")
     add("--seeds", type=int, nargs="+", metavar="S", help="a run for each, in DIR/seed-S")
-    add("--jobs", type=int, metavar="J", help="seeds to train at a time (default: one a core)")
+    add(
+        "--jobs",
+        type=int,
+        metavar="J",
+        help="processes that share the run, or with --seeds, seeds at a time (default: one a core)",
+    )
     add("--out", metavar="DIR", help="the run's folder (default: a new one under runs/)")
     add("--resume", action="store_true", help="go on with the run, or the seeds, in DIR")
     add_game_options(parser)
@@ -44,9 +49,9 @@ def run(args: argparse.Namespace) -> int:
     if args.seeds or (args.resume and bidzoo_training.seeds_in(args.out or args.source)):
         runs = bidzoo_training.train_seeds(args.source, args.seeds, jobs=args.jobs, **common)
         return _summarise_seeds(runs, args)
-    if args.jobs is not None:
-        raise BidzooError("--jobs needs --seeds.")
-    result = bidzoo_training.train(args.source, **common)
+    result = bidzoo_training.train(
+        args.source, jobs=1 if args.jobs is None else args.jobs, **common
+    )
     # Each machine prints the command that resumes its own part, and only the first the results.
     if os.environ.get("RANK" if result.finished else "LOCAL_RANK", "0") == "0":
         _summarise(result, args)

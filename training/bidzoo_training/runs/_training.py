@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from bidzoo import get_game
 from bidzoo.files import PathLike, write_atomically
+from bidzoo.kit import whole_number
 from bidzoo_training.algorithms import Compute, DivergedError
 from bidzoo_training.arena import Matchup
 from bidzoo_training.networks import NetworkPolicy, RecurrentPolicy
@@ -20,6 +21,7 @@ from bidzoo_training.runs import _metrics, _starting
 from bidzoo_training.runs._baselines import Baselines
 from bidzoo_training.runs._metrics import Row
 from bidzoo_training.runs._origin import Origin
+from bidzoo_training.runs._processes import MAX_JOBS, first_of
 from bidzoo_training.runs._run_folder import RunFolder
 from bidzoo_training.selfplay import Learner, Progress
 from bidzoo_training.signals import stop_requests
@@ -66,6 +68,7 @@ def train(
     resume: bool = False,
     progress: Callable[[Progress], None] | bool | None = None,
     callback: Callable[[Round], object] | None = None,
+    jobs: int = 1,
     **overrides: Any,
 ) -> TrainResult:
     """Trains a player by self-play.
@@ -78,6 +81,7 @@ def train(
         progress: `True` shows a progress bar, in a notebook too. A function is called after every
             round with what a bar needs.
         callback: Called after every round with its metrics and the policy. It can stop the run.
+        jobs: How many processes share the run. This one is the first, and calls the functions.
         **overrides: Keys of the recipe, and the game's options. `reward` can also be a function,
             as `register_reward` describes it, which must then be given again to resume.
     """
@@ -85,7 +89,15 @@ def train(
     given: PathLike | Recipe | None = source
     if resume and out is None:
         out, given = _starting.folder_to_resume(source), None
-    with Compute.joined(), ExitStack() as ending:
+    with ExitStack() as ending:
+        if whole_number("jobs", jobs, 1, MAX_JOBS) > 1:
+            if resume:
+                named = _starting.resumed_recipe(given, RunFolder(Path(out or "")), overrides)
+            else:
+                named = _starting.new_recipe(source, overrides)
+            follow = partial(train, named, out=out, resume=resume)
+            ending.enter_context(first_of(int(jobs), named, follow))
+        ending.enter_context(Compute.joined())
         if resume:
             folder = ending.enter_context(closing(RunFolder(Path(out or ""))))
             recipe = Compute.on_first(lambda: _starting.resumed_recipe(given, folder, overrides))

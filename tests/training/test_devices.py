@@ -1,0 +1,49 @@
+import pytest
+import torch
+from fake_device import DEVICE, FakeDevice, is_there
+from training_runs import TINY, stopped_and_resumed
+
+from bidzoo import BidzooError
+from bidzoo_training import load_recipe
+from bidzoo_training.algorithms import Compute
+
+
+@pytest.fixture
+def mps(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.mps, "get_rng_state", lambda _device: None)
+    monkeypatch.setattr(torch.mps, "set_rng_state", lambda _state, _device: None)
+    with FakeDevice() as device:
+        yield device
+
+
+def test_the_fake_device_notices_a_misplaced_tensor(mps):
+    here = torch.ones(2)
+    there = here.to(DEVICE)
+    assert is_there(there + 1) and not is_there(there.cpu())
+    for mistake in (lambda: here + there, there.numpy, lambda: here.double().to(DEVICE)):
+        with pytest.raises(AssertionError):
+            mistake()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"network": "gru", "algorithm": "mmd", "algorithm_options": {"magnet": "average"}}],
+    ids=["mlp", "gru"],
+)
+def test_a_run_keeps_its_tensors_on_one_device_through_a_stop(keys, mps, tmp_path):
+    brief = {"device": "mps", "steps": 300, "games": 4, "rounds": 2, "evaluations": 1}
+    assert stopped_and_resumed("for_sale", tmp_path, **TINY | brief | keys).finished
+    assert mps.products > 100
+
+
+def test_processes_take_turns_over_the_gpus_unless_one_is_named(monkeypatch):
+    def device(name, local_rank):
+        monkeypatch.setenv("LOCAL_RANK", str(local_rank))
+        return str(Compute(load_recipe("for_sale", device=name)).device)
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert [device("cuda", rank) for rank in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
+    assert device("cuda:1", 2) == "cuda:1"
+    with pytest.raises(BidzooError, match='no device "cuda:2"'):
+        device("cuda:2", 0)

@@ -1,0 +1,76 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+import torch.distributed as dist
+from training_runs import TINY, TINY_FLAGS, same_weights
+
+from bidzoo import BidzooError
+from bidzoo_training import checkpoint_info, register_algorithm, train
+from bidzoo_training.algorithms import PPO
+
+
+def register_checked(in_second):
+    """Classes in a function travel to the other processes whole, as a notebook's do."""
+
+    @register_algorithm("checked")
+    class Checked(PPO):
+        def update(self, decisions, rng):
+            if dist.get_rank() == 1 and self.fraction > 0.5:
+                in_second()
+            own = [self.network.module.policy.weight.sum().item(), len(decisions.rows.nonzero()[0])]
+            both = [None, None]
+            dist.all_gather_object(both, own)
+            weights, games = zip(*both, strict=True)
+            assert weights[0] == weights[1] and games[0] != games[1]
+            return super().update(decisions, rng)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun's store needs libuv there")
+def test_two_nodes_and_two_jobs_that_were_stopped_on_the_way_train_the_same_weights(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
+    command = ["-m", "bidzoo_app", "train", "for_sale", *TINY_FLAGS]
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    nodes = [
+        subprocess.Popen(
+            [*launch, f"--node-rank={rank}", *command, "--out", tmp_path / f"node{rank}"],
+            env=loopback, stdout=subprocess.PIPE, text=True,
+        )
+        for rank in range(2)
+    ]  # fmt: skip
+    try:
+        said = [node.communicate(timeout=300)[0] for node in nodes]
+    finally:
+        for node in nodes:
+            node.terminate()
+    assert [node.returncode for node in nodes] == [0, 0]
+    assert [text.count("Trained on") for text in said] == [1, 0]
+    assert [path.name for path in tmp_path.iterdir()] == ["node0"]
+
+    marker = tmp_path / "killed"
+
+    def die_once():
+        if not marker.exists():
+            marker.touch()
+            os._exit(9)
+
+    register_checked(die_once)
+    out = tmp_path / "jobs"
+    with pytest.raises(BidzooError, match=r"Process 1 of the run has ended.*status 9"):
+        train("for_sale", out=out, jobs=2, algorithm="checked", **TINY)
+    assert 0 < checkpoint_info(out / "policy.safetensors").steps < TINY["steps"]
+    resumed = train(out, resume=True, jobs=2)
+    assert same_weights(resumed.checkpoint, tmp_path / "node0" / "policy.safetensors")
+    assert not dist.is_initialized()
+
+
+@pytest.mark.parametrize("jobs", [0, 1.5, 10**6])
+def test_a_wrong_number_of_jobs_is_refused(jobs):
+    with pytest.raises(BidzooError, match="jobs must be a whole number from 1 to 1,024"):
+        train("for_sale", jobs=jobs)

@@ -1,0 +1,76 @@
+"""Several processes on this machine for one run, without `torchrun`."""
+
+import os
+import socket
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch.distributed as dist
+
+from bidzoo.errors import BidzooError
+from bidzoo_training.recipes import Recipe
+from bidzoo_training.registry import carrying_registered
+from bidzoo_training.workers import News, side_by_side
+
+MAX_JOBS = 1024
+_INTERFACE = "GLOO_SOCKET_IFNAME"
+
+
+@contextmanager
+def first_of(count: int, recipe: Recipe, job: Callable[[], object]) -> Iterator[None]:
+    """Makes this process the first of a group of `count`, in which all the others run `job`."""
+    if dist.is_initialized() or dist.is_torchelastic_launched():
+        raise BidzooError("torchrun has started this run's processes already. Leave out --jobs.")
+    with tempfile.TemporaryDirectory() as folder:
+        group, stop = partial(_group, str(Path(folder, "store")), count), threading.Event()
+        jobs = {
+            rank: carrying_registered(recipe, partial(_follow, partial(group, rank), job))
+            for rank in range(1, count)
+        }
+        with closing(side_by_side(jobs, count, stop)) as news:  # type: ignore[type-var]
+            # Joining would wait in vain for a process that could not even start.
+            for _ in jobs:
+                ready = next(each for each in news if each.kind not in ("started", "warning"))
+                if ready.kind != "progress":
+                    raise _lost(ready)
+            try:
+                with group(0):
+                    yield
+            except RuntimeError as error:
+                if "gloo" not in str(error):
+                    raise
+                raise _lost(next(each for each in news if each.kind != "warning")) from None
+
+
+def _follow(group: Callable[[], Any], job: Callable[[], object], report: Any) -> None:
+    report("ready")
+    with group():
+        job()
+
+
+def _lost(news: News) -> BidzooError:
+    return BidzooError(f"Process {news.key} of the run has ended. {news.content or ''}".rstrip())
+
+
+@contextmanager
+def _group(store: str, count: int, rank: int) -> Iterator[None]:
+    """They meet through a file, and talk over the loopback interface, which no stranger reaches."""
+    loopback = {"lo", "lo0"} & {name for _, name in socket.if_nameindex()}
+    chooses = loopback and _INTERFACE not in os.environ
+    if chooses:
+        os.environ[_INTERFACE] = min(loopback)
+    try:
+        meeting = dist.FileStore(store, count)
+        dist.init_process_group("gloo", store=meeting, rank=rank, world_size=count)
+    finally:
+        if chooses:
+            del os.environ[_INTERFACE]
+    try:
+        yield
+    finally:
+        dist.destroy_process_group()
