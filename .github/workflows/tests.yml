@@ -48,3 +48,21 @@ jobs:
         run: make lint VENV="$pythonLocation" --assume-old=setup
       - name: Test
         run: python -m pytest -n 2 --dist loadfile
+
+  versions:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.11", target: test-lowest }
+          - { python: "3.14", target: test-newest }
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    env:
+      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: make ${{ matrix.target }} PYTHON=python NEWEST_PYTHON=python

@@ -64,7 +64,7 @@ def seed_bars() -> Iterator[Callable[[Sequence["SeedRun"]], None]]:
             bar = ProgressBar(total=1, completed=run.fraction, width=20)
             rows.add_row(f"seed {run.seed}", bar, f"{run.fraction:4.0%}", run.state, share)
         line = [finished, *(f"seed {run.seed}: {run.fraction:.0%}" for run in training)]
-        status.show(Group(rows, finished), " | ".join(line))
+        status.show(Group(rows, Text(finished)), " | ".join(line))
 
     with LiveStatus() as status:
         yield show
