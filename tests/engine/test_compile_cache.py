@@ -11,7 +11,7 @@ import numba
 import pytest
 
 import bidzoo
-from bidzoo.kit import kernel
+from bidzoo.kit import kernel, rule
 
 GAMES_PLAYED = """
 import bidzoo, numpy as np
@@ -208,3 +208,17 @@ def test_a_full_disk_only_costs_the_cache(new_kernel, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", no_room)
     assert new_kernel()(21) == 42
     assert not list(tmp_path.rglob("*.nb?"))
+
+
+def test_a_kernel_with_an_inner_rule_is_found_again_by_what_it_computes(tmp_path, monkeypatch):
+    def adding(amount):
+        @rule
+        def add(number):
+            return number + amount
+
+        add.pickled_along = os.urandom(8)
+        loop = kernel(lambda number: add(number))
+        return loop(10), loop.stats.cache_hits.total()
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert [adding(1), adding(1), adding(2)] == [(11, 0), (11, 1), (12, 0)]

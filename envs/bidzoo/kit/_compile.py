@@ -51,6 +51,16 @@ def direct(loop: Any, *arguments: Any) -> Any:
     return loop if _CONFIG.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, arguments)))
 
 
+class _NamedCache(FunctionCache):
+    """For an entry whose name already stands for its closure.
+
+    Numba's key adds a pickle of the closure, and that of an inner rule differs in every process.
+    """
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        return sig, codegen.magic_tuple()
+
+
 class _KernelCache(NullCache):
     """Numba's cache on disk, but never stale, and a fault in it only costs a compilation.
 
@@ -66,7 +76,7 @@ class _KernelCache(NullCache):
         loop = self._loop
         loop.__qualname__ = f"{loop.__name__}_{fingerprint(loop, _OPTIONS, _CONFIG.BOUNDSCHECK)}"
         try:
-            return FunctionCache(loop)
+            return _NamedCache(loop)
         except RuntimeError:  # Nowhere to write a cache: compile in every process instead.
             return NullCache()
 
