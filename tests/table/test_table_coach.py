@@ -1,6 +1,7 @@
 """The coach's hints and reviews, in positions whose answers hold for any champion."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from table_client import Guest, Habitual
 
 import bidzoo
 from bidzoo_app._table import _roster
+from bidzoo_training.networks import Architecture, new_network, save_checkpoint
 
 KEEP, PASS, BUY = 0, 3, 4
 SELL = 30
@@ -118,6 +120,11 @@ def test_a_gap_inside_the_noise_is_about_equal_and_leaves_the_coach_its_habit(co
     assert hint["comparison"] == '"Bid $3k" is about equal to it.'
 
 
+def test_a_hint_says_when_nothing_can_change_the_result(coached_by):
+    hint = hint_at(*coached_by(Oracle({2: 0.9}, dict.fromkeys(range(62), 0.001))))
+    assert hint["comparison"] == "The game is all but decided, so the moves are about equal."
+
+
 def test_a_clear_gap_beats_the_coachs_habit(coached_by):
     hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 0: 0.56})))
     assert (graded(hint, "advised"), graded(hint, "equal")) == (["Pass"], [])
@@ -154,6 +161,23 @@ def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
     assert reviewed(guest, table, seat=1)["result"] == 1
 
 
+def test_the_review_tells_how_much_was_luck():
+    """The person pays $5k for the best property. Only checks that lie far apart repay that."""
+
+    def luck_with(checks):
+        deal = {"first_player": 0, "properties": [3, 17, 29], "checks": checks}
+        guest = Guest(opponents=[Habitual()], num_players=3, deal=deal)
+        table = guest.deal(options={"rounds": "1"})
+        guest.move(table, 5)
+        guest.finish(table)
+        return [*map(int, re.findall(r"[+-]?\d+", reviewed(guest, table)["luck"]))]
+
+    lucky, unlucky = luck_with([0, 2, 15]), luck_with([14, 15, 15])
+    assert (lucky[:2], unlucky[:2]) == ([33, 100], [33, 0])
+    assert lucky[2] > unlucky[2] + 25
+    assert all(start + luck + play == end for start, end, luck, play in (lucky, unlucky))
+
+
 def test_a_review_names_the_three_costliest_decisions_in_order(coached_by):
     likes = {action: 1000.0**-action for action in range(62)}
     guest, _ = coached_by(Oracle(likes, {action: 1 - action / 100 for action in range(62)}))
@@ -168,10 +192,28 @@ def test_a_review_names_the_three_costliest_decisions_in_order(coached_by):
     assert found == sorted(gaps, reverse=True)[:3]
 
 
-def test_the_searching_champion_can_be_a_rival():
-    guest = Guest(opponents=["champion-search"], num_players=3)
+def test_every_trained_player_that_is_installed_can_be_a_rival():
+    guest = Guest(num_players=3)
+    offers = guest.menu()["games"][0]["rivals"]
+    trained = [offer["name"] for offer in offers if offer["group"] == "Trained"]
+    assert "champion-search" in trained
+    for name in trained:
+        state = guest.finish(guest.deal(rivals=[name] * 2, options={"rounds": "2"}))
+        assert (state["problem"], len(state["standings"])) == (None, 3)
+
+
+def test_a_network_with_memory_and_a_checkpoint_with_search_can_be_rivals(tmp_path):
+    game, rivals = bidzoo.get_game("for_sale"), []
+    for network, suffix in [("gru", ""), ("mlp", "-search@2")]:
+        shape = Architecture(encoding=0, observation="both", network=network, width=8)
+        path = tmp_path / network / "policy.safetensors"
+        save_checkpoint(
+            path, new_network(game, shape, 0), rules=[], recipe={"seed": 0}, steps=0, seconds=0
+        )
+        rivals.append(f"{path}{suffix}")
+    guest = Guest(opponents=rivals)
     state = guest.finish(guest.deal(options={"rounds": "2"}))
-    assert (state["problem"], len(state["standings"])) == (None, 3)
+    assert (state["problem"], len(state["standings"]), state["players"][1:]) == (None, 3, rivals)
 
 
 def test_a_game_with_no_champion_has_no_coach_and_says_so(monkeypatch):

@@ -64,7 +64,7 @@ print(main(["play", "for_sale", "--terminal"]), main(["play", "for_sale"]))
     run = subprocess.run(
         [sys.executable, "-c", program], input="hint\n", capture_output=True, text=True
     )
-    assert "heuristic" in run.stdout
+    assert "novice" in run.stdout
     assert "The coach needs PyTorch" in run.stdout
     assert run.stdout.endswith("0 2\n")
     assert 'pip install ".[play]"' in run.stderr

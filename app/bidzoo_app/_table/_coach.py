@@ -73,6 +73,11 @@ def gap(better: Samples, worse: Samples, comparisons: int = 1) -> Gap:
     return Gap(float(np.mean(better - worse)), _margin(better - worse, comparisons))
 
 
+def mix_of(likes: NDArray[np.float64]) -> list[int]:
+    """The moves that an equilibrium with these probabilities plays, the likeliest first."""
+    return [n for n in np.argsort(-likes, kind="stable").tolist() if likes[n] >= LEAST_IN_A_MIX]
+
+
 def why_no_coach(roster: Roster) -> str | None:
     try:
         Coach(roster, roster.game.make_options())
@@ -111,20 +116,12 @@ class Coach:
         observation, mask = match.observe(match.mover, self._player.observation)
         return self._player.probabilities(observation[None], mask[None])[0]
 
-    def mix(self, match: Match) -> list[int]:
-        """The moves that an equilibrium of this turn plays, likeliest first, if it knows one."""
-        if not self.solves(match):
-            return []
-        likes = self.probabilities(match)
-        return [n for n in np.argsort(-likes, kind="stable").tolist() if likes[n] >= LEAST_IN_A_MIX]
-
     def sample(self, match: Match, actions: Sequence[int], count: int) -> dict[int, Samples]:
         """Estimates of the mover's chance of winning after each action, all with the same luck."""
         count = 1 if self.solves(match) else count
         observation, mask = match.observe(match.mover, "recall")
-        masks = np.tile(mask, (count, 1))
-        if not self.solves(match):
-            masks[:] = np.isin(np.arange(len(mask)), actions)
+        masks = np.zeros((count, len(mask)), np.int8)
+        masks[:, actions] = 1
         # Not seeded from the deal, which is a secret. Asking twice gives the same answer, and
         # looks of different sizes are independent.
         rng = np.random.default_rng([len(match.actions), count])
@@ -136,7 +133,7 @@ class Coach:
         labels, likes = viewer.labels(match), self.probabilities(match)
         count = min(HINT_SAMPLES, HINT_GAMES // (ROLLOUTS * len(labels)))
         samples = self.sample(match, list(labels), count)
-        advised = self.mix(match) or [_soundest(samples, likes)]
+        advised = mix_of(likes) if self.solves(match) else [_soundest(samples, likes)]
         leads = {n: gap(samples[advised[0]], samples[n]) for n in labels if n not in advised}
         grades: dict[int, Grade] = {n: "worse" if leads[n].clear else "equal" for n in leads}
         moves = [
@@ -151,6 +148,9 @@ class Coach:
             reason = viewer.reason(match, advised[0]) if leads else "you have no other move"
             advice = f"{labels[advised[0]]}{f', because {reason}' if reason else ''}."
             comparison = _tell_of_others({f'"{labels[n]}"': lead for n, lead in leads.items()})
+        chances = [move.chance for move in moves]
+        if len(moves) > 1 and (max(chances) < NEGLIGIBLE or min(chances) > 1 - NEGLIGIBLE):
+            comparison = "The game is all but decided, so the moves are about equal."
         margin = max(map(_margin, samples.values()))
         noise = f", give or take {points(margin)} points" if margin else ""
         method = f"Chances are from what you know, if {self.name} plays on in every seat{noise}."

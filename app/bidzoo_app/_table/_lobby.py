@@ -52,6 +52,8 @@ class Lobby:
     ) -> None:
         self.named = game is not None
         """Whether the user named the game. If not, it is the first."""
+        self.customised = bool(opponents or seat or deal or options)
+        """Whether the user said anything else of the table."""
         game = game or get_game(list_games()[0])
         if len(opponents) > 1 and len(opponents) + 1 in game.players:
             options.setdefault("num_players", len(opponents) + 1)

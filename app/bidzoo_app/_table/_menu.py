@@ -38,7 +38,7 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
         "players": list(game.players),
         "num_players": in_force["num_players"],
         "seat": lobby.seat if asked else 0,
-        "from_flags": asked and bool(given or roster.given or lobby.seat),
+        "from_flags": asked and lobby.customised,
         "rivals": roster.offers(),
         "usual_rivals": lobby.usual_rivals(game, game.players[-1]),
         "options": [

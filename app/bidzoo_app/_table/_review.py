@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from bidzoo.engine import Match
-from bidzoo_app._table._coach import POINTS, Coach, gap
+from bidzoo_app._table._coach import POINTS, Coach, gap, mix_of
 from bidzoo_app._table._frames import Viewer
 from bidzoo_app._table._sitting import Sitting
 from bidzoo_app._table._wording import points
+from bidzoo_training.arena import luck_of
 
 SKIM_SAMPLES, CLOSE_SAMPLES = 4, 64
 SUSPECTS, COSTLIEST = 6, 3
@@ -48,6 +49,8 @@ class Review:
     done: int = 0
     decisions: list[Decision] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
+    luck: str = ""
+    """How much of the result was luck."""
     remarks: list[str] = field(default_factory=list)
 
 
@@ -62,7 +65,8 @@ def review_of(sitting: Sitting, seat: int, coach: Coach) -> Iterator[Review]:
     result = float(finished.results().win_shares[seat])
     review, suspects = Review(len(turns) + SUSPECTS + 1, result, coach.warning), []
     for match in _turns_of(finished, seat, min(turns, default=0)):
-        turn, labels, mix = len(match.actions), viewer.labels(match), coach.mix(match)
+        turn, labels = len(match.actions), viewer.labels(match)
+        mix = mix_of(coach.probabilities(match)) if coach.solves(match) else []
         samples, played = coach.sample(match, list(labels), SKIM_SAMPLES), finished.actions[turn]
         chances = {action: float(estimates.mean()) for action, estimates in samples.items()}
         had, mixed = chances.pop(played), played in mix and len(mix) > 1
@@ -78,6 +82,7 @@ def review_of(sitting: Sitting, seat: int, coach: Coach) -> Iterator[Review]:
         review.done += 1
         yield review
     review.mistakes = sorted(mistakes, key=lambda mistake: -mistake.cost)[:COSTLIEST]
+    review.luck = _tell_of_luck(luck_of(finished)[seat], 1 / len(sitting.players), result)
     review.remarks, review.done = list(_remarks(review)), review.steps
     yield review
 
@@ -93,6 +98,14 @@ def _proven(coach: Coach, viewer: Viewer, match: Match, played: int, other: int)
     lesson = f"by {points(cost.size)}{noise} points{f', because {reason}' if reason else ''}."
     turn, moment = len(match.actions), viewer.moment(match)
     return [Mistake(turn, moment, labels[played], labels[other], *cost, lesson)]
+
+
+def _tell_of_luck(luck: float, fair: float, result: float) -> str:
+    start, end, by_luck = (round(100 * share) for share in (fair, result, luck))
+    return (
+        f"From a fair chance of {start}%, it ended at {end}%. About {by_luck:+} points of that "
+        f"were the luck of the deal, and {end - start - by_luck:+} came from how everybody played."
+    )
 
 
 def _remarks(review: Review) -> Iterator[str]:

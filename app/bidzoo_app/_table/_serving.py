@@ -26,10 +26,10 @@ class TableServer:
     _by_port: ClassVar[dict[int, "TableServer"]] = {}
 
     def __init__(self, server: uvicorn.Server, listener: socket.socket, url: str) -> None:
-        self.url, self._server, self._port = url, server, listener.getsockname()[1]
+        self.url, self._server, self._listener = url, server, listener
         self._thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         self._thread.start()
-        self._by_port[self._port] = self
+        self._by_port[listener.getsockname()[1]] = self
 
     def __repr__(self) -> str:
         return f"<bidzoo table at {self.url}>"
@@ -41,8 +41,7 @@ class TableServer:
         """Ends the server, and with it the games at its tables."""
         self._server.should_exit = True
         self._thread.join()
-        if self._by_port.get(self._port) is self:
-            del self._by_port[self._port]
+        self._listener.close()
 
 
 def serve(lobby: Lobby, host: str, port: int, *, page: str, browser: bool) -> TableServer | None:
@@ -50,7 +49,7 @@ def serve(lobby: Lobby, host: str, port: int, *, page: str, browser: bool) -> Ta
 
     `page` is the part of the first address that follows the slash.
     """
-    if earlier := TableServer._by_port.get(port):
+    if earlier := TableServer._by_port.pop(port, None):
         earlier.stop()  # A notebook's cell that is run again replaces its table.
     with contextlib.ExitStack() as closing:
         listener = closing.enter_context(listen(host, port))
@@ -61,15 +60,13 @@ def serve(lobby: Lobby, host: str, port: int, *, page: str, browser: bool) -> Ta
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}/{page}"
         server, behind = make_server(lobby, host), _in_event_loop()
-        print(
-            f"Take a seat at {url} ({'.stop()' if behind else 'Ctrl-C'} stops the server)",
-            flush=True,
-        )
+        stopper = "the result's stop()" if behind else "Ctrl-C"
+        print(f"Take a seat at {url} ({stopper} stops the server)", flush=True)
         if browser:
             # Some browsers hold their caller until they are closed.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         if behind:
-            closing.pop_all()  # The server closes the socket when it stops.
+            closing.pop_all()  # The socket stays open until the server is stopped.
             return TableServer(server, listener, url)
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])

@@ -205,6 +205,7 @@ def _review_text(review: Review) -> str:
             f'  {m.moment}. "{m.better}" was better than "{m.played}" {m.lesson}'
             for m in review.mistakes
         ),
+        review.luck,
         *review.remarks,
         review.warning,
     ]

@@ -16,7 +16,7 @@ export function reviewPanel(id, game, state, seat, signal, goTo) {
       body,
       review.warning && el("p.note.warning", {}, review.warning),
       chart(review, goTo),
-      review.luck && el("p.luck", {}, review.luck),
+      el("p.luck", {}, review.luck),
       costliest(review, goTo),
       note(review.remarks.join(" ")),
     );
