@@ -278,3 +278,17 @@ def test_a_player_that_could_not_be_replaced_is_not_passed_off_as_the_last(
         hold_open(patch, "policy.safetensors")
         train("for_sale", out=tmp_path, **TINY)
     assert same_weights(train(tmp_path, resume=True).checkpoint, finished_run.checkpoint)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_full_disk_under_tensorboards_own_thread_is_noticed(finished_run, tmp_path):
+    def fill_up(_status):
+        [file] = (tmp_path / "tensorboard").iterdir()
+        file.unlink()
+        file.symlink_to("/dev/full")
+
+    with pytest.raises(BidzooError, match=r"tensorboard.*No space left"):
+        train("for_sale", out=tmp_path, progress=fill_up, **TINY)
+    assert same_weights(train(tmp_path, resume=True).checkpoint, finished_run.checkpoint)
+    assert logged_steps(tmp_path) == logged_steps(finished_run.folder)

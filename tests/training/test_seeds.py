@@ -48,6 +48,8 @@ def test_a_seed_that_dies_ends_no_other_and_resumes(finished_run, tmp_path, caps
         train_seeds("for_sale", [0, 7], out=tmp_path, **keys)
     with pytest.raises(BidzooError, match="started with width = 32"):
         train_seeds(tmp_path, [0, 1], resume=True, width=8)
+    with pytest.raises(BidzooError, match="one run's folder"):
+        train_seeds("for_sale", [1], out=runs[2].folder)
     written = runs[2].checkpoint.stat().st_mtime_ns
     assert main(["train", str(tmp_path), "--resume"]) == 0
     out, err = capsys.readouterr()

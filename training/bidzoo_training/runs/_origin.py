@@ -36,8 +36,8 @@ class Origin(BaseModel):
                 problems.insert(0, "It has changed since.")
             except BidzooError as error:
                 problems.append(str(error))
-            except OSError:
-                continue
+            except OSError as error:
+                problems.append(f"Cannot read {error.filename}: {error.strerror}.")
         raise BidzooError(
             f"The run was started in {self.folder} with the policy {shown(source)}. {problems[0]} "
             "Put that policy back, or start a new run from this one's with --init."

@@ -84,6 +84,8 @@ def train_seeds(
     if resume and out is None:
         out, given = _starting.folder_to_resume(source), None
     earlier = seeds_in(out) if resume and out is not None else []
+    if out is not None and RunFolder(Path(out)).config.exists():
+        raise BidzooError(f"{out} is one run's folder. The seeds need a folder of their own.")
     overrides = _starting.with_named_reward(overrides)
     if earlier:
         first = RunFolder(Path(out or "", f"seed-{earlier[0]}"))
