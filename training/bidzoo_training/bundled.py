@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+__all__ = ["checkpoints", "recipes", "split_suffix"]
+
 _PACKAGE = Path(__file__).parent
 # A wheel holds both folders inside the package, and a checkout at its top.
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent.parent
