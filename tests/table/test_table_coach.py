@@ -121,8 +121,13 @@ def test_a_gap_inside_the_noise_is_about_equal_and_leaves_the_coach_its_habit(co
 
 
 def test_a_hint_says_when_nothing_can_change_the_result(coached_by):
-    hint = hint_at(*coached_by(Oracle({2: 0.9}, dict.fromkeys(range(62), 0.001))))
-    assert hint["comparison"] == "The game is all but decided, so the moves are about equal."
+    likes = {SELL + 3: 0.4, SELL + 23: 0.6}
+    guest, table = coached_by(Oracle(likes, dict.fromkeys(likes, 0.01)))
+    for _ in range(2):
+        guest.move(table, 0)
+    hint = hint_at(guest, table)
+    assert (graded(hint, "advised"), graded(hint, "equal")) == (["Sell 23"], ["Sell 3"])
+    assert hint["comparison"] == "The game is all but decided, so this choice matters little."
 
 
 def test_a_clear_gap_beats_the_coachs_habit(coached_by):
@@ -170,7 +175,9 @@ def test_the_review_tells_how_much_was_luck():
         table = guest.deal(options={"rounds": "1"})
         guest.move(table, 5)
         guest.finish(table)
-        return [*map(int, re.findall(r"[+-]?\d+", reviewed(guest, table)["luck"]))]
+        told = reviewed(guest, table)["luck"]
+        signed = re.sub(r"took away (about )?", "-", told)
+        return [*map(int, re.findall(r"-?\d+", signed))]
 
     lucky, unlucky = luck_with([0, 2, 15]), luck_with([14, 15, 15])
     assert (lucky[:2], unlucky[:2]) == ([33, 100], [33, 0])

@@ -23,6 +23,8 @@ HINT_GAMES = 4096
 """The most imagined games in a hint. With many legal moves, each gets fewer samples."""
 NEGLIGIBLE = 0.005
 """Chances that are closer than this are about equal, however well they are known."""
+DECIDED = 0.02
+"""A game is all but decided if every move leaves the chance this near to nothing or certainty."""
 LEAST_IN_A_MIX = 0.02
 """A solved round gives every move some probability. Those with less are no part of its mix."""
 NAMED_EQUALS = 3
@@ -134,12 +136,13 @@ class Coach:
         count = min(HINT_SAMPLES, HINT_GAMES // (ROLLOUTS * len(labels)))
         samples = self.sample(match, list(labels), count)
         advised = mix_of(likes) if self.solves(match) else [_soundest(samples, likes)]
+        chances = {n: float(samples[n].mean()) for n in labels}
+        if decided := max(chances.values()) < DECIDED or min(chances.values()) > 1 - DECIDED:
+            del advised[1:]  # With nothing at stake, every move would be in the mix.
         leads = {n: gap(samples[advised[0]], samples[n]) for n in labels if n not in advised}
         grades: dict[int, Grade] = {n: "worse" if leads[n].clear else "equal" for n in leads}
         moves = [
-            GradedMove(
-                n, label, float(likes[n]), float(samples[n].mean()), grades.get(n, "advised")
-            )
+            GradedMove(n, label, float(likes[n]), chances[n], grades.get(n, "advised"))
             for n, label in labels.items()
         ]
         if len(advised) > 1:
@@ -148,9 +151,8 @@ class Coach:
             reason = viewer.reason(match, advised[0]) if leads else "you have no other move"
             advice = f"{labels[advised[0]]}{f', because {reason}' if reason else ''}."
             comparison = _tell_of_others({f'"{labels[n]}"': lead for n, lead in leads.items()})
-        chances = [move.chance for move in moves]
-        if len(moves) > 1 and (max(chances) < NEGLIGIBLE or min(chances) > 1 - NEGLIGIBLE):
-            comparison = "The game is all but decided, so the moves are about equal."
+        if decided and leads:
+            comparison = "The game is all but decided, so this choice matters little."
         margin = max(map(_margin, samples.values()))
         noise = f", give or take {points(margin)} points" if margin else ""
         method = f"Chances are from what you know, if {self.name} plays on in every seat{noise}."

@@ -101,10 +101,13 @@ def _proven(coach: Coach, viewer: Viewer, match: Match, played: int, other: int)
 
 
 def _tell_of_luck(luck: float, fair: float, result: float) -> str:
+    def did(change: int) -> str:
+        return f"{'took away' if change < 0 else 'added'} about {abs(change)}"
+
     start, end, by_luck = (round(100 * share) for share in (fair, result, luck))
     return (
-        f"From a fair chance of {start}%, it ended at {end}%. About {by_luck:+} points of that "
-        f"were the luck of the deal, and {end - start - by_luck:+} came from how everybody played."
+        f"On the way from a fair chance of {start}% to {end}%, luck {did(by_luck)} points, "
+        f"and everybody's play {did(end - start - by_luck)}."
     )
 
 

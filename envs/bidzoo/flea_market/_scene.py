@@ -51,6 +51,8 @@ TOKENS = range(FIRST_TOKEN, LAST_TOKEN + 1)
 WAYS = Counter(map(sum, itertools.product(range(1, 7), repeat=3)))
 """How many of the throws of three dice name each token."""
 HIGH_PRICE = 8
+NEAR = 20
+"""A seller who lacks no more than this may win by one sale and a bonus."""
 RARE = 20
 """A token is rare if it comes up once in more rounds than this."""
 
@@ -184,7 +186,7 @@ def reason_for_dice(outlook: Outlook, action: int) -> str:
         return f"a higher price is likely, which chooses earlier, and {odds(view)}"
     if price > view.cash:
         return f"you cannot pay ${price}, and a lower price is likely"
-    if view.owner is None:
+    if view.owner is None or shortfall(view) > NEAR:
         return f"a price below ${price} is likely, and {odds(view)}"
     seller, short = outlook.names[view.owner], shortfall(view)
     return f"a lower price is likely, which pays less to {seller}, who needs ${short} more to win"
@@ -192,9 +194,9 @@ def reason_for_dice(outlook: Outlook, action: int) -> str:
 
 def reason_to_pass(outlook: Outlook) -> str:
     view, price = outlook.view, sum(outlook.view.dice)
-    if view.owner is None:
-        if view.agent == 0:
-            return f"as the Agent you get it free if all pass, where buying costs ${price}"
+    if view.owner is None and view.agent == 0:
+        return f"as the Agent you get it free if all pass, where buying costs ${price}"
+    if view.owner is None or shortfall(view) > NEAR:
         return f"you keep your ${price}, and {odds(view)}"
     seller, short = outlook.names[view.owner], shortfall(view) - price
     if short <= 0:
