@@ -201,7 +201,7 @@ def test_a_move_from_a_tab_that_has_not_yet_caught_up_is_refused(tabs):
     page = tabs()
     sit(page, "for_sale")
     stale = tabs(refusals=[409])
-    stale.route("**/turn", lambda _unanswered: None)
+    stale.route(re.compile("/turn"), lambda _unanswered: None)
     stale.goto(page.url)
     stale.wait_for_selector(MOVES)
     play(page, 1)

@@ -10,7 +10,7 @@ from bidzoo import BidzooError, MissingExtraError, Policy, list_policies, load_p
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, shown, suggestion
 from bidzoo.policies import RANDOM, policy_name
-from bidzoo_training.arena import distinct_labels
+from bidzoo_app._table._wording import short_labels
 
 CHAMPION, MASTER, SEARCHER = "champion", "master", "champion-search"
 RIVAL_ROLLOUTS = 32
@@ -58,7 +58,7 @@ class Roster:
     def offers(self) -> list[Offer]:
         """Guests first, then the networks from easy to hard, and then the rest."""
         styles = {style.name: style.meaning for style in (*self.game.styles, RANDOM)}
-        guests = zip(self._guests, distinct_labels(self._guests), strict=True)
+        guests = zip(self._guests, short_labels(self._guests), strict=True)
         return [
             *(Offer(name, label, "Yours") for name, label in guests),
             *(

@@ -15,8 +15,7 @@ from bidzoo.policies import Seating
 from bidzoo.records import MAX_NAME_LENGTH, record_of
 from bidzoo_app._table._frames import Viewer
 from bidzoo_app._table._plain import scene_of
-from bidzoo_app._table._wording import other_rules
-from bidzoo_training.arena import distinct_labels
+from bidzoo_app._table._wording import other_rules, short_labels
 
 COLOURS = ("Red", "Blue", "Gold", "Violet", "Teal", "Orange", "Grey")
 """The seats' names, which are shorter than a policy's, and never alike."""
@@ -50,7 +49,7 @@ class Sitting:
         rivals: Sequence[Policy | None] = (),
     ) -> None:
         self.match, self.players, self.seat, self.rivals = match, players, seat, rivals
-        self.labels = distinct_labels(players)
+        self.labels = short_labels(players)
         self.names = list(COLOURS[: len(players)])
         self._seating = Seating(rivals)
         if rivals:

@@ -1,11 +1,21 @@
-"""Messages that were written for programmers, put as a person at the table reads them."""
+"""Names and messages that were made for programmers, put as a person at the table reads them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from bidzoo import Policy
 from bidzoo.kit import Game
 from bidzoo.policies import policy_name, rules_warning
+from bidzoo_training.arena import distinct_labels
+
+SHORT_ENOUGH = 20
+
+
+def short_labels(names: Sequence[str]) -> list[str]:
+    """The players' names, with long paths cut to what tells them apart."""
+    pairs = zip(names, distinct_labels(names), strict=True)
+    return [name if len(name) <= SHORT_ENOUGH else label for name, label in pairs]
 
 
 def option_label(name: str) -> str:

@@ -39,7 +39,7 @@ export class Board {
     const name = state.names[seat];
     const [title, label] = [state.players[seat], state.labels[seat]];
     // Runs are told apart by the ends of their names, so those give way at the start.
-    const kind = label === title && !label.includes("/") ? "" : "run";
+    const kind = label === title ? "" : "run";
     const player = name !== "You" && el(`small.${kind}`, { title }, el("bdi", {}, label));
     const who = el("div.who", {}, el("h3", {}, name), player);
     return el(
