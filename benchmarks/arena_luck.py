@@ -20,7 +20,7 @@ from bidzoo_training.arena._play.blocks import Block, Outcome, deal_blocks, play
 from bidzoo_training.arena._play.contest import one_among
 from bidzoo_training.arena._play.tally import tallied
 
-GAMES = 6_144
+GAMES = 10_240
 TARGETS = {"flea_market": 5, "for_sale": 3}
 REPEATS, DEALS, POOL = 1_000, 100, 4_096
 
@@ -98,7 +98,7 @@ if __name__ == "__main__":
         for name, target in TARGETS.items():
             saving(name, "champion", "club", target=target)
             saving(name, "club", "champion", target=target)
-            saving(name, "heuristic", "steady")
+            saving(name, "heuristic", "steady", GAMES // 2)
             saving(name, "champion", "club", GAMES // 2, num_players=5)
     if "coverage" in wanted:
         harness.heading("Whether luck-adjusted intervals are honest")

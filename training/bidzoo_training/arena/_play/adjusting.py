@@ -1,5 +1,6 @@
 """Takes the luck out of a block's results."""
 
+import threading
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,20 +13,27 @@ from bidzoo.kit import Game
 from bidzoo.policies import has_probabilities
 from bidzoo_training.arena._luck.chances import Chances
 from bidzoo_training.arena._luck.measure import Appraise, measure_luck
-from bidzoo_training.arena._play.blocks import Block, Outcome, start_block
+from bidzoo_training.arena._play.blocks import Abandoned, Block, Outcome, start_block
 from bidzoo_training.arena._play.entrants import Entrant
 
 # The first guess at a slope counts as much as a deal whose luck is this large.
 _PRIOR_LUCK = 0.3
 
 
-def with_luck(game: Game, block: Block, seed: int, outcome: Outcome, appraise: Appraise) -> Outcome:
+def with_luck(
+    game: Game,
+    block: Block,
+    seed: int,
+    outcome: Outcome,
+    appraise: Appraise,
+    abandon: threading.Event | None = None,
+) -> Outcome:
     """The outcome, with the luck of each seat whose results are kept."""
     lineup, players = block.lineup, block.players
     kept = players < len(lineup.followed)
     seats = np.nonzero(kept)[1].reshape(block.games, -1)
     tellers = {
-        player: partial(_tell, entrant)
+        player: partial(_tell, entrant, abandon)
         for player, entrant in enumerate(lineup.entrants)
         if has_probabilities(entrant.policy)
     }
@@ -54,7 +62,9 @@ def with_luck(game: Game, block: Block, seed: int, outcome: Outcome, appraise: A
             del tellers[player]
 
 
-def _tell(entrant: Entrant, tables: Tables, rows: Rows) -> Any:
+def _tell(entrant: Entrant, abandon: threading.Event | None, tables: Tables, rows: Rows) -> Any:
+    if abandon and abandon.is_set():
+        raise Abandoned
     policy: Any = entrant.policy
     with entrant.turn:
         return policy.probabilities(*tables.observe(rows, policy.observation))

@@ -148,7 +148,7 @@ class Contest:
             seed = self.plan.seed
             outcome = play_block(self.game, block, seed, watch=self._watch, abandon=self._abandon)
             if appraiser := self._appraisers.get(block.lineup):
-                outcome = with_luck(self.game, block, seed, outcome, appraiser)
+                outcome = with_luck(self.game, block, seed, outcome, appraiser, self._abandon)
             played.append((block, outcome))
         return played
 

@@ -50,8 +50,8 @@ def look(index: int, count: int) -> dict[str, Any]:
 
 
 def short(name: str, most: int = 28) -> str:
-    """Paths differ at their ends, so those are kept."""
-    return name if len(name) <= most else f"…{name[1 - most :]}"
+    """Labels have lost the ends that they share, so they differ at both of those that are left."""
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 
 
 def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
