@@ -10,7 +10,7 @@ import numpy as np
 from bidzoo_training.arena._statistics.seeds import contrast
 from bidzoo_training.arena._statistics.verdict import STRONGER, UNDECIDED
 
-REPEATS = 4_000
+REPEATS = 3_000
 SIZES = ((3, 3), (5, 5), (10, 10), (3, 10))
 GAME_NOISE = (0.25 * 0.75 / 2_000) ** 0.5
 
