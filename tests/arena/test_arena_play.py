@@ -87,7 +87,8 @@ def test_an_early_stop_comes_at_the_same_game_on_any_number_of_threads():
     assert numbers(threads=3, batch_size=1_000) == plain
 
 
-def test_a_users_policy_is_never_entered_by_two_threads():
+@pytest.mark.parametrize("contest", [play_matchup, one_way])
+def test_a_users_policy_is_never_entered_by_two_threads(contest):
     class Careless(Dice):
         inside = most = 0
 
@@ -99,7 +100,7 @@ def test_a_users_policy_is_never_entered_by_two_threads():
             return super().act(*given)
 
     policy = Careless()
-    play_matchup("for_sale", policy, policy, games=2_500, threads=4, rounds=1)
+    contest("for_sale", policy, policy, games=2_500, threads=4, rounds=1)
     assert policy.most == 1
 
 

@@ -29,10 +29,7 @@ def one_way(
     interruption or an error, are as for `head_to_head`.
     """
     meeting = Meeting(game, num_players, games, seed, seconds, **options)
-    one, other = (
-        each if isinstance(each, Entrant) else enter(meeting.game, [each])[0]
-        for each in (alone, field)
-    )
+    one, other = enter(meeting.game, [alone, field])
     lineup = one_among(one, other, meeting.options)
     return meeting.hold(
         [lineup], None, lambda contest, background: OneWay(background, contest.matchup(lineup))

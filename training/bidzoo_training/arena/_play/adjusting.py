@@ -37,29 +37,20 @@ def with_luck(
         for player, entrant in enumerate(lineup.entrants)
         if has_probabilities(entrant.policy)
     }
-    luck, doubted = np.zeros(players.shape), list[str]()
+    doubted: list[str] = []
     while True:
-        rng, chances = (
-            np.random.default_rng(block.seeds(seed).spawn(1)[0]),
-            Chances(tellers, players),
-        )
-        tables = start_block(game, block, seed)
-        luck[kept] = measure_luck(
-            tables,
-            lineup.options,
-            outcome.moves,
-            seats,
-            appraise,
-            rng,
-            chances if tellers else None,
-        ).ravel()
+        rng = np.random.default_rng(block.seeds(seed).spawn(1)[0])
+        tables, chances = start_block(game, block, seed), Chances(tellers, players)
+        told = chances if tellers else None
+        found = measure_luck(tables, lineup.options, outcome.moves, seats, appraise, rng, told)
         if not chances.doubted():
-            return outcome._replace(
-                luck=luck.reshape(outcome.win_shares.shape), doubted=tuple(doubted)
-            )
+            break
         for player in chances.doubted():
             doubted.append(lineup.entrants[player].name)
             del tellers[player]
+    luck = np.zeros(outcome.win_shares.shape)
+    luck[kept.reshape(luck.shape)] = found.ravel()
+    return outcome._replace(luck=luck, doubted=tuple(doubted))
 
 
 def _tell(entrant: Entrant, abandon: threading.Event | None, tables: Tables, rows: Rows) -> Any:
@@ -89,7 +80,6 @@ class Slopes:
         totals = self.sums + np.cumsum(terms, axis=0)
         count, figure, lucky, product, square = np.moveaxis(totals - terms, 1, 0)
         count, prior = np.maximum(count, 1), _PRIOR_LUCK**2
-        slopes = (product - figure * lucky / count + prior * guesses) / (
-            square - lucky**2 / count + prior
-        )
+        together, spread = product - figure * lucky / count, square - lucky**2 / count
+        slopes = (together + prior * guesses) / (spread + prior)
         return slopes * luck, Slopes(totals[-1])

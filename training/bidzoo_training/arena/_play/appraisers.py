@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import safe_open
+from safetensors.numpy import save
 
 from bidzoo.extras import needs_extra
 from bidzoo.files import PathLike, write_atomically
@@ -42,14 +44,10 @@ def appraiser_for(game: Game, options: Any) -> Appraiser:
 
 
 def save_appraiser(appraiser: Appraiser, path: PathLike) -> None:
-    from safetensors.numpy import save
-
     write_atomically(path, save(appraiser.tensors, _metadata(appraiser.game, appraiser.encoding)))
 
 
 def _load(path: Path, game: Game) -> Appraiser | None:
-    with needs_extra("train", "Measuring luck"):
-        from safetensors import safe_open
     with safe_open(path, "numpy") as file:
         for encoding in game.encodings:
             if file.metadata() == _metadata(game, encoding.version):

@@ -2,7 +2,7 @@
 
 A block is the unit of repeatability. Its deals and its generator depend only on the seed and its
 place in the contest, and a policy is never asked about two blocks in one call. So every policy
-gets the very same calls, however many blocks are played together or at the same time.
+gets the very same calls, however many blocks are played at the same time.
 """
 
 import copy

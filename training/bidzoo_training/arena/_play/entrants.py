@@ -6,7 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bidzoo.kit import Game
@@ -36,20 +36,17 @@ class Entrant:
 
 
 def enter(
-    game: Game, sources: Sequence[Source], names: Sequence[str | None] | None = None
+    game: Game, sources: Sequence[Source | Entrant], names: Sequence[str | None] | None = None
 ) -> list[Entrant]:
     """Loads each of `sources` for `game`. It is called as `names` says, or else as it was given."""
     entrants: list[Entrant] = []
     # One lock for all, since users' policies may share a model or a module's globals.
     lock = threading.Lock()
     for source, given in zip(sources, names or [None] * len(sources), strict=True):
-        policy = load_policy(source, game)
-        text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-        name = _unused(printable(given or text or policy_name(policy)), entrants)
-        turn = nullcontext() if is_thread_safe(policy) else lock
-        entrants.append(
-            Entrant(name, policy, text, turn, _digest(getattr(policy, "path", None) or text))
-        )
+        entrant = source if isinstance(source, Entrant) else _loaded(game, source)
+        name = _unused(printable(given or entrant.name), entrants)
+        turn = nullcontext() if is_thread_safe(entrant.policy) else lock
+        entrants.append(replace(entrant, name=name, turn=turn))
     return entrants
 
 
@@ -70,6 +67,13 @@ def warn_of_other_rules(
 def printable(name: str) -> str:
     """Spells out control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
+
+
+def _loaded(game: Game, source: Source) -> Entrant:
+    policy = load_policy(source, game)
+    text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
+    digest = _digest(getattr(policy, "path", None) or text)
+    return Entrant(text or policy_name(policy), policy, text, nullcontext(), digest)
 
 
 def _digest(path: object) -> str | None:

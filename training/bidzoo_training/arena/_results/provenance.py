@@ -29,7 +29,7 @@ def provenance(
     from `bidzoo` on, or `None` if no command line can repeat the result.
     """
     game = bidzoo.get_game(game)
-    entrants = [each if isinstance(each, Entrant) else enter(game, [each])[0] for each in policies]
+    entrants = enter(game, list(policies))
     return {
         "game": game.name,
         "game_version": game.version,
