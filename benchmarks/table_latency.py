@@ -15,9 +15,10 @@ SOLVERS = ("master", "shark")
 
 
 def timed(job, *arguments):
-    start = time.perf_counter()
+    """The processor time in milliseconds, which is the wait on a core that is free."""
+    start = time.process_time()
     job(*arguments)
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * (time.process_time() - start)
 
 
 def time_to_move(rival, match, rng):
