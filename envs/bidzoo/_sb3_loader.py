@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-from pathlib import Path
 
 from bidzoo.kit import Game
 from bidzoo.policies import Policy
@@ -17,7 +16,7 @@ def load(source: str, game: Game) -> Policy | None:
         return None
     from bidzoo.sb3 import load_model
 
-    return load_model(Path(source), game)
+    return load_model(source, game)
 
 
 def _is_model(path: str) -> bool:

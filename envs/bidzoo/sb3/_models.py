@@ -78,8 +78,16 @@ def as_policy(
     return frozen(network, inputs, game, name)
 
 
-def load_model(path: Path, game: Game) -> ModelPolicy | MemoryModelPolicy:
-    """Rebuilds only the network, since loading a whole model would reseed the global generators."""
+def load_model(path: PathLike, game: str | Game) -> ModelPolicy | MemoryModelPolicy:
+    """A saved model as a policy, which is what `bidzoo.load_policy` makes of an SB3 file.
+
+    It rebuilds only the network, since loading a whole model would reseed the global generators.
+
+    Args:
+        path: A file from `model.save`. Any `VecNormalize` statistics must lie beside it.
+        game: The game that it was trained on.
+    """
+    path, game = Path(path), get_game(game)
     name = re.sub(r"(?i)\.zip$", "", path.name)
     with _reading(path, "an SB3 model", "model.save()"):
         saved, weights = _read_archive(path)
