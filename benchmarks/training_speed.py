@@ -1,4 +1,4 @@
-"""The trainer beside MaskablePPO, on one process and on two, and its memory over a run.
+"""The trainer beside MaskablePPO and beside its core's limit, and its memory over a run.
 
 MaskablePPO gets the network's shape, the minibatch and the single epoch of the default recipe,
 on bidzoo's native VecEnv, against the cheapest opponents that there are. It is credited with its
@@ -7,23 +7,21 @@ forced moves, which bidzoo's trainer neither trains on nor counts.
 
 import harness  # isort: skip
 
-import csv
-import os
 import resource
-import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
+import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 import bidzoo
 from bidzoo.sb3 import make_vec_env
-from bidzoo_training import Progress, Recipe, load_recipe, train
+from bidzoo_training import Learner, Progress, Recipe, load_recipe, train
+from bidzoo_training.algorithms import Compute
 
 SECONDS = 12
 BRIEF = {"players": 4, "evaluations": 1, "evaluation_games": 100, "snapshots": 0}
@@ -77,20 +75,27 @@ def own_run(recipe: Recipe) -> tuple[float, list[float]]:
     return result.steps / result.seconds, peaks
 
 
-def torchrun(processes: int) -> list[str]:
-    local = ["--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
-    return ["-m", "torch.distributed.run", f"--nproc-per-node={processes}", *local]
+def operations_per_decision(recipe: Recipe) -> float:
+    """In all the matrix products of a round: inference, rivals, gradients and Muon."""
+    learner = Learner(load_recipe(recipe, players=4))
+    with FlopCounterMode(display=False) as counter:
+        next(learner.rounds())
+    return counter.get_total_flops() / learner.steps
 
 
-def command_rate(launcher: list[str]) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["-m", "bidzoo_app", "train", "for_sale", f"--minutes={SECONDS / 60}"]
-        flags = [f"--out={folder}", *(f"--set={key}={value}" for key, value in BRIEF.items())]
-        subprocess.run(
-            [sys.executable, *launcher, *command, *flags], check=True, capture_output=True
-        )
-        with Path(folder, "metrics.csv").open() as file:
-            return float(list(csv.DictReader(file))[-1]["decisions_per_second"])
+def product_limit(recipe: Recipe) -> float:
+    """The operations a second of this core, on a minibatch and a layer at the run's precision."""
+    rows, layer = torch.randn(recipe.minibatch, recipe.width), torch.eye(recipe.width)
+
+    def multiply() -> int:
+        for _ in range(200):
+            rows @ layer
+        return 200 * 2 * rows.numel() * recipe.width
+
+    with Compute(recipe).precision():
+        rows = (rows @ layer).clone()  # In that precision, so that no conversion is timed.
+        layer = layer.to(rows.dtype)
+        return harness.best_rates({"limit": multiply})["limit"]
 
 
 def main() -> None:
@@ -101,19 +106,12 @@ def main() -> None:
         harness.report(f"{game}: bidzoo", own, "decisions a second")
         harness.report(f"{game}: MaskablePPO", theirs, "decisions a second")
         harness.report(f"{game}: beside MaskablePPO", own / theirs, at_least=4)
+        used = own * operations_per_decision(recipe) / product_limit(recipe)
+        harness.report(f"{game}: of the core's limit for matrix products", 100 * used, "%")
         harness.report(f"{game}: peak memory", peaks[-1], "MB", at_most=2048)
         harness.report(
             f"{game}: its growth in the second half", peaks[-1] - peaks[len(peaks) // 2], "MB"
         )
-    if len(harness.ALL_CORES) > 1:
-        os.sched_setaffinity(0, harness.ALL_CORES)
-    one, two = (command_rate(torchrun(processes)) for processes in (1, 2))
-    harness.report(
-        "for_sale: two torchrun processes beside one, a core each", two / one, at_least=1.6
-    )
-    with ThreadPoolExecutor(2) as pool:
-        apart = sum(pool.map(command_rate, [[], []]))
-    harness.report("for_sale: two unrelated runs beside one, which is the ceiling", apart / one)
 
 
 if __name__ == "__main__":

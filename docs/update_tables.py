@@ -1,14 +1,15 @@
-"""Rewrites the observation table in each game's page: `python docs/update_tables.py`."""
+"""Rewrites the tables of observations and of recipe keys: `python docs/update_tables.py`."""
 
+import json
 import re
 from pathlib import Path
 
 import bidzoo
 from bidzoo.files import write_atomically
 from bidzoo.kit import Choice, Field, Flag, Game, Members
+from bidzoo_training import Recipe
 
 DOCS = Path(__file__).parent
-BETWEEN_MARKERS = re.compile(r"(?<=<!-- fields -->\n).*?(?=<!-- /fields -->)", re.DOTALL)
 HEADINGS = {
     "table": "The table observation has {size} numbers:",
     "recall": '`observation="recall"` goes on, to {size} numbers:',
@@ -44,15 +45,46 @@ def tables(game: Game) -> str:
     return "\n".join(parts)
 
 
-def updated(page: str, game: Game) -> str:
-    """The page with fresh tables between its markers."""
-    text, found = BETWEEN_MARKERS.subn(lambda _: tables(game), page)
+def recipe_keys() -> str:
+    """A table of every key, with its default and its range."""
+    lines = ["| Key | Default | Range | Meaning |", "|---|---|---|---|"]
+    for name, key in Recipe.model_json_schema()["properties"].items():
+        default = "" if key.get("default") is None else f"`{json.dumps(key['default'])}`"
+        lines.append(f"| `{name}` | {default} | {allowed(key)} | {key['description']} |")
+    return "\n".join(lines) + "\n"
+
+
+def allowed(key: dict) -> str:
+    """The values that a key's JSON schema allows, if it limits them."""
+    key = key.get("anyOf", [key])[0]
+    words = {
+        "minimum": "from", "ge": "from", "exclusiveMinimum": "above", "maximum": "to", "le": "to",
+        "exclusiveMaximum": "to under", "maxItems": "a list of up to",
+    }  # fmt: skip
+    limits = [f"{word} {number(key[name])}" for name, word in words.items() if name in key]
+    return " ".join(limits) or ", ".join(f'`"{choice}"`' for choice in key.get("enum", ()))
+
+
+def number(value: float) -> str:
+    return f"{int(value):,}" if value < 2**64 else f"{value:g}"
+
+
+def between_markers(page: str, marker: str, table: str) -> str:
+    pattern = rf"(?<=<!-- {marker} -->\n).*?(?=<!-- /{marker} -->)"
+    text, found = re.subn(pattern, lambda _: table, page, flags=re.DOTALL)
     if found != 1:
-        raise SystemExit(f"{game.name}.md needs one <!-- fields --> and <!-- /fields --> pair.")
+        raise SystemExit(f"The page needs one <!-- {marker} --> and <!-- /{marker} --> pair.")
     return text
+
+
+def updated(page: str, game: Game) -> str:
+    """A game's page with fresh tables between its markers."""
+    return between_markers(page, "fields", tables(game))
 
 
 if __name__ == "__main__":
     for name in bidzoo.list_games():
         path = DOCS / f"{name}.md"
         write_atomically(path, updated(path.read_text("utf-8"), bidzoo.get_game(name)))
+    path = DOCS / "recipes.md"
+    write_atomically(path, between_markers(path.read_text("utf-8"), "keys", recipe_keys()))

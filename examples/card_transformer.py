@@ -53,9 +53,10 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=500_000)
     steps = parser.parse_args().steps
 
-    small_rounds = {"games": 64, "minibatch": 256, "evaluations": 2, "evaluation_games": 100}
+    small_rounds = {"games": 64, "minibatch": 256, "evaluations": 2, "evaluation_games": 40}
     run = bidzoo_training.train(
         "for_sale", players=4, network="card_transformer", steps=steps, **small_rounds
     )
-    share = play_matchup("for_sale", run.checkpoint, "random", games=1000).win_share
-    print(f"{run.checkpoint} wins {share:.1%} of its games alone among three random players.")
+    share = play_matchup("for_sale", run.checkpoint, "random", games=400).win_share
+    print(f"The player is {run.checkpoint}")
+    print(f"Win share among three random players: {share:.1%}")

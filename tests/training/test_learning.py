@@ -29,10 +29,11 @@ def test_a_fixed_number_of_steps_learns_to_beat_random_players(game, steps, tmp_
     assert matchup.interval[0] > 0.55
 
 
-def test_without_a_gradient_step_nothing_is_learnt(tmp_path):
-    frozen = TINY | {"learning_rate": 0, "muon_rate": 0}
-    result = train("for_sale", out=tmp_path, **frozen)
-    assert play_matchup("for_sale", result.checkpoint, "random", games=4000).interval[1] < 0.55
+@pytest.mark.parametrize(("rates", "low", "high"), [(1, 0.4, 1), (0, 0.2, 0.3)])
+def test_a_short_run_learns_and_without_its_gradient_steps_does_not(rates, low, high, tmp_path):
+    keys = {"steps": 50_000, "learning_rate": 0.003 * rates, "muon_rate": 0.02 * rates}
+    result = train("for_sale", out=tmp_path, **TINY | keys)
+    assert low < play_matchup("for_sale", result.checkpoint, "random", games=4000).win_share < high
 
 
 def test_the_same_seed_gives_the_same_weights_and_another_does_not(finished_run, tmp_path):

@@ -1,6 +1,8 @@
 import re
+import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bidzoo import BidzooError
@@ -60,6 +62,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, tmp_path):
         ("scripted_share = 0.8\nsnapshot_share = 0.8", "add up to over 1."),
         ('opponents = ["random"]', "opponent_share"),
         ("format_version = 2", "Upgrade bidzoo."),
+        ('format_version = "1"', 'format_version should be a valid integer, not "1".'),
+        ("steps = 0", "steps should be greater than or equal to 1, not 0."),
+        ("steps = 1.5", "steps should be a valid integer, not 1.5."),
         ("width = ", "is not valid TOML: Invalid value (at line 2"),
         ("#" * 2**20, "larger than the limit"),
     ],
@@ -79,7 +84,36 @@ def test_a_recipe_must_name_a_game_and_exist(tmp_path):
         load_recipe("forsale")
 
 
-def test_the_manual_explains_every_key_and_every_metric(finished_run):
-    page = (ROOT / "docs" / "training.md").read_text()
+def test_numbers_as_people_write_them_are_stored_plainly(tmp_path):
+    plain = recipe_from(tmp_path, 'game = "for_sale"\nsteps = 1000000\nplayers = 4\nrounds = 3\n')
+    assert (
+        recipe_from(tmp_path, 'game = "for_sale"\nsteps = 1e6\nplayers = 4\nrounds = 3\n') == plain
+    )
+    for players in (np.int64(4), np.array([4]), (np.int8(4),)):
+        numbers = {"steps": np.float32(1e6), "rounds": np.int64(3), "lone_recall": np.False_}
+        given = load_recipe("for_sale", players=players, clip=np.float64(0.2), **numbers)
+        assert given.to_toml() == plain.to_toml()
+
+
+def test_the_model_itself_fills_in_and_checks_a_recipe():
+    assert Recipe(game="For Sale", rules="iello") == load_recipe("for_sale", rules="iello")
+    with pytest.raises(ValueError, match="3 to 6 players, not 2"):
+        Recipe(game="for_sale", players=2)
+
+
+def test_the_shipped_networks_take_their_sizes_as_options_too():
+    assert load_recipe("for_sale", network="GRU", network_options={"width": 8}) == load_recipe(
+        "for_sale", network="gru", width=8
+    )
+
+
+def test_the_manuals_table_of_keys_is_up_to_date():
+    table = runpy.run_path(str(ROOT / "docs" / "update_tables.py"))["recipe_keys"]()
+    assert "| `width` | `128` | from 1 to 4,096 |" in table
+    assert table in (ROOT / "docs" / "recipes.md").read_text("utf-8"), "Run docs/update_tables.py."
+
+
+def test_the_manual_explains_every_metric(finished_run):
+    page = (ROOT / "docs" / "training.md").read_text("utf-8")
     metrics = (finished_run.folder / "metrics.csv").read_text().splitlines()[0].split(",")
-    assert [name for name in [*Recipe.model_fields, *metrics] if f"`{name}`" not in page] == []
+    assert [name for name in metrics if f"`{name}`" not in page] == []

@@ -28,7 +28,7 @@ class Recipe(BaseModel):
     format_version: Whole = Field(FORMAT_VERSION, ge=1)
     """The version of this format."""
     game: str
-    """The game's name."""
+    """The game's name. It is the only key that must be given."""
     players: list[Whole] = Field([], max_length=100)
     """Player counts, of which each game draws one. Name one twice to weight it. Empty means all."""
     options: list[dict[str, Any]] = Field([{}], min_length=1, max_length=100)
@@ -38,7 +38,7 @@ class Recipe(BaseModel):
     lone_recall: bool = False
     """With `"both"`: just one seat of a game has recall, and so learns to exploit the others."""
     minutes: float | None = Field(None, gt=0, le=1e6)
-    """How long to train. The schedules follow the clock, so two such runs differ."""
+    """How long to train, by default 2. The schedules follow the clock, so two such runs differ."""
     steps: Whole | None = Field(None, ge=1, le=10**15)
     """How many decisions to train on, instead of `minutes`. Such a run can be repeated exactly."""
     seed: Whole = Field(0, ge=0, le=2**63 - 1)
@@ -107,7 +107,7 @@ class Recipe(BaseModel):
     """Above 0 the run trains a master, and spends this share on its values for secret choices."""
 
     scripted_share: Share = 0.2
-    """The share of games against scripted players, with habits drawn at random."""
+    """The share of games against scripted players."""
     snapshot_share: Share = 0.1
     """The share of games against an earlier self."""
     opponents: list[str] = Field([], max_length=1000)
@@ -118,7 +118,7 @@ class Recipe(BaseModel):
     """How often the learner has just one seat in a game that is not self-play."""
 
     evaluations: Whole = Field(20, ge=1, le=10_000)
-    """How many times to play the baseline and log metrics, evenly over the run."""
+    """How many times to play the baseline and log metrics, evenly after the first at step 0."""
     evaluation_games: Whole = Field(2000, ge=1, le=10**7)
     """Games in each such evaluation."""
     snapshots: Whole = Field(10, ge=0, le=10_000)
