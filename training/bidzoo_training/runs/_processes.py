@@ -32,7 +32,7 @@ def first_of(count: int, recipe: Recipe, job: Callable[[], object]) -> Iterator[
             rank: carrying_registered(recipe, partial(_follow, partial(group, rank), job))
             for rank in range(1, count)
         }
-        with closing(side_by_side(jobs, count, stop)) as news:  # type: ignore[type-var]
+        with closing(side_by_side(jobs, count, stop)) as news:
             # Joining would wait in vain for a process that could not even start.
             for _ in jobs:
                 ready = next(each for each in news if each.kind not in ("started", "warning"))
@@ -65,7 +65,7 @@ def _group(store: str, count: int, rank: int) -> Iterator[None]:
     if chooses:
         os.environ[_INTERFACE] = min(loopback)
     try:
-        meeting = dist.FileStore(store, count)
+        meeting = dist.FileStore(store, count)  # type: ignore[attr-defined]
         dist.init_process_group("gloo", store=meeting, rank=rank, world_size=count)
     finally:
         if chooses:
