@@ -28,6 +28,7 @@ def load(source: str, game: Game) -> Policy | None:
         with needs_extra("train", f"The player {shown(name)}"):
             from bidzoo_training.networks import load_network_policy
             from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy, load_master
+            from bidzoo_training.shark import load_shark
     except MissingExtraError:
         from bidzoo_training.portable import NumpyPolicy, checkpoint_info
 
@@ -38,6 +39,8 @@ def load(source: str, game: Game) -> Policy | None:
     policy: Any = load_network_policy(shipped or base, game, name=name, observation=observation)
     if "master" in policy.info.extra:
         policy = load_master(shipped or base, game, name=name)
+    elif "shark" in policy.info.extra:
+        policy = load_shark(shipped or base, game, name=name)
     if suffix and suffix["search"]:
         return SearchPolicy(policy, int(suffix["rollouts"] or DEFAULT_ROLLOUTS), name=name)
     return policy

@@ -8,6 +8,7 @@ from bidzoo.for_sale._drawing import DRAWING
 from bidzoo.for_sale._encoding import ENCODINGS
 from bidzoo.for_sale._players import STYLES
 from bidzoo.for_sale._scene import SCENE
+from bidzoo.for_sale._tells import TELLS
 from bidzoo.for_sale._text import describe
 from bidzoo.kit import Game, Rules
 
@@ -43,4 +44,5 @@ GAME = Game(
     analysis=ANALYSIS,
     scene=SCENE,
     appraisal=APPRAISAL,
+    tells=TELLS,
 )

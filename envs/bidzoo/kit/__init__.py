@@ -72,6 +72,7 @@ from bidzoo.kit._game import (
     option,
     state_dtype,
 )
+from bidzoo.kit._tells import Tells
 
 __all__ = [
     "FINISHED",
@@ -98,6 +99,7 @@ __all__ = [
     "Record",
     "Rules",
     "Style",
+    "Tells",
     "View",
     "below",
     "clockwise_from",

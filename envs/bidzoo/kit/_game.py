@@ -15,6 +15,7 @@ from bidzoo.kit._checks import is_whole, known_keys, shown
 from bidzoo.kit._compile import Record
 from bidzoo.kit._fields import Fields, Layout, View
 from bidzoo.kit._game_checks import problems
+from bidzoo.kit._tells import Tells
 from bidzoo.kit.analysis import Analysis
 from bidzoo.kit.drawing import Drawing
 from bidzoo.kit.scene import Scene
@@ -189,6 +190,8 @@ class Game:
     """The table as a person at it sees it, for `bidzoo play`."""
     appraisal: Appraisal | None = None
     """What a planner judges positions by."""
+    tells: Tells | None = None
+    """What a shark reads its rivals by."""
 
     def __post_init__(self) -> None:
         if problem := next(problems(self, header=state_dtype()), None):

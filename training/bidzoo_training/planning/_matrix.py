@@ -102,12 +102,12 @@ def matrices(
                 for seat, size in enumerate(sizes)
             ]
             joint = np.stack([own[:, picks[seat]].ravel() for seat, own in enumerate(actions)])
-            after = _played(tables, games.repeat(cells), joint)
+            after = played(tables, games.repeat(cells), joint)
             chances = values.chances(after, np.arange(len(games) * cells), lone)
             yield Matrix(games, actions, chances.reshape(len(games), *sizes, -1))
 
 
-def _played(tables: Tables, games: Any, joint: Any) -> Tables:
+def played(tables: Tables, games: Any, joint: Any) -> Tables:
     """A copy of each game after the round, in which seat s took the action `joint[s]`."""
     after = copied(tables.game, tables.states, games)
     choosers = after.states["choosers"].copy()
