@@ -150,7 +150,7 @@ def _mean_outcomes(
         if done >= MAX_VISITS * len(own):
             break
         size = min(2 * size, 1 + len(chosen) * _STRIDE // (budget.steps - earlier))
-    return totals[:done] / visits[:done]
+    return np.divide(totals[:done], visits[:done])
 
 
 def _fit(

@@ -122,11 +122,11 @@ class Responses:
     def _plan(self, share: float, stop: Event) -> PlanningPolicy:
         recipe, frozen = self._part(share), self.frozen
         (options,), game = recipe.game_options(), get_game(recipe.game)
-        refines = isinstance(frozen, MasterPolicy) and self.network is not None
-        planner = BestResponse(frozen.values.copy() if refines else Values(game), frozen)
+        known = frozen.values if isinstance(frozen, MasterPolicy) and self.network else None
+        planner = BestResponse(known.copy() if known else Values(game), frozen)
         opening = frozen.open_policy if isinstance(frozen, PlanningPolicy) else frozen
         budget = Budget(seconds=recipe.minutes and 60 * recipe.minutes, steps=recipe.steps)
-        rng, rate = np.random.default_rng(recipe.seed), _REFINING_RATE if refines else 1
+        rng, rate = np.random.default_rng(recipe.seed), _REFINING_RATE if known else 1
         with Compute(recipe).threads():
             for _ in learn_values(planner, opening, [options], budget, rng, rate=rate):
                 speed = budget.steps / budget.seconds

@@ -78,7 +78,7 @@ def _softmax(logits: Any, count: int, out: Any) -> None:
 
 
 @rule
-def _regret(worth: Any, mix: Any, count: int) -> float:
+def _regret(worth: Any, mix: Any, count: int) -> Any:
     top = mean = np.float32(0)
     for choice in range(count):
         top, mean = max(top, worth[choice]), mean + mix[choice] * worth[choice]

@@ -98,8 +98,8 @@ class Values:
         for key, tensor in tensors.items():
             n, stage, name = key.split(".", 2)
             states.setdefault((int(n), int(stage)), {})[name] = tensor
-        for (n, stage), state in states.items():
-            self.network(n, stage).load_state_dict(state)
+        for which, state in states.items():
+            self.network(*which).load_state_dict(state)
 
     def _nearest(self, n: int, stage: int) -> nn.Sequential:
         known = [other for count, other in self.networks if count == n]
