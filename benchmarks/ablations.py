@@ -42,7 +42,8 @@ def main() -> None:
             fields = "heuristic", f"{folder}/0/policy.safetensors"
             matchups = [play_matchup(GAME, run.checkpoint, f, games=GAMES, seed=1) for f in fields]
             save = f"{folder}/{number}.safetensors"
-            response = exploit(GAME, run.checkpoint, minutes=minutes / 2, games=GAMES, save=save)
+            budget = {"method": "training", "minutes": minutes / 2, "games": GAMES}
+            response = exploit(GAME, run.checkpoint, save=save, **budget)
             matchups.append(response.matchup)
             harness.row(label, *(harness.percent(m.win_share, m.interval) for m in matchups))
 

@@ -38,7 +38,8 @@ def test_game_pages_have_the_same_sections():
 
 
 @pytest.mark.parametrize("name", [*GAMES, "environments"])
-def test_examples_run(name):
+def test_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     examples = re.findall("```python\n(.*?)```", page(name), re.DOTALL)
     assert examples
     for example in examples:
