@@ -152,11 +152,12 @@ def test_nonsense_observations_still_give_legal_actions(game):
 
 
 @pytest.mark.parametrize("value", [np.nan, -np.nan, np.inf, -np.inf])
-def test_observations_that_are_not_finite_are_refused(value):
+@pytest.mark.parametrize("name", ["random", "heuristic", "champion"])
+def test_observations_that_are_not_finite_are_refused(name, value):
     seen, masks = opening()
     seen[5, 17] = value
     with pytest.raises(BidzooError, match=f"finite, but entry 17 of row 5 is {value}"):
-        act(bidzoo.load_policy("random", "for_sale"), seen, masks)
+        act(bidzoo.load_policy(name, "for_sale"), seen, masks)
 
 
 def test_a_player_who_is_not_to_move_waits():

@@ -27,6 +27,8 @@ DECIDED = 0.02
 """A game is all but decided if every move leaves the chance this near to nothing or certainty."""
 LEAST_IN_A_MIX = 0.02
 """A solved round gives every move some probability. Those with less are no part of its mix."""
+EVEN_MIX = 0.02
+"""The moves of a mix are equal in theory. The solver can leave them further apart than this."""
 NAMED_EQUALS = 3
 POINTS = "A point is one more win in 100 games."
 
@@ -146,7 +148,7 @@ class Coach:
             for n, label in labels.items()
         ]
         if len(advised) > 1:
-            advice, comparison = _tell_of_mix([(labels[n], likes[n]) for n in advised])
+            advice, comparison = _tell_of_mix([move for move in moves if move.grade == "advised"])
         else:
             reason = viewer.reason(match, advised[0]) if leads else "you have no other move"
             advice = f"{labels[advised[0]]}{f', because {reason}' if reason else ''}."
@@ -166,9 +168,12 @@ def _soundest(samples: dict[int, Samples], likes: NDArray[np.float64]) -> int:
     return max((n for n in gains if gains[n].clear), key=gains.__getitem__, default=habit)
 
 
-def _tell_of_mix(mix: Sequence[tuple[str, float]]) -> tuple[str, str]:
-    shares = listed((f"{label} ({share:.0%})" for label, share in mix), "or")
+def _tell_of_mix(mix: Sequence[GradedMove]) -> tuple[str, str]:
+    mix = sorted(mix, key=lambda move: -move.probability)
+    shares = listed((f"{move.label} ({move.probability:.0%})" for move in mix), "or")
     advice = f"Mix your play, so that your rivals cannot count on one choice: {shares}."
+    if np.ptp([move.chance for move in mix]) > EVEN_MIX:
+        return advice, "None of these is a mistake, though the coach could not make them equal."
     return advice, "These are about equal, and none of them is a mistake."
 
 

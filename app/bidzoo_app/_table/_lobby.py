@@ -12,7 +12,7 @@ import numpy as np
 from bidzoo import BidzooError, Policy, get_game, list_games
 from bidzoo.engine import NO_SCRIPT, Match, checked_seed, read_deal
 from bidzoo.files import PathLike
-from bidzoo.kit import Game, deal_keys, listed, whole_number
+from bidzoo.kit import Game, deal_keys, listed, members_of, whole_number
 from bidzoo.policies import Seating
 from bidzoo.records import match_from
 from bidzoo_app._table._coach import Coach, why_no_coach
@@ -138,6 +138,11 @@ class Lobby:
                 everywhere.ask_match(match.rewound(0), np.random.default_rng(0))
             if sitting.live and not sitting.problem and not why_no_coach(roster):
                 self.coach(match).hint(match, sitting.viewer())
+                later = match.rewound(0)
+                while later.legal and not later.choosers:
+                    later.play(members_of(later.legal)[0])
+                if later.legal:  # A solver for secret choices has code of its own to compile.
+                    self.coach(later).probabilities(later)
 
     def _seated(self, match: Match, seat: int, rivals: Sequence[str]) -> Sitting:
         count, roster = match.options.num_players, self.rosters[match.game]

@@ -87,7 +87,7 @@ def has_memory(policy: object) -> TypeGuard[MemoryPolicy]:
 
 def has_probabilities(policy: object) -> TypeGuard[TransparentPolicy]:
     """Whether this policy tells its chances from observations and masks alone."""
-    return hasattr(policy, "probabilities") and not has_memory(policy)
+    return callable(getattr(policy, "probabilities", None)) and not has_memory(policy)
 
 
 def checked_policy(policy: Any, name: str) -> Policy:

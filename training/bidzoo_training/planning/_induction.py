@@ -25,7 +25,7 @@ MAX_PASSES = 12
 MAX_POSITIONS = 2_000_000
 MAX_VISITS, MAX_EPOCHS = 8, 24
 LEARNING_RATE, MUON_RATE = 0.003, 0.008
-_GAMES, _MINIBATCH = 2048, 512
+_FEWEST_GAMES, _GAMES, _MINIBATCH = 64, 2048, 512
 # What things cost, in the budget's steps, and how many steps to take between looks at it.
 _CELL, _PLAN, _STRIDE = 0.25, 10, 20_000
 
@@ -90,10 +90,11 @@ def _positions(
 ) -> Generator[None, None, _Positions]:  # fmt: skip
     found: list[_Positions] = []
     for _ in budget.until(SHARE_FOR_GAMES):
-        tables = Tables(game, _GAMES)
-        for each, rows in zip(options, np.array_split(range(_GAMES), len(options)), strict=True):
+        count = min(_FEWEST_GAMES << len(found), _GAMES)  # Few at first, for a slow policy.
+        tables = Tables(game, count)
+        for each, rows in zip(options, np.array_split(range(count), len(options)), strict=True):
             tables.start(rows, each, rng.bit_generator.random_raw(len(rows)))
-        seats = _GAMES, game.players[-1]
+        seats = count, game.players[-1]
         players = rng.integers(len(policies), size=seats) * (rng.random(seats) < OTHERS_SHARE)
         found.append(_explore(tables, Seating(policies, players), budget, rng))
         yield

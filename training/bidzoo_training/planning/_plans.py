@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from bidzoo import Policy
 from bidzoo.engine import NOBODY, Tables
-from bidzoo.policies import has_probabilities
+from bidzoo.errors import BidzooError
+from bidzoo.policies import has_probabilities, policy_name
 from bidzoo_training.planning._matrix import (
     Matrix,
     choosers_in_turn,
@@ -90,7 +91,14 @@ def probabilities_of(
 ) -> NDArray[np.float64]:
     """The chance of each action, as the policy gives it, or else as often as it takes it."""
     if has_probabilities(policy):
-        return np.asarray(policy.probabilities(observations, masks))
+        given = np.asarray(policy.probabilities(observations, masks), np.float64)
+        fits = given.shape == masks.shape and (given >= 0).all()
+        if not (fits and np.allclose((given * (masks != 0)).sum(axis=1), 1, atol=1e-3)):
+            raise BidzooError(
+                f"The probabilities of {policy_name(policy)} must have the shape of the masks, "
+                "and add up to 1 over the legal actions of each row."
+            )
+        return given
     rows, counts = np.arange(len(masks)).repeat(SAMPLES), np.zeros(masks.shape)
     np.add.at(counts, (rows, policy.act(observations[rows], masks[rows], rng)), 1)
     return counts / SAMPLES

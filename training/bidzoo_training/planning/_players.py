@@ -34,6 +34,8 @@ class PlanningPolicy:
     def __init__(self, planner: Planner, open_policy: Policy, name: str, options: Any) -> None:
         self.planner, self.open_policy, self.name = planner, open_policy, name
         self.thread_safe = is_thread_safe(open_policy) and isinstance(planner, Equilibrium)
+        self.path, self.info, self.steps = None, None, 0
+        """As for a trained policy. Only a master has a checkpoint."""
         self._game, self._options = planner.values.game, options
 
     def __repr__(self) -> str:
@@ -93,9 +95,9 @@ class MasterPolicy(PlanningPolicy):
     def __init__(self, values: Values, open_policy: Any, name: str, options: Any) -> None:
         super().__init__(Equilibrium(values), open_policy, name, options)
         self.values = values
-        self.network = getattr(open_policy, "network", None)
+        self.network = open_policy.network
         """That of its open moves, which is what another run can start from."""
-        self.path, self.steps = getattr(open_policy, "path", None), getattr(open_policy, "steps", 0)
+        self.path, self.info, self.steps = open_policy.path, open_policy.info, open_policy.steps
 
     def win_chances(
         self, observations: Any, action_masks: Any, rng: np.random.Generator

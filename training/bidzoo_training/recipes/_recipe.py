@@ -120,7 +120,7 @@ class Recipe(BaseModel):
     evaluations: Whole = Field(20, ge=1, le=10_000)
     """How many times to play the baseline and log metrics, evenly after the first at step 0."""
     evaluation_games: Whole = Field(2000, ge=1, le=10**7)
-    """Games in each such evaluation."""
+    """Games in each such evaluation. For a master the default is 100."""
     snapshots: Whole = Field(10, ge=0, le=10_000)
     """How many checkpoints to leave in `snapshots/`, evenly over the run."""
 

@@ -45,6 +45,8 @@ def tidied(entries: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
         tidy["players"] = list(game.players)
     if tidy.get("steps") is None and tidy.get("minutes") is None:
         tidy["minutes"] = 2.0
+    if tidy.get("value_share"):  # A master's games take up to a thousand times as long.
+        tidy.setdefault("evaluation_games", 100)
     return tidy
 
 
