@@ -58,11 +58,10 @@ class Population(MemoryPolicy):
             for column, (habit, usual) in enumerate(style.habits.items(), 1):
                 varied = rng.uniform(*style.ranges.get(habit, (usual, usual)), len(own))
                 seats[own, column] = np.where(is_usual, usual, varied)
-        seats = seats.reshape(count, 2, self._width)
-        is_whole = rng.random(count) >= _CROSSED
-        seats[is_whole, 1] = seats[is_whole, 0]
-        seats[rng.random(count) < master_share, 0, 0] = MASTER
-        return seats
+        who, is_whole = seats.reshape(count, 2, self._width), rng.random(count) >= _CROSSED
+        who[is_whole, 1] = who[is_whole, 0]
+        who[rng.random(count) < master_share, 0, 0] = MASTER
+        return who
 
     def alike(self, who: NDArray[np.float64]) -> "Population":
         """A policy that is this one row of `drawn` in every seat."""

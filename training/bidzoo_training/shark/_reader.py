@@ -36,7 +36,7 @@ class Reader(nn.Module):
         moved, picks = clues.deeds.any(axis=2), clues.picks
         deeds = self.deed(torch.from_numpy(clues.deeds[moved]))
         picked = self.pick(torch.from_numpy(picks.features))
-        open_moves = open_moves.index_put(_indices(*moved.nonzero()), deeds)
+        open_moves = open_moves.index_put(_indices(*np.nonzero(moved)), deeds)
         secret = secret.index_put(_indices(picks.turns, picks.rivals), picked)
         return torch.cat([open_moves, secret], 2) / 2
 
