@@ -46,8 +46,8 @@ RECIPE = Recipe(
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
 STYLE_GAMES = {3: 2400, 4: 4000, 5: 3000, 6: 2400}
-MASTER_GAMES = {4: 10_000, 3: 900, 5: 1500, 6: 240}
-TRICKSTER_GAMES = 1000
+MASTER_GAMES = {4: 6000, 3: 600, 5: 1000, 6: 120}
+TRICKSTER_GAMES = 600
 
 
 def train() -> None:
