@@ -29,7 +29,7 @@ RECIPE = Recipe(
     players=[3, 4, 4, 5, 5, 6, 6],
     options=[{"rules": "base"}] * 3 + [{"rules": "gryphon"}, {"rules": "iello"}],
     observation="recall",
-    minutes=16,
+    minutes=12,
     # The rest is for its buying, alone among one table of the population in each round.
     opponent_share=1,
     alone_share=1,
