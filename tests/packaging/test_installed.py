@@ -18,7 +18,7 @@ import bidzoo
 from bidzoo_training import NetworkPolicy
 
 ROOT = Path(__file__).parents[2]
-NOT_SOURCE = (".git", ".venv*", ".*_cache", ".hypothesis", "__pycache__", "build", "dist", "runs")
+NOT_SOURCE = (".git", ".venv*", ".*_cache", ".hypothesis", "__pycache__", "build", "dist")
 ENVIRON = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 PLAY_BOTH_GAMES = """
@@ -109,7 +109,12 @@ class Install:
 def repository(tmp_path_factory):
     """The working tree, committed to a repository of its own."""
     copy = tmp_path_factory.mktemp("repository") / "bidzoo"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(*NOT_SOURCE))
+    ignored = shutil.ignore_patterns(*NOT_SOURCE)
+
+    def ignore(folder, names):  # Only the `runs` at the top holds runs. The other is a package.
+        return {*ignored(folder, names), *(["runs"] if Path(folder) == ROOT else [])}
+
+    shutil.copytree(ROOT, copy, ignore=ignore)
     git = "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"
     for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "All"]):
         run(*git, *arguments, cwd=copy)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import bidzoo
+from bidzoo_training import train
 from records.random_games import scores
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -15,8 +16,10 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", ["records.md", "frameworks/openspiel.md"])
-def test_code_on_the_page_runs(page, tmp_path, monkeypatch):
+def test_code_on_the_page_runs(page, tmp_path, monkeypatch, goofspiel):
     monkeypatch.chdir(tmp_path)
+    if "openspiel" in page:  # It judges a player that the reader has trained.
+        train(goofspiel.name, out="run", players=2, cards=4, steps=1, evaluation_games=2)
     assert blocks(page, "python")
     for code in blocks(page, "python"):
         exec(code, {})
