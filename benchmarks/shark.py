@@ -46,7 +46,7 @@ RECIPE = Recipe(
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
 STYLE_GAMES = {3: 2400, 4: 4000, 5: 3000, 6: 2400}
-MASTER_GAMES = {4: 6000, 3: 4500, 5: 1000, 6: 120}
+MASTER_GAMES = {4: 6000, 3: 4500, 5: 4000, 6: 480}
 TRICKSTER_GAMES = 600
 
 
