@@ -15,6 +15,7 @@ from bidzoo.engine import (
     Tables,
     checked_seed,
     deal_among,
+    lowest_actions,
     many_actions,
     read_deal,
 )
@@ -168,8 +169,7 @@ class LearnerTables(HasOpponents):
         row = int(illegal.argmax())
         self._illegal.substitute(int(actions[row]), int(legal[row]), f"the learner in game {row}")
         self._illegal_counts += illegal
-        lowest = np.frexp(legal & -legal)[1] - 1
-        return np.where(illegal, lowest, actions)
+        return np.where(illegal, lowest_actions(legal), actions)
 
     def _move_rivals(self, rows: Rows) -> None:
         assert self._rng is not None

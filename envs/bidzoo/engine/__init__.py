@@ -20,7 +20,9 @@ from bidzoo.engine._actions import (
     IllegalActions,
     checked_actions,
     illegal_message,
+    lowest_actions,
     many_actions,
+    masks_of,
     one_action,
 )
 from bidzoo.engine._batch import Batch, Step, make_batch
@@ -78,8 +80,10 @@ __all__ = [
     "illegal_message",
     "list_games",
     "load_plugins",
+    "lowest_actions",
     "make_batch",
     "many_actions",
+    "masks_of",
     "new_scratch",
     "one_action",
     "read_deal",

@@ -105,3 +105,13 @@ class IllegalActions:
     def silent(self) -> bool:
         """Whether an illegal action would by now be replaced without a word."""
         return self._warned
+
+
+def masks_of(game: Game, legal: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """An array of bit sets as masks, with one more axis that has a flag for each action."""
+    return legal[..., None] >> np.arange(len(game.actions)) & 1 == 1
+
+
+def lowest_actions(legal: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The lowest action in each of these bit sets."""
+    return np.frexp(legal & -legal)[1].astype(np.int64) - 1

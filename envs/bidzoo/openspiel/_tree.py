@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo.engine import masks_of
 from bidzoo.errors import BidzooError
 from bidzoo.kit import members_of
 from bidzoo.openspiel._game import SpielGame
@@ -94,7 +95,7 @@ class _Turn:
         parents, luck, positions = zip(*reached, strict=True)
         settings = positions[0].settings
         legal = np.array([position.legal for position in positions])
-        masks = (legal[:, None] >> np.arange(len(settings.game.actions)) & 1).astype(np.int8)
+        masks = masks_of(settings.game, legal).astype(np.int8)
         payoffs = np.zeros((len(positions), settings.num_players))
         for row in np.flatnonzero(legal == 0):
             payoffs[row] = positions[row].table().results(settings.reward).rewards

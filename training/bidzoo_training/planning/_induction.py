@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from bidzoo import Policy
-from bidzoo.engine import Tables, Turns
+from bidzoo.engine import Tables, Turns, masks_of
 from bidzoo.kit import Game
 from bidzoo.policies import Seating
 from bidzoo_training.algorithms import Muon
@@ -111,7 +111,7 @@ def _explore(
         before = copied(tables.game, tables.states, rows).states
         choosers, actions = before["choosers"], seating.ask(player, tables, rows, rng)
         whim = rng.random(len(rows)) < np.where(choosers, SECRET_NOISE, OPEN_NOISE)
-        legal = before["legal"][whim, None] >> np.arange(len(tables.game.actions)) & 1
+        legal = masks_of(tables.game, before["legal"][whim])
         actions[whim] = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
         tables.play(rows, actions)
         closes = (choosers != 0) & (choosers & (choosers - 1) == 0)

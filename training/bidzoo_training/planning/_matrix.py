@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import NOBODY, Tables
+from bidzoo.engine import NOBODY, Tables, lowest_actions, masks_of
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
 from bidzoo_training.planning._values import Values
@@ -55,8 +55,7 @@ def choosers_in_turn(tables: Tables) -> Iterator[tuple[Tables, NDArray[np.int64]
         yield copies, rows
         choosers = copies.states["choosers"][rows]
         rows = rows[choosers & (choosers - 1) != 0]
-        legal = copies.legal[rows]
-        copies.play(rows, np.frexp(legal & -legal)[1] - 1)
+        copies.play(rows, lowest_actions(copies.legal[rows]))
 
 
 def open_choices(tables: Tables) -> NDArray[np.bool_]:
@@ -65,7 +64,7 @@ def open_choices(tables: Tables) -> NDArray[np.bool_]:
     legal = np.full((len(tables.states), n), 1 << game.wait)
     for copies, rows in choosers_in_turn(tables):
         legal[rows, copies.movers[rows]] = copies.legal[rows]
-    return legal[..., None] >> np.arange(len(game.actions)) & 1 == 1
+    return masks_of(game, legal)
 
 
 def thinned(choices: NDArray[np.bool_], cells: int, rng: np.random.Generator) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo import Policy
-from bidzoo.engine import Tables, Turns
+from bidzoo.engine import Tables, Turns, masks_of
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, mix
 from bidzoo.policies import Seating, checked_inputs, is_thread_safe, rules_warning
@@ -129,7 +129,7 @@ def imagined(game: Game, options: Any, seen: Any, masks: Any, keys: Any) -> Tabl
     """For each recall observation a game that fits it, with the observer to move in seat 0."""
     tables = Tables(game, len(seen))
     tables.imagine(np.arange(len(seen)), options, keys, seen)
-    forbidden = (masks != 0) & (tables.legal[:, None] >> np.arange(masks.shape[1]) & 1 == 0)
+    forbidden = (masks != 0) & ~masks_of(game, tables.legal)
     if forbidden.any() or not np.isin(tables.states["num_players"], game.players).all():
         raise BidzooError("A mask allows an action that the rules forbid in its observation.")
     return tables

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import Tables
+from bidzoo.engine import Tables, lowest_actions
 from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys
 from bidzoo.policies import Seating
@@ -94,7 +94,7 @@ class Collector:
             turns.stop(rows[is_secret])
             needs_no_thought = player == LEARNER and not self._network.memory_size
             is_forced = ~is_secret & (legal & (legal - 1) == 0) & needs_no_thought
-            tables.play(rows[is_forced], np.log2(legal[is_forced]))
+            tables.play(rows[is_forced], lowest_actions(legal[is_forced]))
             if len(free := rows[~is_secret & ~is_forced]):
                 yield player, free
 
