@@ -1,6 +1,6 @@
-"""A short cut for games in which every seated player is one scripted policy.
+"""A short cut for a scripted player's turns.
 
-It plays all their turns in one compiled loop. The style gets the same sight as through `act`,
+It plays all that follow one another in one compiled loop. The style gets the same sight as through `act`,
 but without the round trip through floats and Python at every turn.
 """
 
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from bidzoo.engine import NO_LOG, NOBODY, Tables, clear, new_scratch
+from bidzoo.engine import NO_LOG, Tables, clear, new_scratch
 from bidzoo.kit import LEVELS, PLAYING, Game, has, kernel, lowest, mix, size
 from bidzoo.policies._scripted import ScriptedPolicy
 
@@ -19,12 +19,13 @@ def is_scripted(policy: object, tables: Tables) -> bool:
 
 
 def play_scripted(
-    policy: Any, tables: Tables, rows: Any, players: Any, rng: np.random.Generator
+    policy: Any, tables: Tables, rows: Any, players: Any, player: int, rng: np.random.Generator
 ) -> None:
-    """Plays on in these games until a seat of `NOBODY`'s is to move, or to the end."""
+    """Plays on in these games for as long as a seat of this player's is to move."""
     play_on = _play_on_kernel(tables.game, policy._style.choose, policy.observation)
     keys, scratch = rng.bit_generator.random_raw(len(rows)), new_scratch(tables.game, 1)
-    play_on(tables.states, rows, players, policy._own, keys, *scratch, tables.script, NO_LOG)
+    rows = np.asarray(rows, np.int64)
+    play_on(tables.states, rows, players, player, policy._own, keys, *scratch, tables.script, NO_LOG)
 
 
 @cache
@@ -33,12 +34,12 @@ def _play_on_kernel(game: Game, choose: Any, level_name: str) -> Any:
     level, width, wait = LEVELS.index(level_name), game.fields.sizes[level_name], game.wait
 
     def play_on(
-        games: Any, rows: Any, players: Any, habits: Any, keys: Any, sights: Any, cells: Any,
-        script: Any, log: Any,
+        games: Any, rows: Any, players: Any, player: int, habits: Any, keys: Any, sights: Any,
+        cells: Any, script: Any, log: Any,
     ) -> None:  # fmt: skip
         for index, row in enumerate(rows):
             game, turn = games[row], 0
-            while game.status == PLAYING and players[row, game.mover] != NOBODY:
+            while game.status == PLAYING and players[row, game.mover] == player:
                 legal, action = game.legal, lowest(game.legal)
                 if size(legal) > 1:
                     clear(cells[0], width)

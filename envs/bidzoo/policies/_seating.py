@@ -55,12 +55,19 @@ class Seating:
         given = self._call(policy, rows, seats, *seen, rng)
         return _checked_answer(tables.game, policy, given, tables.legal[rows])
 
+    def move(self, player: int, tables: Tables, rows: Any, rng: np.random.Generator) -> None:
+        """Plays this player's turn in these games. A scripted one goes on until another's turn."""
+        if is_scripted(self.policies[player], tables):
+            play_scripted(self.policies[player], tables, rows, self.players, player, rng)
+        else:
+            tables.play(rows, self.ask(player, tables, rows, rng))
+
     def play(self, tables: Tables, rng: np.random.Generator, rows: Any = None) -> None:
         """Plays these games, by default all, until a seat with no policy is to move or they end."""
         rows = np.arange(len(self.players)) if rows is None else np.asarray(rows, np.int64)
         # A lone game takes the long way, to draw the same luck as a `Match`.
         if len(self.policies) == 1 < len(self.players) and is_scripted(self.policies[0], tables):
-            play_scripted(self.policies[0], tables, rows, self.players, rng)
+            self.move(0, tables, rows, rng)
             return
         turns = Turns(tables, self.players, rows, every_turn=True)
         for player, queue in turns.longest_first():

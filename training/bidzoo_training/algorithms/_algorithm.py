@@ -53,6 +53,9 @@ class Algorithm:
                 measured.setdefault(name, []).append(torch.as_tensor(value).detach())
         return {name: torch.stack(each).float().mean().item() for name, each in measured.items()}
 
+    def warm_up(self, decisions: Decisions) -> None:
+        """Gets a round before the run's clock starts, to compile on. It must learn nothing."""
+
     def evaluate(self, batch: Minibatch, network: Network | None = None) -> tuple[Tensor, Tensor]:
         """The log-probability of every move, and the values, by `network` or else the learner's."""
         network = network or self.network
@@ -71,22 +74,23 @@ class Algorithm:
 
     def minibatches(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Minibatch]:
         """The recipe's `epochs` passes over the round, each in a new random order."""
-        recipe, compute = self.recipe, self.compute
-        columns = {name: compute.tensor(array) for name, array in vars(decisions).items()}
-        count = math.ceil(len(decisions) / recipe.minibatch)
-        for _ in range(recipe.epochs):
-            for index, turn_sizes in self._shares(decisions, count, rng):
-                chosen = {name: column.index_select(0, index) for name, column in columns.items()}
-                yield Minibatch(**chosen, index=index, turn_sizes=turn_sizes)
+        columns = {name: self.compute.tensor(array) for name, array in vars(decisions).items()}
+        for index, turn_sizes in self._shares(decisions, rng):
+            chosen = {name: column.index_select(0, index) for name, column in columns.items()}
+            yield Minibatch(**chosen, index=index, turn_sizes=turn_sizes)
 
     def _shares(
-        self, decisions: Decisions, count: int, rng: np.random.Generator
-    ) -> list[tuple[Tensor, list[int]]]:
-        if self.network.memory_size:
-            shares = _whole_games(decisions, count, rng)
-            return [(self.compute.tensor(index), sizes) for index, sizes in shares]
-        order = rng.permutation(len(decisions))
-        return [(index, []) for index in self.compute.minibatches(order, count)]
+        self, decisions: Decisions, rng: np.random.Generator
+    ) -> Iterator[tuple[Tensor, list[int]]]:
+        """Each minibatch's `index` and `turn_sizes`."""
+        count = math.ceil(len(decisions) / self.recipe.minibatch)
+        for _ in range(self.recipe.epochs):
+            if self.network.memory_size:
+                shares = _whole_games(decisions, count, rng)
+                yield from ((self.compute.tensor(index), sizes) for index, sizes in shares)
+            else:
+                order = rng.permutation(len(decisions))
+                yield from ((index, []) for index in self.compute.minibatches(order, count))
 
     def state(self) -> dict[str, dict[str, Tensor]]:
         """A group of tensors for each attribute that can be saved."""

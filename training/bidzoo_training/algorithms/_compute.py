@@ -9,11 +9,12 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
-from bidzoo_training.networks import Network
+from bidzoo_training.networks import CompiledMlp, Mlp, Network
 from bidzoo_training.recipes import Recipe
 
 Result = TypeVar("Result")
@@ -31,10 +32,11 @@ class Compute:
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device, int(os.environ.get("LOCAL_RANK", self.rank)))
-        self._threads = recipe.threads
+        self._threads, self._pools = recipe.threads, ThreadpoolController()
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
         pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
         self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
+        self._compiles = recipe.compiled and self.device.type == "cpu" and not self._bfloat16
 
     @staticmethod
     @contextmanager
@@ -70,9 +72,14 @@ class Compute:
         before = torch.get_num_threads()
         torch.set_num_threads(self._threads)
         try:
-            yield
+            with self._pools.limit(limits=self._threads, user_api="blas"):
+                yield
         finally:
             torch.set_num_threads(before)
+
+    def compiled(self, network: Network) -> CompiledMlp | None:
+        """The faster way to run this network, if it has one here."""
+        return CompiledMlp(network) if self._compiles and type(network.module) is Mlp else None
 
     def precision(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext()

@@ -1,4 +1,6 @@
-"""Gradient steps: Muon for a network's hidden layers, and Adam for the rest."""
+"""Gradient steps: SOAP or Muon for a network's matrices, and Adam for the rest."""
+
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -6,6 +8,7 @@ from torch import Tensor, nn
 from bidzoo.errors import BidzooError
 from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._muon import Muon
+from bidzoo_training.algorithms._soap import LONGEST_SIDE, Soap
 from bidzoo_training.networks import Gru, Mlp, Network
 from bidzoo_training.recipes import Recipe
 
@@ -25,23 +28,29 @@ class Optimiser:
         self._weights = [weight for weight in network.module.parameters() if weight.requires_grad]
         if not self._weights:
             raise BidzooError(f'The network "{recipe.network}" has no weights to train.')
-        matrices = _hidden_matrices(network) if recipe.muon_rate else set()
-        hidden = [weight for weight in self._weights if weight in matrices]
-        others = [weight for weight in self._weights if weight not in matrices]
+        if recipe.soap_rate:
+            chosen = {w for w in self._weights if w.ndim == 2 and max(w.shape) <= LONGEST_SIDE}
+        else:
+            chosen = _hidden_matrices(network) if recipe.muon_rate else set()
+        matrices = [weight for weight in self._weights if weight in chosen]
+        others = [weight for weight in self._weights if weight not in chosen]
         self.parts: list[torch.optim.Optimizer] = []
         if others:
             fused = compute.device.type != "mps"
             self.parts.append(
                 torch.optim.Adam(others, recipe.learning_rate, betas=(0.9, 0.99), fused=fused)
             )
-        if hidden:
-            self.parts.append(Muon(hidden, recipe.muon_rate))
+        if matrices:
+            kind = Soap if recipe.soap_rate else Muon
+            self.parts.append(kind(matrices, recipe.soap_rate or recipe.muon_rate))
 
     def schedule(self, fraction: float) -> float:
-        """Sets the step sizes for this point of the run, and returns Adam's."""
+        """Readies the steps of a round at this point of the run, and returns Adam's size."""
         rate = 1 + (self._recipe.final_rate - 1) * fraction
         for part in self.parts:
             part.param_groups[0]["lr"] = rate * part.defaults["lr"]
+            if isinstance(part, Soap):
+                part.turn()
         return rate * self._recipe.learning_rate
 
     def moments(self) -> list[Tensor]:
@@ -54,6 +63,10 @@ class Optimiser:
         for weight in self._weights:
             weight.grad = None
         loss.backward()
+        self.step()
+
+    def step(self) -> None:
+        """The same, for gradients that are already in the weights' `grad`."""
         if self._compute.size > 1:
             for weight in self._weights:  # So that every process has moments for the same ones.
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
@@ -62,8 +75,8 @@ class Optimiser:
             self._weights, MAX_GRADIENT_NORM, foreach=foreach
         ).isfinite():
             raise DivergedError
-        with self._compute.precision():  # For Muon's matrix products.
-            for part in self.parts:
+        for part in self.parts:
+            with self._compute.precision() if isinstance(part, Muon) else nullcontext():
                 part.step()
 
 

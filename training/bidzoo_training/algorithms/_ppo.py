@@ -1,11 +1,16 @@
 """Proximal policy optimisation (Schulman et al., arXiv 1707.06347)."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from bidzoo_training.algorithms._algorithm import Algorithm
+from bidzoo_training.algorithms._compiled_ppo import MEASURES, Lessons, differentiate
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.networks import CompiledMlp
 
 
 class PPO(Algorithm):
@@ -23,7 +28,11 @@ class PPO(Algorithm):
         if self.recipe.reward != "win":  # Or large rewards would let the critic drown the policy.
             self.value_scale = max(1.0, float(np.square(decisions.outcomes).mean()))
         unexplained = decisions.advantages.var() / (decisions.returns.var() + 1e-12)
-        return super().update(decisions, rng) | {
+        if mlp := self._compiled():
+            measured = self._update_compiled(mlp, decisions, rng)
+        else:
+            measured = super().update(decisions, rng)
+        return measured | {
             "explained_variance": float(1 - unexplained),
             "entropy_coef": self.entropy_coef,
         }
@@ -53,3 +62,39 @@ class PPO(Algorithm):
     def entropy_coefs(self, batch: Minibatch) -> Tensor:
         """The penalty's weight for each decision."""
         return torch.where(batch.exposed, self.recipe.secret_entropy, 1.0) * self.entropy_coef
+
+    def warm_up(self, decisions: Decisions) -> None:
+        if mlp := self._compiled():
+            next(self._gradients(mlp, decisions, np.random.default_rng(0)))
+
+    def _compiled(self) -> CompiledMlp | None:
+        """The short cut past autograd. A subclass gets none, as its loss may be another."""
+        return self.compute.compiled(self.network) if type(self) is PPO else None
+
+    @np.errstate(all="ignore")  # The optimiser reports a run that diverges.
+    def _update_compiled(
+        self, mlp: CompiledMlp, decisions: Decisions, rng: np.random.Generator
+    ) -> dict[str, float]:
+        measured = []
+        for measures in self._gradients(mlp, decisions, rng):
+            self.optimiser.step()
+            measured.append(measures)
+        return dict(zip(MEASURES, np.mean(measured, axis=0).tolist(), strict=True))
+
+    def _gradients(
+        self, mlp: CompiledMlp, decisions: Decisions, rng: np.random.Generator
+    ) -> Iterator[Any]:
+        """For each minibatch, gives the weights the gradient of `loss`, and yields its measures."""
+        recipe, chances = self.recipe, np.empty_like(decisions.logits[0])
+        lessons = Lessons(
+            decisions.moves, decisions.picked, decisions.log_probs,
+            (decisions.advantages - self.advantage_mean) / self.advantage_scale, decisions.returns,
+            np.where(decisions.exposed, recipe.secret_entropy, 1.0) * self.entropy_coef,
+        )  # fmt: skip
+        weights = float(recipe.clip), recipe.value_coef / self.value_scale
+        for share, _ in self._shares(decisions, rng):
+            rows, *batch = (each.take(share.numpy(), axis=0) for each in (decisions.rows, *lessons))
+            outputs, measures = mlp.forward(rows), np.zeros(len(MEASURES))
+            differentiate(Lessons(*batch), *weights, *outputs, chances, measures)
+            mlp.backward(*outputs)
+            yield measures

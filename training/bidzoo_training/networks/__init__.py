@@ -7,6 +7,7 @@ from bidzoo_training.networks._checkpoints import (
     network_from,
     save_checkpoint,
 )
+from bidzoo_training.networks._compiled import CompiledMlp
 from bidzoo_training.networks._modules import Gru, Mlp
 from bidzoo_training.networks._network import (
     Network,
@@ -39,6 +40,7 @@ __all__ = [
     "Architecture",
     "Checkpoint",
     "CheckpointInfo",
+    "CompiledMlp",
     "Encoder",
     "Gru",
     "Mlp",

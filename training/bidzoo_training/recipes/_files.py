@@ -60,6 +60,8 @@ def _read_entries(path: Path) -> dict[str, Any]:
 def _overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     given = {key: value for key, value in overrides.items() if value is not None}
     replaced = {"minutes", "steps"} if given.keys() & {"minutes", "steps"} else set()
+    if "muon_rate" in given:  # Whoever sets it means Muon, whatever the recipe used.
+        replaced.add("soap_rate")
     return _checked(
         recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True) | given
     )

@@ -51,6 +51,8 @@ class Recipe(BaseModel):
     """Where the network learns: `"cpu"`, `"cuda"`, `"cuda:1"`, `"mps"`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """Of the matrix products. `"auto"` is bfloat16 for a wide network on a CPU that has it."""
+    compiled: bool = True
+    """Whether `mlp` and `ppo` bypass PyTorch on a CPU in float32. They learn the same, faster."""
 
     network: str = "mlp"
     """`"mlp"`, `"gru"`, which has memory, or the name of a registered network of your own."""
@@ -85,6 +87,8 @@ class Recipe(BaseModel):
     """Adam's first step size, for biases and heads."""
     muon_rate: float = Field(0.02, ge=0, le=1e30)
     """Muon's first step size, for the hidden layers. With 0, Adam trains those too."""
+    soap_rate: float = Field(0.0, ge=0, le=1e30)
+    """Above 0, SOAP trains the matrices with this first step size, and Muon is not used."""
     final_rate: Share = 0.02
     """The fraction of both step sizes that is left at the end. They fall in a straight line."""
     entropy_coef: Weight = 0.15

@@ -23,7 +23,7 @@ from bidzoo_training.runs._origin import Origin
 from bidzoo_training.selfplay import Learner
 
 # These say where a run computes, and not what it computes, so a resumed run may change them.
-FREE_KEYS = frozenset({"threads", "device", "precision"})
+FREE_KEYS = frozenset({"threads", "device", "precision", "compiled"})
 
 
 class SavedRun(NamedTuple):

@@ -11,7 +11,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys
 from bidzoo.policies import Seating
 from bidzoo_training.algorithms import Decisions, Setup
-from bidzoo_training.networks import sample
+from bidzoo_training.networks import CompiledMlp, sample
 from bidzoo_training.selfplay._league import LEARNER, League
 from bidzoo_training.selfplay._rewards import final_rewards
 from bidzoo_training.selfplay._stopwatch import Stopwatch
@@ -40,12 +40,14 @@ class Collector:
         network, games = self._network, self._recipe.games
         self._options = self._recipe.game_options()
         self._tables = Tables(network.game, games)
+        self._compiled: CompiledMlp | None = None
         self._store = Decisions.room_for(16 * games, network.encoder)
         self._memory = np.zeros((games, network.game.players[-1], network.memory_size), np.float32)
 
+    @np.errstate(all="ignore")  # The learner reports a run that diverges.
     def collect(self, iteration: int, margin_bonus: float, rng: np.random.Generator) -> Decisions:
         """The decisions of the round with this number, which are valid until the next."""
-        tables = self._tables
+        tables, self._compiled = self._tables, self._compute.compiled(self._network)
         self._deal(iteration, rng)
         counts = tables.states["num_players"].astype(np.int64)
         seating = self._league.seat(counts, rng)
@@ -54,11 +56,14 @@ class Collector:
         for player, rows in self._open_turns(seating) if self._judge else self._turns(seating):
             if player == LEARNER:
                 actions = self._decide(self._reserve(count, len(rows)), rows, recalls, rng)
+                tables.play(rows, actions)
                 count += len(rows)
+                continue
+            if self._judge:  # One turn at a time, so that no game passes its first secret choice.
+                tables.play(rows, seating.ask(player, tables, rows, rng))
             else:
-                actions = seating.ask(player, tables, rows, rng)
-                self._watch.lap("opponents")
-            tables.play(rows, actions)
+                seating.move(player, tables, rows, rng)
+            self._watch.lap("opponents")
         made = self._store[:count]
         made.settle(self._rewards(seating, margin_bonus), self._recipe.gae_lambda)
         self._watch.lap("engine")
@@ -105,14 +110,21 @@ class Collector:
         into.exposed[:] = is_secret & ~recalls[rows, into.seats]
         network.encoder.read_tables(self._tables, rows, recalls, into.rows, into.moves)
         self._watch.lap("engine")
-        memory = self._memory[rows, into.seats] if network.memory_size else None
-        into.logits[:], into.values[:], memory = self._compute.infer(network, into.rows, memory)
-        if network.memory_size:
-            self._memory[rows, into.seats] = memory
+        into.logits[:], into.values[:] = self._infer(into)
         actions = np.empty(len(rows), np.int64)
         sample(into.logits, into.moves, rng.random(len(rows)), into.picked, into.log_probs, actions)
         self._watch.lap("inference")
         return actions
+
+    def _infer(self, turns: Decisions) -> tuple[Any, Any]:
+        if self._compiled:
+            return self._compiled.forward(turns.rows)
+        network, seats = self._network, (turns.games, turns.seats)
+        memory = self._memory[seats] if network.memory_size else None
+        logits, values, memory = self._compute.infer(network, turns.rows, memory)
+        if network.memory_size:
+            self._memory[seats] = memory
+        return logits, values
 
     def _reserve(self, used: int, more: int) -> Decisions:
         """The next stretch of the store, which grows until it holds a round and then stays."""

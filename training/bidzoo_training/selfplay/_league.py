@@ -35,11 +35,13 @@ class League:
             self.snapshots.append(network.copy("cpu"))
 
     def warm_up(self, options: Any) -> None:
-        """Has every scripted style compile itself, by making one move."""
+        """Has every scripted style compile itself, by playing a game."""
         tables, rng = Tables(self._game, 1), np.random.default_rng(0)
-        tables.start([0], options, [0])
         for style in self.styles if self._recipe.scripted_share else ():
-            ScriptedPolicy(self._game, style).act(*tables.observe([0], style.observation), rng)
+            seating = Seating([ScriptedPolicy(self._game, style)], [[0] * options.num_players])
+            tables.start([0], options, [0])
+            seating.ask(0, tables, [0], rng)
+            seating.move(0, tables, [0], rng)
 
     def seat(self, counts: NDArray[np.int64], rng: np.random.Generator) -> Seating:
         """Seats games with these player counts. Player `LEARNER` has no policy.

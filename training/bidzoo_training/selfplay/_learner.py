@@ -98,8 +98,9 @@ class Learner:
         self.league.warm_up(self.recipe.game_options()[0])
         with self.compute.threads(), seeded(0, self.compute.device):
             made = self._collector.collect(0, 0, np.random.default_rng(0))
-        if not self._choices(made):
-            raise BidzooError("Under these rules a player has no choice, and so nothing to learn.")
+            if not self._choices(made):
+                raise BidzooError("Under these rules a player has no choice, so nothing to learn.")
+            self.algorithm.warm_up(made)
 
     @property
     def fraction(self) -> float:
