@@ -16,8 +16,8 @@ class Lessons(NamedTuple):
     moves: Any
     picked: Any
     log_probs: Any
-    advantages: Any
     returns: Any
+    advantages: Any
     entropy_coefs: Any
 
 
@@ -35,7 +35,7 @@ def differentiate(
         scores, moves, picked = logits[row], lessons.moves[row], lessons.picked[row]
         entropy = _log_softmax(scores, moves, chances)
         log_ratio = scores[picked] - lessons.log_probs[row]
-        ratio, advantage = np.exp(log_ratio), lessons.advantages[row]
+        ratio, advantage = np.float64(np.exp(log_ratio)), lessons.advantages[row]
         clipped = min(max(ratio, 1 - clip), 1 + clip)
         pull = ratio * advantage * (ratio * advantage <= clipped * advantage)
         error = values[row] - lessons.returns[row]

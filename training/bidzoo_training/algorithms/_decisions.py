@@ -1,7 +1,7 @@
 """What an algorithm learns from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -66,7 +66,7 @@ class Decisions:
         return len(self.picked)
 
     def __getitem__(self, part: slice) -> "Decisions":
-        return Decisions(*(getattr(self, field.name)[part] for field in fields(Decisions)))
+        return Decisions(*[getattr(self, name)[part] for name in Decisions.__match_args__])
 
     @property
     def legal(self) -> Any:

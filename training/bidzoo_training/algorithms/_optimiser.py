@@ -28,21 +28,20 @@ class Optimiser:
         self._weights = [weight for weight in network.module.parameters() if weight.requires_grad]
         if not self._weights:
             raise BidzooError(f'The network "{recipe.network}" has no weights to train.')
-        if recipe.soap_rate:
-            chosen = {w for w in self._weights if w.ndim == 2 and max(w.shape) <= LONGEST_SIDE}
-        else:
-            chosen = _hidden_matrices(network) if recipe.muon_rate else set()
-        matrices = [weight for weight in self._weights if weight in chosen]
-        others = [weight for weight in self._weights if weight not in chosen]
+        layers = _layers(network, self._weights) if recipe.soap_rate else {}
+        matrices = _hidden_matrices(network) if recipe.muon_rate and not recipe.soap_rate else set()
+        hidden = [weight for weight in self._weights if weight in matrices]
+        taken = {*hidden, *layers, *layers.values()}
         self.parts: list[torch.optim.Optimizer] = []
-        if others:
+        if others := [weight for weight in self._weights if weight not in taken]:
             fused = compute.device.type != "mps"
             self.parts.append(
                 torch.optim.Adam(others, recipe.learning_rate, betas=(0.9, 0.99), fused=fused)
             )
-        if matrices:
-            kind = Soap if recipe.soap_rate else Muon
-            self.parts.append(kind(matrices, recipe.soap_rate or recipe.muon_rate))
+        if hidden:
+            self.parts.append(Muon(hidden, recipe.muon_rate))
+        if layers:
+            self.parts.append(Soap(layers, recipe.soap_rate))
 
     def schedule(self, fraction: float) -> float:
         """Readies the steps of a round at this point of the run, and returns Adam's size."""
@@ -78,6 +77,17 @@ class Optimiser:
         for part in self.parts:
             with self._compute.precision() if isinstance(part, Muon) else nullcontext():
                 part.step()
+
+
+def _layers(network: Network, weights: list[nn.Parameter]) -> dict[Tensor, Tensor | None]:
+    """The matrices for SOAP, each with its linear layer's bias if that is trained.
+
+    A single row, such as the critic's head, is left out: with steps that large the values jitter.
+    """
+    linear = (layer for layer in network.module.modules() if isinstance(layer, nn.Linear))
+    biases = {layer.weight: layer.bias for layer in linear if layer.bias in set(weights)}
+    matrices = (weight for weight in weights if weight.ndim == 2 and len(weight) > 1)
+    return {matrix: biases.get(matrix) for matrix in matrices if max(matrix.shape) <= LONGEST_SIDE}
 
 
 def _hidden_matrices(network: Network) -> set[Tensor]:

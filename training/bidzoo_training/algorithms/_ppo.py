@@ -43,7 +43,7 @@ class PPO(Algorithm):
         log_ratio = log_probs.T.gather(0, batch.picked[None])[0] - batch.log_probs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - recipe.clip, 1 + recipe.clip)
-        advantages = (batch.advantages - self.advantage_mean) / self.advantage_scale
+        advantages = self._scaled_advantages(batch)
         policy_loss = -torch.min(ratio * advantages, clipped * advantages).mean()
         value_loss = torch.nn.functional.mse_loss(values, batch.returns)
         penalty, measures = self.penalty(batch, log_probs)
@@ -59,9 +59,14 @@ class PPO(Algorithm):
         entropies = -(log_probs.T.exp() * log_probs.T).sum(0)
         return -(self.entropy_coefs(batch) * entropies).mean(), {"entropy": entropies.mean()}
 
-    def entropy_coefs(self, batch: Minibatch) -> Tensor:
+    def entropy_coefs(self, batch: Decisions) -> Tensor:
         """The penalty's weight for each decision."""
-        return torch.where(batch.exposed, self.recipe.secret_entropy, 1.0) * self.entropy_coef
+        others = 1.0 - self.recipe.sharpening * self.fraction**2
+        return torch.where(batch.exposed, self.recipe.secret_entropy, others) * self.entropy_coef
+
+    def _scaled_advantages(self, batch: Decisions) -> Tensor:
+        weights = torch.where(batch.exposed, self.recipe.secret_weight, 1.0)
+        return (batch.advantages - self.advantage_mean) / self.advantage_scale * weights
 
     def warm_up(self, decisions: Decisions) -> None:
         if mlp := self._compiled():
@@ -86,10 +91,10 @@ class PPO(Algorithm):
     ) -> Iterator[Any]:
         """For each minibatch, gives the weights the gradient of `loss`, and yields its measures."""
         recipe, chances = self.recipe, np.empty_like(decisions.logits[0])
+        tensors = Decisions(*map(torch.from_numpy, vars(decisions).values()))
         lessons = Lessons(
-            decisions.moves, decisions.picked, decisions.log_probs,
-            (decisions.advantages - self.advantage_mean) / self.advantage_scale, decisions.returns,
-            np.where(decisions.exposed, recipe.secret_entropy, 1.0) * self.entropy_coef,
+            decisions.moves, decisions.picked, decisions.log_probs, decisions.returns,
+            self._scaled_advantages(tensors).numpy(), self.entropy_coefs(tensors).numpy(),
         )  # fmt: skip
         weights = float(recipe.clip), recipe.value_coef / self.value_scale
         for share, _ in self._shares(decisions, rng):

@@ -4,7 +4,7 @@ A game's features go together, as cash does with the room to raise. Along these 
 so a layer learns their fine differences as fast as their common trend.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
@@ -17,18 +17,24 @@ LONGEST_SIDE = 1024
 
 
 class Soap(torch.optim.Optimizer):
-    """The axes change only in `turn`, so processes can average all of the state in between."""
+    """Trains the keys of `layers`, each with its bias, if it has one, as one more column.
 
-    def __init__(self, matrices: Iterable[Tensor], lr: float) -> None:
-        super().__init__(matrices, {"lr": lr})
+    The axes change only in `turn`, so processes can average all of the state in between.
+    """
+
+    def __init__(self, layers: Mapping[Tensor, Tensor | None], lr: float) -> None:
+        super().__init__(list(layers), {"lr": lr})
+        self._layers = layers
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for matrix in group["params"]:
+        for matrix, bias in self._layers.items():
             if (gradient := matrix.grad) is None:
                 continue
-            state = self.state[matrix] = self.state[matrix] or _first_state(matrix)
+            if bias is not None:
+                gradient = torch.column_stack([gradient, bias.grad])
+            state = self.state[matrix] = self.state[matrix] or _first_state(gradient)
             step = state["step"].add_(1).item()
             state["row_products"].addmm_(gradient, gradient.T, beta=MEMORY)
             state["column_products"].addmm_(gradient.T, gradient, beta=MEMORY)
@@ -39,7 +45,10 @@ class Soap(torch.optim.Optimizer):
             square = state["square"].lerp_(along.square_(), 1 - MEMORY)
             unbiased = (1 - MEMORY**step) ** 0.5 / (1 - MOMENTUM**step)
             rate = group["lr"] * unbiased * min(1, step / WARM_UP_STEPS)
-            matrix.addmm_(rows.T @ (mean / square.sqrt().add_(1e-8)), columns, alpha=-rate)
+            change = rows.T @ (mean / square.sqrt().add_(1e-8)) @ columns
+            matrix.sub_(change[:, : matrix.shape[1]], alpha=rate)
+            if bias is not None:
+                bias.sub_(change[:, -1], alpha=rate)
 
     def turn(self) -> None:
         """Finds the axes anew, if they are stale, and carries Adam's moments over to them."""

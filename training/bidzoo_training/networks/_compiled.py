@@ -11,6 +11,7 @@ from bidzoo.kit import kernel
 from bidzoo_training.networks._network import Network
 
 Floats = NDArray[np.float32]
+"""`by_x` is the gradient of a loss by `x`."""
 
 
 class CompiledMlp:
@@ -21,9 +22,10 @@ class CompiledMlp:
 
     def __init__(self, network: Network) -> None:
         module: Any = network.module
-        self._trunk = [_Layer(layer) for layer in module.trunk]
+        self._trunk = [_Layer(layer, rectifies=True) for layer in module.trunk]
+        self._critic = _Layer(module.critic, rectifies=True)
         self._policy, self._value = _Layer(module.policy), _Layer(module.value)
-        self._critic, self._secrets = _Layer(module.critic), _Layer(module.critic_hidden)
+        self._secrets = _Layer(module.critic_hidden)
         self._num_features = network.spec.num_features
         self._sees_all = network.architecture.critic_sees_all
 
@@ -31,60 +33,55 @@ class CompiledMlp:
         """The logits and the values."""
         state, secrets = rows[:, : self._num_features], rows[:, self._num_features :]
         for layer in self._trunk:
-            state = layer.rectified(layer.product(state))
-        critic = self._critic.product(state)
-        critic += self._secrets.product(secrets if self._sees_all else np.zeros_like(secrets))
-        values = self._value.output(self._critic.rectified(critic))
-        return self._policy.output(state), values[:, 0]
+            state = layer.forward(state)
+        known = self._secrets.forward(secrets if self._sees_all else np.zeros_like(secrets))
+        values = self._value.forward(self._critic.forward(state, plus=known))
+        return self._policy.forward(state), values[:, 0]
 
     def backward(self, by_logits: Floats, by_values: Floats) -> None:
-        """Sets each weight's `grad`, from the loss's gradients by what `forward` last gave."""
-        self._value.learn(by_values[:, None])
-        by_critic = by_values[:, None] * self._value.weight
-        self._critic.learn(by_critic, rectified=self._value.inputs)
-        self._secrets.learn(by_critic)
-        self._policy.learn(by_logits)
-
-        by_state, state = by_logits @ self._policy.weight, self._policy.inputs
-        by_state += by_critic @ self._critic.weight
-        for layer in reversed(self._trunk):
-            layer.learn(by_state, rectified=state)
-            if layer is not self._trunk[0]:
-                by_state, state = by_state @ layer.weight, layer.inputs
+        """Sets each weight's `grad`, from the gradients by what `forward` last gave."""
+        by_critic = self._value.backward(by_values[:, None])
+        by_state = self._critic.backward(by_critic)
+        by_state += self._policy.backward(by_logits)
+        self._secrets.set_gradients(by_critic)  # The critic's layer has rectified it.
+        for layer in self._trunk[:0:-1]:
+            by_state = layer.backward(by_state)
+        self._trunk[0].set_gradients(by_state)
 
 
 class _Layer:
-    """Views of a linear layer's weights, and its last inputs."""
+    """A linear layer, which remembers its last inputs and outputs."""
 
-    def __init__(self, layer: nn.Linear) -> None:
-        self._layer, self.weight = layer, layer.weight.detach().numpy()
+    def __init__(self, layer: nn.Linear, *, rectifies: bool = False) -> None:
+        self._layer, self._rectifies = layer, rectifies
+        self._weight = layer.weight.detach().numpy()
         self._bias = None if layer.bias is None else layer.bias.detach().numpy()
-        self.inputs: Floats = np.zeros((0, layer.in_features), np.float32)
 
-    def product(self, inputs: Floats) -> Floats:
-        self.inputs = inputs
-        return inputs @ self.weight.T
-
-    def rectified(self, product: Floats) -> Floats:
-        _add_bias(product, self._bias, np.float32(0))
-        return product
-
-    def output(self, inputs: Floats) -> Floats:
-        product = self.product(inputs)
-        _add_bias(product, self._bias, np.float32(-np.inf))
-        return product
-
-    def learn(self, by_outputs: Floats, rectified: Floats | None = None) -> None:
-        """Sets the gradients. First it zeroes `by_outputs` where the `rectified` ones were zero."""
+    def forward(self, inputs: Floats, plus: Floats | None = None) -> Floats:
+        self._inputs, self._outputs = inputs, inputs @ self._weight.T
+        if plus is not None:
+            self._outputs += plus
         if self._bias is not None:
-            by_bias = np.zeros_like(self._bias)
-            _back_to_bias(by_outputs, rectified, by_bias)
-            self._layer.bias.grad = torch.from_numpy(by_bias)
-        self._layer.weight.grad = torch.from_numpy(by_outputs.T @ self.inputs)
+            _add_bias(self._outputs, self._bias, 0.0 if self._rectifies else -np.inf)
+        return self._outputs
+
+    def backward(self, by_outputs: Floats) -> Floats:
+        self.set_gradients(by_outputs)
+        return np.dot(by_outputs, self._weight)
+
+    def set_gradients(self, by_outputs: Floats) -> None:
+        """If the layer rectifies, `by_outputs` first becomes zero where the outputs were."""
+        if self._rectifies:
+            _zero_where_off(by_outputs.ravel(), self._outputs.ravel())
+        self._layer.weight.grad = torch.from_numpy(by_outputs.T @ self._inputs)
+        if self._bias is not None:
+            ones = np.ones(len(by_outputs), np.float32)  # A product is faster than a sum.
+            self._layer.bias.grad = torch.from_numpy(ones @ by_outputs)
 
 
 @kernel
-def _add_bias(rows: Any, bias: Any, floor: Any) -> None:
+def _add_bias(rows: Any, bias: Any, least: float) -> None:
+    floor = np.float32(least)
     for row in range(len(rows)):
         for column in range(len(bias)):
             total = rows[row, column] + bias[column]
@@ -92,11 +89,6 @@ def _add_bias(rows: Any, bias: Any, floor: Any) -> None:
 
 
 @kernel
-def _back_to_bias(by_outputs: Any, rectified: Any, by_bias: Any) -> None:
-    for row in range(len(by_outputs)):
-        for column in range(len(by_bias)):
-            slope = by_outputs[row, column]
-            if rectified is not None:
-                slope = slope if rectified[row, column] > 0 else np.float32(0)
-                by_outputs[row, column] = slope
-            by_bias[column] += slope
+def _zero_where_off(gradients: Any, outputs: Any) -> None:
+    for index in range(len(outputs)):
+        gradients[index] *= np.float32(outputs[index] > 0)

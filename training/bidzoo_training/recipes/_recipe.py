@@ -84,11 +84,11 @@ class Recipe(BaseModel):
     epochs: Whole = Field(1, ge=1, le=1000)
     """How many times an update goes through the round's decisions."""
     learning_rate: float = Field(0.003, ge=0, le=1e30)
-    """Adam's first step size, for biases and heads."""
+    """Adam's first step size, for the weights that Muon or SOAP leaves to it."""
     muon_rate: float = Field(0.02, ge=0, le=1e30)
     """Muon's first step size, for the hidden layers. With 0, Adam trains those too."""
     soap_rate: float = Field(0.0, ge=0, le=1e30)
-    """Above 0, SOAP trains the matrices with this first step size, and Muon is not used."""
+    """Above 0, SOAP trains the layers in Muon's place, with this first step size."""
     final_rate: Share = 0.02
     """The fraction of both step sizes that is left at the end. They fall in a straight line."""
     entropy_coef: Weight = 0.15
@@ -97,6 +97,10 @@ class Recipe(BaseModel):
     """The fraction of that weight that is left at the end. It falls geometrically."""
     secret_entropy: Weight = 1.0
     """A factor on that weight for secret choices made without recall, which must be disguised."""
+    secret_weight: Weight = 1.0
+    """A factor on the advantages of those choices, whose noise can drown the others' lessons."""
+    sharpening: Weight = 0.0
+    """The others' entropy weight loses this multiple of itself by the end, most of it late."""
     clip: float = Field(0.2, gt=0, le=100)
     """How far PPO lets a move's probability ratio go from 1."""
     gae_lambda: Share = 0.7

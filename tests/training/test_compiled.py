@@ -1,0 +1,91 @@
+"""The short cut past PyTorch computes what PyTorch does."""
+
+import numpy as np
+import pytest
+import torch
+from threadpoolctl import threadpool_info, threadpool_limits
+from training_runs import TINY, one_round
+
+from bidzoo_training import Learner, load_recipe, register_algorithm
+from bidzoo_training.algorithms import PPO
+
+SHAPES = [
+    ("for_sale", {}),
+    ("for_sale", {"depth": 1, "critic_sees_all": False, "reward": "margin"}),
+    ("for_sale", {"depth": 3, "observation": "both", "every_action": True, "secret_entropy": 3}),
+    ("flea_market", {"epochs": 2, "games": 16}),
+]
+
+
+def shaken(learner, seed):
+    """Its weights are no longer a new network's, whose biases are zero and whose play is even."""
+    generator = torch.Generator().manual_seed(seed)
+    with torch.no_grad():
+        for weight in learner.network.module.parameters():
+            weight += 0.1 * torch.randn(weight.shape, generator=generator)
+    return learner
+
+
+@pytest.mark.parametrize(("game", "keys"), SHAPES)
+def test_the_compiled_network_gives_the_modules_outputs(game, keys):
+    learner, made = one_round(load_recipe(game, **TINY | keys))
+    network = shaken(learner, 0).network
+    logits, values = learner.compute.compiled(network).forward(made.rows)
+    with torch.no_grad():
+        wanted = network(torch.from_numpy(made.rows))
+    assert logits == pytest.approx(wanted[0].numpy(), abs=1e-4)
+    assert values == pytest.approx(wanted[1].numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize(("game", "keys"), SHAPES)
+def test_the_gradients_worked_out_by_hand_are_autograds(game, keys):
+    _, made = one_round(load_recipe(game, **TINY | keys))
+
+    def update(compiled):
+        learner = shaken(Learner(load_recipe(game, compiled=compiled, **TINY | keys)), 0)
+        assert bool(learner.compute.compiled(learner.network)) == compiled
+        weights, gradients = list(learner.network.module.parameters()), []
+        learner.algorithm.optimiser.step = lambda: gradients.extend(w.grad for w in weights)
+        return learner.algorithm.update(made, np.random.default_rng(0)), gradients
+
+    (measures, gradients), (wanted_measures, wanted_gradients) = update(True), update(False)
+    assert 0.05 < measures["clip_fraction"] < 0.95
+    assert measures == pytest.approx(wanted_measures, rel=1e-4)
+    torch.testing.assert_close(gradients, wanted_gradients, rtol=1e-3, atol=1e-5)
+
+
+def test_a_subclass_of_ppo_is_trained_by_its_own_loss():
+    @register_algorithm("idle")
+    class Idle(PPO):
+        def loss(self, batch):
+            return 0 * super().loss(batch)[0], {}
+
+    learner = Learner(load_recipe("for_sale", algorithm="idle", **TINY))
+    before = learner.network.copy().state_dict()
+    next(learner.rounds())
+    torch.testing.assert_close(learner.network.state_dict(), before, rtol=0, atol=0)
+
+
+def test_games_are_played_by_weights_that_an_algorithm_has_replaced():
+    learner, values = Learner(load_recipe("for_sale", **TINY)), []
+
+    def update(decisions, _rng):
+        values.append(decisions.values.mean())
+        learner.network.module.value.bias.data = torch.tensor([5.0])
+
+    learner.algorithm.update, rounds = update, learner.rounds()
+    next(rounds), next(rounds)
+    assert values == pytest.approx([0, 5], abs=0.2)
+
+
+def test_a_round_holds_numpy_to_the_recipes_threads():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    learner, during = Learner(load_recipe("for_sale", **TINY)), []
+    if not threads():
+        pytest.skip("NumPy's matrix library has no pool of threads here")
+    learner.algorithm.update = lambda _decisions, _rng: during.append(threads())
+    with threadpool_limits(2, "blas"):
+        next(learner.rounds())
+        assert (during, threads()) == ([{1}], {2})
