@@ -1,51 +1,58 @@
 """What each part of the trainer is worth: For Sale's default recipe without it, at equal time.
 
-Each row is one run with four players. Its figures are win shares in percent, with the larger half
-of a 95% interval, which covers the games' luck and not the run's. The second seed shows that.
+Figures are win shares in percent, alone at a table of four, with 95% intervals in which the seed
+is the unit. The lead and the verdict are `compare`'s, beside other seeds of the full recipe.
 """
 
 import harness  # isort: skip
 
 import argparse
 import tempfile
+from pathlib import Path
 
-from bidzoo_training import exploit, train
+from settings import across_seeds, contrasted, trained
+
+from bidzoo_training import exploit
 from bidzoo_training.arena import play_matchup
 
-GAME, GAMES = "for_sale", 12_000
-QUIET = {"players": 4, "evaluations": 1, "evaluation_games": 4, "snapshots": 0}
+GAME, GAMES = "for_sale", 4000
+QUIET = {"evaluations": 1, "evaluation_games": 4, "snapshots": 0}
 CHANGES = {
     "The full recipe": {},
-    "The same, with another seed": {"seed": 1},
-    "Adam in place of Muon": {"muon_rate": 0},
+    "Muon in place of SOAP": {"muon_rate": 0.02, "learning_rate": 0.003, "minibatch": 2048},
+    "Adam in place of SOAP": {"muon_rate": 0, "learning_rate": 0.003, "minibatch": 2048},
+    "Not compiled": {"compiled": False},
     "Raw features and actions": {"encoded": False},
     "A critic that sees no secrets": {"critic_sees_all": False},
     "No weight averaging": {"average": 0},
     "Constant, low entropy": {"entropy_coef": 0.015, "final_entropy": 1},
+    "Sales and bids treated alike": {"secret_entropy": 1, "secret_weight": 1, "sharpening": 0},
     "No margin bonus": {"margin_bonus": 0},
-    "No earlier selves": {"snapshot_share": 0},
-    "Self-play alone": {"snapshot_share": 0, "scripted_share": 0},
+    "Self-play alone": {"scripted_share": 0},
+    "With earlier selves": {"snapshot_share": 0.1},
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=0.4, help="for each run")
-    minutes = parser.parse_args().minutes
-    harness.heading(f"{minutes:g} minutes of training, and {minutes / 2:g} of best response")
-    harness.row("Run", "Among heuristic", "Among the full recipe", "Its best response")
-    with tempfile.TemporaryDirectory() as folder:
-        exploiter = {"opponents": [f"{folder}/0.safetensors"], "opponent_share": 0.3}
-        changes = CHANGES | {"With the full recipe's best response in the league": exploiter}
-        for number, (label, change) in enumerate(changes.items()):
-            run = train(GAME, out=f"{folder}/{number}", minutes=minutes, **QUIET, **change)
-            fields = "heuristic", f"{folder}/0/policy.safetensors"
-            matchups = [play_matchup(GAME, run.checkpoint, f, games=GAMES, seed=1) for f in fields]
-            save = f"{folder}/{number}.safetensors"
-            budget = {"method": "training", "minutes": minutes / 2, "games": GAMES}
-            response = exploit(GAME, run.checkpoint, save=save, **budget)
-            matchups.append(response.matchup)
-            harness.row(label, *(harness.percent(m.win_share, m.interval) for m in matchups))
+    parser.add_argument("--minutes", type=float, default=0.25, help="for each run")
+    parser.add_argument("--seeds", type=int, default=3, help="for each row")
+    args = parser.parse_args()
+    budget = {"method": "training", "minutes": args.minutes / 3, "games": GAMES}
+    harness.heading(f"{args.seeds} seeds of {args.minutes:g} minutes")
+    harness.row("Setting", "Among heuristic", "Its best response", "Lead", "Verdict")
+    with tempfile.TemporaryDirectory() as scratch:
+        keys, full = QUIET | {"minutes": args.minutes}, Path(scratch, "full")
+        trained(GAME, full, range(args.seeds, args.seeds + 5), **keys)
+        for label, change in CHANGES.items():
+            paths = trained(GAME, Path(scratch, label), range(args.seeds), **keys | change)
+            columns = (
+                [play_matchup(GAME, path, "heuristic", games=GAMES, seed=1) for path in paths],
+                [exploit(GAME, path, **budget).matchup for path in paths],
+            )
+            shares = (across_seeds([m.win_share for m in column]) for column in columns)
+            *_, lead, verdict = contrasted(GAME, Path(scratch, label), full, games=1500)
+            harness.row(label, *shares, lead, verdict)
 
 
 if __name__ == "__main__":

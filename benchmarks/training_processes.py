@@ -8,40 +8,33 @@ import harness  # isort: skip
 import argparse
 import os
 import tempfile
+from pathlib import Path
 from statistics import mean
 
-from bidzoo_training import TrainResult, train
-from bidzoo_training.arena import play_matchup
+from settings import contrasted, trained
 
-BRIEF = {"players": 4, "evaluations": 1, "evaluation_games": 100, "snapshots": 0}
+from bidzoo_training import checkpoint_info
 
-
-def alone_among(one: TrainResult, others: TrainResult) -> str:
-    matchup = play_matchup("for_sale", one.checkpoint, others.checkpoint, games=12_000)
-    return harness.percent(matchup.win_share, matchup.interval)
+BRIEF = {"evaluations": 1, "evaluation_games": 100, "snapshots": 0}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     harness.heading("Training on two processes")
     if harness.ALL_CORES:
         os.sched_setaffinity(0, harness.ALL_CORES)
-    harness.row("Seed", "Speed of two beside one", "Two alone among one", "One alone among two")
-    ratios = []
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(args.seeds):
-            keys = BRIEF | {"minutes": args.seconds / 60, "seed": seed}
-            one, two = (
-                train("for_sale", out=f"{folder}/{seed}-{jobs}", jobs=jobs, **keys)
-                for jobs in (1, 2)
-            )
-            ratios.append((two.steps / two.seconds) / (one.steps / one.seconds))
-            shares = alone_among(two, one), alone_among(one, two)
-            harness.row(str(seed), f"{ratios[-1]:.2f}×", *shares)
-    harness.report("for_sale: two processes beside one, a core each", mean(ratios), at_least=1.7)
+    keys, rates = BRIEF | {"minutes": args.seconds / 60}, {}
+    with tempfile.TemporaryDirectory() as scratch:
+        one, two = Path(scratch, "one"), Path(scratch, "two")
+        for jobs, folder in enumerate((one, two), 1):
+            paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys)
+            rates[jobs] = mean(info.steps / info.seconds for info in map(checkpoint_info, paths))
+        harness.report("for_sale: two processes beside one", rates[2] / rates[1], at_least=1.7)
+        harness.row("Two alone among one", "One alone among two", "Lead", "Verdict")
+        harness.row(*contrasted("for_sale", two, one, games=3000))
 
 
 if __name__ == "__main__":

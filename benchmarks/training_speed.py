@@ -76,8 +76,8 @@ def own_run(recipe: Recipe) -> tuple[float, list[float]]:
 
 
 def operations_per_decision(recipe: Recipe) -> float:
-    """In all the matrix products of a round: inference, rivals, gradients and Muon."""
-    learner = Learner(load_recipe(recipe, players=4))
+    """In all the matrix products of a round: inference, rivals, gradients and the optimiser."""
+    learner = Learner(load_recipe(recipe, players=4, compiled=False))  # PyTorch counts them.
     with FlopCounterMode(display=False) as counter:
         next(learner.rounds())
     return counter.get_total_flops() / learner.steps

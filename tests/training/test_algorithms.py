@@ -21,6 +21,7 @@ def loss_by_hand_example(**keys):
     picked move 1, which then had a fifth, with advantage -2. The critic then expected 0.
     """
     weights = {"clip": 0.2, "value_coef": 2, "entropy_coef": 0.1, "secret_entropy": 3}
+    weights["secret_weight"] = 1
     learner = Learner(load_recipe("for_sale", **TINY | weights | keys))
     module = learner.network.module
     with torch.no_grad():
@@ -61,6 +62,13 @@ def test_ppos_loss_is_the_one_worked_out_by_hand():
         },
         rel=1e-5,
     )
+
+
+def test_secret_choices_get_their_weight_and_the_others_are_sharpened():
+    ppo, batch = loss_by_hand_example(secret_weight=0.5, sharpening=6, final_entropy=1)
+    ppo.fraction = 0.5  # The open choice keeps 1 - 6 / 4 of its entropy bonus.
+    policy_loss, bonus = -(1.2 * 1 + 1.25 * -1) / 2, (-0.05 + 0.3) / 2 * ENTROPY
+    assert ppo.loss(batch)[0].item() == pytest.approx(policy_loss + 2 * VALUE_LOSS - bonus)
 
 
 @pytest.mark.parametrize(("magnet", "chances"), [("uniform", (0.5, 0.5)), ("average", (0.1, 0.9))])

@@ -25,7 +25,9 @@ def play_scripted(
     play_on = _play_on_kernel(tables.game, policy._style.choose, policy.observation)
     keys, scratch = rng.bit_generator.random_raw(len(rows)), new_scratch(tables.game, 1)
     rows = np.asarray(rows, np.int64)
-    play_on(tables.states, rows, players, player, policy._own, keys, *scratch, tables.script, NO_LOG)
+    play_on(
+        tables.states, rows, players, player, policy._own, keys, *scratch, tables.script, NO_LOG
+    )
 
 
 @cache

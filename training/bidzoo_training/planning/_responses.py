@@ -36,8 +36,16 @@ _BEST_RESPONSE = {
     "opponent_share": 1,
     "alone_share": 1,
     "final_entropy": 0.02,
+    "games": 1536,
 }
-_FINE_TUNING = {"margin_bonus": 0, "entropy_coef": 0.02, "muon_rate": 0.004, "learning_rate": 0.001}
+# Many short steps, which keep what the policy knows.
+_FINE_TUNING = {
+    "margin_bonus": 0,
+    "entropy_coef": 0.02,
+    "minibatch": 2048,
+    "muon_rate": 0.004,
+    "learning_rate": 0.001,
+}
 _REFINING_RATE = 0.25
 
 
@@ -74,10 +82,8 @@ def own_weights(start: str, frozen: Policy, observation: str) -> Network | None:
 
 def response_recipe(game: Game, frozen: Policy, fine_tunes: bool, given: dict[str, Any]) -> Recipe:
     """The game's default recipe, turned on one opponent. Only one seat learns, hence more games."""
-    usual = load_recipe(game.name)
     changes = _BEST_RESPONSE | (_FINE_TUNING if fine_tunes else {})
-    opponent = {"opponents": [policy_name(frozen)], "games": 3 * usual.games}
-    return load_recipe(usual, **changes, **opponent, **given)
+    return load_recipe(load_recipe(game.name), **changes, opponents=[policy_name(frozen)], **given)
 
 
 @dataclass
