@@ -25,7 +25,7 @@ CHANGES = {
     "Raw features and actions": {"encoded": False},
     "A critic that sees no secrets": {"critic_sees_all": False},
     "No weight averaging": {"average": 0},
-    "Constant, low entropy": {"entropy_coef": 0.015, "final_entropy": 1},
+    "A low entropy bonus from the start": {"entropy_coef": 0.015, "final_entropy": 1},
     "Sales and bids treated alike": {"secret_entropy": 1, "secret_weight": 1, "sharpening": 0},
     "No margin bonus": {"margin_bonus": 0},
     "Self-play alone": {"scripted_share": 0},

@@ -16,7 +16,7 @@ def trained(recipe: Recipe | str, folder: Path, seeds: range, **keys) -> list[Pa
     runs = [folder / f"seed-{seed}" for seed in seeds]
     for seed, run in zip(seeds, runs, strict=True):
         if not (run / "baselines.json").exists():
-            train(recipe, out=run, seed=seed, players=4, **keys)
+            train(recipe, out=run, resume=run.exists(), seed=seed, players=4, **keys)
     return [run / "policy.safetensors" for run in runs]
 
 

@@ -33,7 +33,7 @@ def loss_by_hand_example(**keys):
     made.moves[:, 2:] = -1
     made.logits[1, 0] = log(4)
     made.picked[:], made.log_probs[:] = [0, 1], np.log([0.5, 0.2])
-    made.advantages[:], made.exposed[:] = [1, -2], [False, True]
+    made.advantages[:], made.secret[:], made.exposed[:] = [1, -2], [False, True], [False, True]
     (batch,) = learner.algorithm.minibatches(made, np.random.default_rng(0))
     return learner.algorithm, batch
 
@@ -69,6 +69,17 @@ def test_secret_choices_get_their_weight_and_the_others_are_sharpened():
     ppo.fraction = 0.5  # The open choice keeps 1 - 6 / 4 of its entropy bonus.
     policy_loss, bonus = -(1.2 * 1 + 1.25 * -1) / 2, (-0.05 + 0.3) / 2 * ENTROPY
     assert ppo.loss(batch)[0].item() == pytest.approx(policy_loss + 2 * VALUE_LOSS - bonus)
+    batch.exposed[:] = False  # Nor is a secret choice sharpened if it is made with recall.
+    assert sorted(ppo.entropy_coefs(batch).tolist()) == pytest.approx([-0.05, 0.1])
+
+
+def test_sharpening_never_makes_a_magnet_repel():
+    mmd, batch = loss_by_hand_example(
+        algorithm="mmd", algorithm_options={"kl_coef": 0}, sharpening=9, final_entropy=1
+    )
+    mmd.fraction = 1
+    penalty, _ = mmd.penalty(batch, mmd.evaluate(batch)[0])
+    assert penalty.item() == pytest.approx(0.3 / 2 * divergence((0.75, 0.25), (0.5, 0.5)))
 
 
 @pytest.mark.parametrize(("magnet", "chances"), [("uniform", (0.5, 0.5)), ("average", (0.1, 0.9))])

@@ -66,6 +66,15 @@ def test_a_subclass_of_ppo_is_trained_by_its_own_loss():
     torch.testing.assert_close(learner.network.state_dict(), before, rtol=0, atol=0)
 
 
+def test_a_layer_that_is_frozen_on_the_way_stops_learning():
+    learner = Learner(load_recipe("for_sale", **TINY))
+    rounds, (first, second, _) = learner.rounds(), learner.network.module.trunk
+    next(rounds)
+    before = first.requires_grad_(False).weight.clone(), second.weight.clone()
+    next(rounds)
+    assert torch.equal(first.weight, before[0]) and not torch.equal(second.weight, before[1])
+
+
 def test_games_are_played_by_weights_that_an_algorithm_has_replaced():
     learner, values = Learner(load_recipe("for_sale", **TINY)), []
 

@@ -13,19 +13,25 @@ from bidzoo_training.algorithms import PPO
 
 
 def register_checked(in_second):
-    """Classes in a function travel to the other processes whole, as a notebook's do."""
+    """What a function defines travels to the other processes whole, as a notebook's code does."""
 
     @register_algorithm("checked")
-    class Checked(PPO):
-        def update(self, decisions, rng):
-            if dist.get_rank() == 1 and self.fraction > 0.5:
+    def checked(setup):
+        ppo = PPO(setup)  # A subclass would not be compiled, and so would round differently.
+
+        def update(decisions, rng):
+            if dist.get_rank() == 1 and ppo.fraction > 0.5:
                 in_second()
-            own = [self.network.module.policy.weight.sum().item(), len(decisions.rows.nonzero()[0])]
+            shared = [ppo.network.module.policy.weight, *ppo.optimiser.moments()]
+            own = [[each.sum().item() for each in shared], len(decisions.rows.nonzero()[0])]
             both = [None, None]
             dist.all_gather_object(both, own)
             weights, games = zip(*both, strict=True)
             assert weights[0] == weights[1] and games[0] != games[1]
-            return super().update(decisions, rng)
+            return PPO.update(ppo, decisions, rng)
+
+        ppo.update = update
+        return ppo
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="torchrun's store needs libuv there")

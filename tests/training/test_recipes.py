@@ -91,12 +91,15 @@ def test_numbers_as_people_write_them_are_stored_plainly(tmp_path):
     )
     for players in (np.int64(4), np.array([4]), (np.int8(4),)):
         numbers = {"steps": np.float32(1e6), "rounds": np.int64(3), "lone_recall": np.False_}
-        given = load_recipe("for_sale", players=players, clip=np.float64(0.2), **numbers)
+        given = load_recipe(
+            Recipe(game="for_sale"), players=players, clip=np.float64(0.2), **numbers
+        )
         assert given.to_toml() == plain.to_toml()
 
 
-def test_the_model_itself_fills_in_and_checks_a_recipe():
-    assert Recipe(game="For Sale", rules="iello") == load_recipe("for_sale", rules="iello")
+def test_the_model_itself_fills_in_and_checks_a_recipe(tmp_path):
+    written = recipe_from(tmp_path, 'game = "for_sale"\noptions = [{ rules = "iello" }]\n')
+    assert Recipe(game="For Sale", rules="iello") == written
     with pytest.raises(ValueError, match="3 to 6 players, not 2"):
         Recipe(game="for_sale", players=2)
 

@@ -19,8 +19,8 @@ from bidzoo_training.workers import side_by_side
 
 def test_a_seed_that_dies_ends_no_other_and_resumes(finished_run, tmp_path, capsys):
     @register_algorithm("as_in_a_notebook")
-    class NotImportable(PPO):
-        pass
+    def not_importable(setup):
+        return PPO(setup)
 
     def crash(round):
         if round.recipe.seed == 7 and round.fraction > 0.5:

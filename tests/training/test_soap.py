@@ -1,14 +1,16 @@
+import shutil
+
 import pytest
 import torch
 from torch import nn
 from training_runs import TINY
 
-from bidzoo_training import Learner, load_recipe, register_network
+from bidzoo_training import Learner, load_recipe, register_network, train
 from bidzoo_training.algorithms import Muon
 from bidzoo_training.algorithms._soap import LONGEST_SIDE, WARM_UP_STEPS, Soap
 
 
-def fitted(make_optimiser, steps=300):
+def fitted(make_optimiser, steps=1500):
     """The error left in a linear fit, whose inputs differ by only a hundredth of their size."""
     torch.manual_seed(0)
     inputs = 1 + torch.randn(256, 1) + 0.01 * torch.randn(256, 8)
@@ -43,6 +45,23 @@ def test_soap_learns_the_fine_differences_that_adam_misses():
     soap = fitted(lambda layer: Soap({layer.weight: layer.bias}, 0.3))
     adam = fitted(lambda layer: torch.optim.Adam(layer.parameters(), 0.3, betas=(0.9, 0.99)))
     assert soap < adam / 10
+
+
+@pytest.mark.parametrize("idle", ["weight", "bias"])
+def test_a_weight_with_no_gradient_stands_still_while_its_partner_learns(idle):
+    layer = nn.Linear(3, 2)
+    soap = Soap({layer.weight: layer.bias}, 0.1)
+    for step in range(3):
+        before = {name: weight.clone() for name, weight in layer.named_parameters()}
+        for name, weight in layer.named_parameters():
+            weight.grad = None if step and name == idle else torch.ones_like(weight)
+        soap.step(), soap.turn()
+    assert [n for n, w in layer.named_parameters() if torch.equal(w, before[n])] == [idle]
+
+
+def test_a_run_resumes_with_the_muon_rate_in_its_own_config(finished_run, tmp_path):
+    folder = shutil.copytree(finished_run.folder, tmp_path / "run")
+    assert train(folder, resume=True, muon_rate=0.02).finished
 
 
 @register_network("odd_shapes")

@@ -1,7 +1,7 @@
 """A short cut for a scripted player's turns.
 
-It plays all that follow one another in one compiled loop. The style gets the same sight as through `act`,
-but without the round trip through floats and Python at every turn.
+It plays all that follow one another in one compiled loop. The style gets the same sight as through
+`act`, but without the round trip through floats and Python at every turn.
 """
 
 from functools import cache

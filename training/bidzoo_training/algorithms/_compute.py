@@ -79,7 +79,9 @@ class Compute:
 
     def compiled(self, network: Network) -> CompiledMlp | None:
         """The faster way to run this network, if it has one here."""
-        return CompiledMlp(network) if self._compiles and type(network.module) is Mlp else None
+        module = network.module
+        is_plain = type(module) is Mlp and all(each.requires_grad for each in module.parameters())
+        return CompiledMlp(network) if self._compiles and is_plain else None
 
     def precision(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext()
@@ -128,12 +130,19 @@ class Compute:
             dist.all_gather_object(failures, failure)
             raise next(filter(None, failures))
 
-    @torch.no_grad()
     def average(self, tensors: Iterable[Tensor]) -> None:
         """Replaces each tensor of floats by its mean over the processes, in one exchange."""
+        self._blend(tensors, 1 / self.size)
+
+    def copy_first(self, tensors: Iterable[Tensor]) -> None:
+        """Replaces each tensor of floats by the first process's."""
+        self._blend(tensors, float(self.rank == 0))
+
+    @torch.no_grad()
+    def _blend(self, tensors: Iterable[Tensor], own_share: float) -> None:
         if self.size > 1:
             floats = [tensor for tensor in tensors if tensor.is_floating_point()]
-            flat = torch.cat([tensor.flatten().cpu() for tensor in floats]) / self.size
+            flat = torch.cat([tensor.flatten().cpu() for tensor in floats]) * own_share
             dist.all_reduce(flat)
             for tensor, mean in zip(floats, flat.split([t.numel() for t in floats]), strict=True):
                 tensor.copy_(mean.view_as(tensor))

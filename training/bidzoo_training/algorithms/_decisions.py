@@ -32,6 +32,8 @@ class Decisions:
     """The critic's values at the time."""
     games: Any
     seats: Any
+    secret: Any
+    """Whether it was a secret choice."""
     exposed: Any
     """Whether it was a secret choice made without recall, which a rival could learn to foresee."""
     turns: Any
@@ -55,6 +57,7 @@ class Decisions:
             values=np.zeros(count, np.float32),
             games=np.zeros(count, np.int32),
             seats=np.zeros(count, np.int8),
+            secret=np.zeros(count, np.bool_),
             exposed=np.zeros(count, np.bool_),
             turns=np.zeros(count, np.int32),
             following=np.zeros(count, np.int64),

@@ -45,7 +45,8 @@ class MagneticMirrorDescent(PPO):
         chances = log_probs.exp()
         from_magnet = (chances * (log_probs - magnet)).sum(1)
         from_last = (chances * (log_probs - last)).sum(1)
-        penalty = (self.entropy_coefs(batch) * from_magnet + self.kl_coef * from_last).mean()
+        pulls = self.entropy_coefs(batch).clamp(min=0)  # A magnet never repels.
+        penalty = (pulls * from_magnet + self.kl_coef * from_last).mean()
         entropy = -(chances * log_probs).sum(1).mean()
         return penalty, {"entropy": entropy, "magnet_kl": from_magnet.mean()}
 

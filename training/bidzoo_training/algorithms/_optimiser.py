@@ -57,6 +57,11 @@ class Optimiser:
         states = (part.state.get(weight, {}) for part in self.parts for weight in self._weights)
         return [moment for state in states for _, moment in sorted(state.items())]
 
+    def agree(self) -> None:
+        """Call it after averaging. Unlike processors find unlike axes, so all take the first's."""
+        if any(isinstance(part, Soap) and part.turn() for part in self.parts):
+            self._compute.copy_first(self.moments())
+
     def descend(self, loss: Tensor) -> None:
         """One step down the gradient of `loss`, which is clipped."""
         for weight in self._weights:
@@ -85,7 +90,8 @@ def _layers(network: Network, weights: list[nn.Parameter]) -> dict[Tensor, Tenso
     A single row, such as the critic's head, is left out: with steps that large the values jitter.
     """
     linear = (layer for layer in network.module.modules() if isinstance(layer, nn.Linear))
-    biases = {layer.weight: layer.bias for layer in linear if layer.bias in set(weights)}
+    owners = {layer.bias: layer.weight for layer in linear if layer.bias in set(weights)}
+    biases = {matrix: bias for bias, matrix in owners.items()}  # A shared one has just one owner.
     matrices = (weight for weight in weights if weight.ndim == 2 and len(weight) > 1)
     return {matrix: biases.get(matrix) for matrix in matrices if max(matrix.shape) <= LONGEST_SIDE}
 

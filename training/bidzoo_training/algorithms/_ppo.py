@@ -61,7 +61,7 @@ class PPO(Algorithm):
 
     def entropy_coefs(self, batch: Decisions) -> Tensor:
         """The penalty's weight for each decision."""
-        others = 1.0 - self.recipe.sharpening * self.fraction**2
+        others = torch.where(batch.secret, 1.0, 1.0 - self.recipe.sharpening * self.fraction**2)
         return torch.where(batch.exposed, self.recipe.secret_entropy, others) * self.entropy_coef
 
     def _scaled_advantages(self, batch: Decisions) -> Tensor:

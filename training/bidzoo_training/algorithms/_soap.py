@@ -30,10 +30,12 @@ class Soap(torch.optim.Optimizer):
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for matrix, bias in self._layers.items():
-            if (gradient := matrix.grad) is None:
+            weights = [matrix] if bias is None else [matrix, bias]
+            if all(weight.grad is None for weight in weights):
                 continue
-            if bias is not None:
-                gradient = torch.column_stack([gradient, bias.grad])
+            gradient = torch.column_stack(
+                [torch.zeros_like(each) if each.grad is None else each.grad for each in weights]
+            )
             state = self.state[matrix] = self.state[matrix] or _first_state(gradient)
             step = state["step"].add_(1).item()
             state["row_products"].addmm_(gradient, gradient.T, beta=MEMORY)
@@ -46,12 +48,13 @@ class Soap(torch.optim.Optimizer):
             unbiased = (1 - MEMORY**step) ** 0.5 / (1 - MOMENTUM**step)
             rate = group["lr"] * unbiased * min(1, step / WARM_UP_STEPS)
             change = rows.T @ (mean / square.sqrt().add_(1e-8)) @ columns
-            matrix.sub_(change[:, : matrix.shape[1]], alpha=rate)
-            if bias is not None:
-                bias.sub_(change[:, -1], alpha=rate)
+            for weight, part in zip(weights, change.split(matrix.shape[1], dim=1), strict=True):
+                if weight.grad is not None:
+                    weight.sub_(part.view_as(weight), alpha=rate)
 
-    def turn(self) -> None:
-        """Finds the axes anew, if they are stale, and carries Adam's moments over to them."""
+    def turn(self) -> bool:
+        """Finds stale axes anew, and carries Adam's moments over. Says whether there were any."""
+        turned = False
         for state in self.state.values():
             step, last = state["step"].item(), state["last_turn"].item()
             if step - last > min(last, STEPS_BETWEEN_TURNS):
@@ -60,6 +63,8 @@ class Soap(torch.optim.Optimizer):
                 state["mean"] = rows @ state["mean"] @ columns.T
                 state["square"] = rows.square() @ state["square"] @ columns.square().T
                 state["last_turn"].fill_(step)
+                turned = True
+        return turned
 
 
 def _first_state(matrix: Tensor) -> dict[str, Tensor]:

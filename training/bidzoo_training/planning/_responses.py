@@ -36,16 +36,10 @@ _BEST_RESPONSE = {
     "opponent_share": 1,
     "alone_share": 1,
     "final_entropy": 0.02,
-    "games": 1536,
 }
-# Many short steps, which keep what the policy knows.
-_FINE_TUNING = {
-    "margin_bonus": 0,
-    "entropy_coef": 0.02,
-    "minibatch": 2048,
-    "muon_rate": 0.004,
-    "learning_rate": 0.001,
-}
+# Only one seat learns, hence more games. A budget can be small, hence many short steps.
+_STEPS = {"games": 1536, "minibatch": 2048, "muon_rate": 0.02, "learning_rate": 0.003}
+_FINE_TUNING = {"margin_bonus": 0, "entropy_coef": 0.02, "muon_rate": 0.004, "learning_rate": 0.001}
 _REFINING_RATE = 0.25
 
 
@@ -81,8 +75,8 @@ def own_weights(start: str, frozen: Policy, observation: str) -> Network | None:
 
 
 def response_recipe(game: Game, frozen: Policy, fine_tunes: bool, given: dict[str, Any]) -> Recipe:
-    """The game's default recipe, turned on one opponent. Only one seat learns, hence more games."""
-    changes = _BEST_RESPONSE | (_FINE_TUNING if fine_tunes else {})
+    """The game's default recipe, turned on one opponent."""
+    changes = _BEST_RESPONSE | _STEPS | (_FINE_TUNING if fine_tunes else {})
     return load_recipe(load_recipe(game.name), **changes, opponents=[policy_name(frozen)], **given)
 
 

@@ -100,7 +100,7 @@ class Recipe(BaseModel):
     secret_weight: Weight = 1.0
     """A factor on the advantages of those choices, whose noise can drown the others' lessons."""
     sharpening: Weight = 0.0
-    """The others' entropy weight loses this multiple of itself by the end, most of it late."""
+    """The share of the entropy bonus that open choices lose by the end. Above 1 it is a penalty."""
     clip: float = Field(0.2, gt=0, le=100)
     """How far PPO lets a move's probability ratio go from 1."""
     gae_lambda: Share = 0.7

@@ -54,7 +54,9 @@ def resumed_recipe(
     is_game = source is not None and not isinstance(source, Recipe) and not recipe_file(source)
     if source is None or (is_game and get_game(str(source)).name == started.game):
         source = started
-    wanted = load_recipe(source, **overrides)
+    # A key that only repeats the run's value must not turn off another, as `muon_rate` would.
+    kept = {"soap_rate": started.soap_rate} if "muon_rate" in overrides else {}
+    wanted = load_recipe(source, **kept | dict(overrides))
     if started.init:
         wanted = inheriting(wanted, started, overrides)
     folder.check_unchanged(started, wanted)

@@ -106,8 +106,8 @@ class Collector:
     def _decide(self, into: Decisions, rows: Any, recalls: Any, rng: np.random.Generator) -> Any:
         network = self._network
         into.games[:], into.seats[:] = rows, self._tables.movers[rows]
-        is_secret = self._tables.states["choosers"][rows] != 0
-        into.exposed[:] = is_secret & ~recalls[rows, into.seats]
+        into.secret[:] = self._tables.states["choosers"][rows] != 0
+        into.exposed[:] = into.secret & ~recalls[rows, into.seats]
         network.encoder.read_tables(self._tables, rows, recalls, into.rows, into.moves)
         self._watch.lap("engine")
         into.logits[:], into.values[:] = self._infer(into)

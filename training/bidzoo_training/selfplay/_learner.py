@@ -153,6 +153,7 @@ class Learner:
         self.compute.average(
             chain(module.parameters(), module.buffers(), self.algorithm.optimiser.moments())
         )
+        self.algorithm.optimiser.agree()
         # A young average keeps less, or it would hold on to the random first weights.
         kept = min(self.recipe.average, self.iteration / (self.iteration + 10))
         self.average.move_towards(self.network, 1 - kept)
