@@ -119,8 +119,8 @@ class Batch:
             )
         checked = integer_array(actions, self.num_games)
         if not self._workers.all_legal(self._workers.legal, checked):
-            self._judge(many_actions(self._settings.game, actions, self.num_games))
-        self.illegal_actions += self._workers.step(checked)
+            checked = self._made_legal(many_actions(self._settings.game, actions, self.num_games))
+        self._workers.step(checked)
         return self._step
 
     def state(self) -> NDArray[np.float32]:
@@ -132,11 +132,14 @@ class Batch:
         if not self._started:
             raise BidzooError(f"Call reset() before {method}().")
 
-    def _judge(self, actions: NDArray[np.int64]) -> None:
-        """Refuses, or warns of, the first illegal action. The engine itself replaces them."""
+    def _made_legal(self, actions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Refuses, or warns of, the first illegal action. Then it replaces them all, in a copy."""
+        legal, actions = self._tables.legal, actions.copy()
         if not self._illegal.silent:
-            row = _kernels.first_illegal(self._tables.legal, actions)
-            self._illegal.substitute(int(actions[row]), int(self._tables.legal[row]), f"game {row}")
+            row = _kernels.first_illegal(legal, actions)
+            self._illegal.substitute(int(actions[row]), int(legal[row]), f"game {row}")
+        self.illegal_actions += _kernels.replace_illegal(legal, actions)
+        return actions
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_workers": None}
@@ -175,13 +178,14 @@ class _Workers:
         self.all_legal = direct(_kernels.all_legal, self.legal, self.legal)
         self._run = direct(kernel, np.zeros(1, np.int64), *arguments)
 
-    def step(self, actions: NDArray[np.int64]) -> int:
-        """Steps all games, and returns how many illegal actions were replaced."""
+    def step(self, actions: NDArray[np.int64]) -> None:
         (rows, arguments), *others = self._stretches
-        if self._pool is None:
-            return int(self._run(actions, *arguments))
-        jobs = [self._pool.submit(self._run, actions[part], *rest) for part, rest in others]
-        return int(self._run(actions[rows], *arguments) + sum(job.result() for job in jobs))
+        jobs = []
+        if self._pool is not None:
+            jobs = [self._pool.submit(self._run, actions[part], *rest) for part, rest in others]
+        self._run(actions[rows], *arguments)
+        for job in jobs:
+            job.result()
 
 
 def make_batch(

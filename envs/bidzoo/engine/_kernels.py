@@ -58,6 +58,17 @@ def all_legal(legal: Any, actions: Any) -> bool:
     return allowed == 1
 
 
+@kernel
+def replace_illegal(legal: Any, actions: Any) -> int:
+    """Puts the lowest legal action in the place of each illegal one, and counts those."""
+    replaced = 0
+    for row in range(len(actions)):
+        allowed = has(legal[row], actions[row])
+        actions[row] = actions[row] if allowed else lowest(legal[row])
+        replaced += 1 - allowed
+    return replaced
+
+
 @rule
 def clear(cells: Any, count: int) -> None:
     """Zeroes `cells[:count]`."""
@@ -192,8 +203,8 @@ def step_kernel(game: Game, level_name: str) -> Any:
         actions: Any, games: Any, first_lane: int, seed: Any, template: Any, script: Any, log: Any,
         reward: int, sights: Any, cells: Any, standings: Any, legal: Any, scores: Any,
         observations: Any, masks: Any, players: Any, rewards: Any, done: Any, truncated: Any,
-    ) -> int:  # fmt: skip
-        deal, n, substituted = (script, log[:0]), template[0].num_players & (SEATS - 1), 0
+    ) -> None:  # fmt: skip
+        deal, n = (script, log[:0]), template[0].num_players & (SEATS - 1)
         clear(rewards, len(rewards))
         clear(done, len(done))
         clear(truncated, len(truncated))
@@ -202,10 +213,8 @@ def step_kernel(game: Game, level_name: str) -> Any:
                 row = np.uint32(front)
                 prefetch(observations[row], width)
                 prefetch(masks[row], num_actions)
-                game, action = games[row], actions[row]
-                allowed = has(game.legal, action)
-                substituted += 1 - allowed
-                play(game, deal, action if allowed else lowest(game.legal))
+                game = games[row]
+                play(game, deal, actions[row])
                 if game.status != PLAYING:
                     done[row], truncated[row] = True, game.status == TRUNCATED
                     for seat in range(n):
@@ -228,6 +237,5 @@ def step_kernel(game: Game, level_name: str) -> Any:
                 spread(masks[row], game.legal, num_actions)
                 clear(cells[row % BLOCK], width)
                 observe(game, seat, sights[row % BLOCK], level)
-        return substituted
 
     return kernel(step_games)

@@ -77,8 +77,8 @@ def observe(game: Record, seat: int, sight: Record, level: int) -> None:
     sight.agent[steps_to(seat, game.agent, n)] = 1
     sight.owner[steps_to(seat, game.owner, n)] = game.owner != BANK
     clockwise_from(sight.seat_cash, game.cash, seat, n)
-    if game.phase != OFFERS:
-        clockwise_from(sight.offers, game.offer, seat, n)
+    shown = game.phase != OFFERS  # Until then no seats are copied, which is faster than an `if`.
+    clockwise_from(sight.offers, game.offer, seat * shown, n * shown)
     spread(sight.passed, seats_from(game.passers, seat, n), MAX_PLAYERS)
     for place in range(n):
         tokens = game.tokens[seat_after(seat, place, n)]

@@ -211,13 +211,13 @@ def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         entry = context.get_data_type(flags.dtype)
         data = context.make_array(flags)(context, builder, args[0]).data
-        octets = builder.bitcast(args[1], ir.VectorType(_I8, 8))
-        # Each lane tests its bit in a copy of its byte. A vector of bits would need AVX-512.
-        for members in _vectors(count.literal_value, 256 // entry.width):
-            own = builder.shuffle_vector(octets, octets, _lanes(_I32, [m // 8 for m in members]))
-            bit = _lanes(_I8, [1 << member % 8 for member in members])
-            lanes = builder.icmp_unsigned("==", builder.and_(own, bit), bit)
-            lanes = builder.zext(lanes, ir.VectorType(entry, len(members)))
+        width = entry.width
+        parts = builder.bitcast(args[1], ir.VectorType(entry, 64 // width))
+        # Each lane tests its bit in a copy of its part. A vector of bits would need AVX-512.
+        for members in _vectors(count.literal_value, 256 // width):
+            own = builder.shuffle_vector(parts, parts, _lanes(_I32, [m // width for m in members]))
+            bit = _lanes(entry, [1 << member % width for member in members])
+            lanes = builder.zext(builder.icmp_unsigned("==", builder.and_(own, bit), bit), bit.type)
             builder.store(lanes, _vector_at(builder, data, members), align=1)
         return context.get_dummy_value()
 
