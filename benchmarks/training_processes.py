@@ -1,5 +1,6 @@
 """One run on two processes beside one: its speed, and its strength after the same time.
 
+The two share the recipe's `games` and `minibatch`, so they make more steps of the same size.
 It needs two idle cores. `--seconds` and `--seeds` make it shorter or surer.
 """
 
@@ -13,7 +14,7 @@ from statistics import mean
 
 from settings import contrasted, trained
 
-from bidzoo_training import checkpoint_info
+from bidzoo_training import checkpoint_info, load_recipe
 
 BRIEF = {"evaluations": 1, "evaluation_games": 100, "snapshots": 0}
 
@@ -26,11 +27,13 @@ def main() -> None:
     harness.heading("Training on two processes")
     if harness.ALL_CORES:
         os.sched_setaffinity(0, harness.ALL_CORES)
+    usual = load_recipe("for_sale")
     keys, rates = BRIEF | {"minutes": args.seconds / 60}, {}
     with tempfile.TemporaryDirectory() as scratch:
         one, two = Path(scratch, "one"), Path(scratch, "two")
         for jobs, folder in enumerate((one, two), 1):
-            paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys)
+            shares = {"games": usual.games // jobs, "minibatch": usual.minibatch // jobs}
+            paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys | shares)
             rates[jobs] = mean(info.steps / info.seconds for info in map(checkpoint_info, paths))
         harness.report("for_sale: two processes beside one", rates[2] / rates[1], at_least=1.7)
         harness.row("Two alone among one", "One alone among two", "Lead", "Verdict")
