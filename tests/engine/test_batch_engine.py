@@ -113,10 +113,11 @@ def test_illegal_actions_are_replaced_by_the_lowest_counted_and_warned_of_once(g
     batch, twin = (bidzoo.make_batch(game, 40, seed=1) for _ in range(2))
     batch.reset()
     step = twin.reset()
+    waits = np.full(40, bidzoo.get_game(game).wait)  # The batch must leave them as they are.
     with pytest.warns(bidzoo.IllegalActionWarning) as caught:
         for _ in range(50):
             step = twin.step(step.action_mask.argmax(axis=1))
-            assert same(batch.step(np.full(40, bidzoo.get_game(game).wait)), step)
+            assert same(batch.step(waits), step)
     assert (len(caught), batch.illegal_actions, twin.illegal_actions) == (1, 40 * 50, 0)
 
 
