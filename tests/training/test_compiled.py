@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import torch
-from threadpoolctl import threadpool_info, threadpool_limits
 from training_runs import TINY, one_round
 
 from bidzoo_training import Learner, load_recipe, register_algorithm
@@ -13,6 +12,7 @@ SHAPES = [
     ("for_sale", {}),
     ("for_sale", {"depth": 1, "critic_sees_all": False, "reward": "margin"}),
     ("for_sale", {"depth": 3, "observation": "both", "every_action": True, "secret_entropy": 3}),
+    ("for_sale", {"width": 61, "critic_width": 3, "depth": 2}),
     ("flea_market", {"epochs": 2, "games": 16}),
 ]
 
@@ -85,16 +85,3 @@ def test_games_are_played_by_weights_that_an_algorithm_has_replaced():
     learner.algorithm.update, rounds = update, learner.rounds()
     next(rounds), next(rounds)
     assert values == pytest.approx([0, 5], abs=0.2)
-
-
-def test_a_round_holds_numpy_to_the_recipes_threads():
-    def threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
-
-    learner, during = Learner(load_recipe("for_sale", **TINY)), []
-    if not threads():
-        pytest.skip("NumPy's matrix library has no pool of threads here")
-    learner.algorithm.update = lambda _decisions, _rng: during.append(threads())
-    with threadpool_limits(2, "blas"):
-        next(learner.rounds())
-        assert (during, threads()) == ([{1}], {2})

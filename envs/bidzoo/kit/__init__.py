@@ -44,7 +44,7 @@ from bidzoo.kit._checks import (
     suggestion,
     whole_number,
 )
-from bidzoo.kit._compile import Record, direct, kernel, rule
+from bidzoo.kit._compile import Record, direct, intrinsic, kernel, rule
 from bidzoo.kit._features import Feature, Features, named
 from bidzoo.kit._fields import (
     FULL,
@@ -110,6 +110,7 @@ __all__ = [
     "each_seat",
     "has",
     "highest",
+    "intrinsic",
     "is_whole",
     "kernel",
     "known_keys",

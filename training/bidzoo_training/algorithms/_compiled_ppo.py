@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bidzoo.kit import kernel, rule
-from bidzoo_training.networks import ILLEGAL
+from bidzoo_training.networks import ILLEGAL, backward_pass, forward_pass
 
 MEASURES = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
 
@@ -22,29 +22,42 @@ class Lessons(NamedTuple):
 
 
 @kernel
-def differentiate(
-    lessons: Any, clip: float, value_coef: float, logits: Any, values: Any, chances: Any,
+def backpropagate(
+    space: Any, rows: Any, lessons: Any, chosen: Any, clip: float, value_coef: float, chances: Any,
     measures: Any,
 ) -> None:  # fmt: skip
-    """Overwrites the network's outputs for these lessons with the loss's gradients by them.
+    """Adds the gradient of the mean loss on the `chosen` rows to a `CompiledMlp`'s workspace.
 
     It adds the means of the `MEASURES` to `measures`. `chances` is room for one row of logits.
     """
-    share = 1 / len(logits)
-    for row in range(len(logits)):
-        scores, moves, picked = logits[row], lessons.moves[row], lessons.picked[row]
+    share, size = 1 / len(chosen), len(space.units)
+    for first in range(0, len(chosen), size):
+        block = chosen[first : first + size]
+        logits, values = forward_pass(space, rows, block)
+        _differentiate(lessons, block, share, clip, value_coef, logits, values, chances, measures)
+        backward_pass(space, len(block))
+
+
+@rule
+def _differentiate(
+    lessons: Any, block: Any, share: float, clip: float, value_coef: float, logits: Any,
+    values: Any, chances: Any, measures: Any,
+) -> None:  # fmt: skip
+    """Overwrites the network's outputs for these lessons with the loss's gradients by them."""
+    for index, row in enumerate(block):
+        scores, moves, picked = logits[index], lessons.moves[row], lessons.picked[row]
         entropy = _log_softmax(scores, moves, chances)
         log_ratio = scores[picked] - lessons.log_probs[row]
         ratio, advantage = np.float64(np.exp(log_ratio)), lessons.advantages[row]
         clipped = min(max(ratio, 1 - clip), 1 + clip)
         pull = ratio * advantage * (ratio * advantage <= clipped * advantage)
-        error = values[row] - lessons.returns[row]
+        error = values[index] - lessons.returns[row]
 
         push, spread = np.float32(share * pull), np.float32(share * lessons.entropy_coefs[row])
         for move in range(len(moves)):
             scores[move] = chances[move] * (push + spread * (scores[move] + entropy))
         scores[picked] -= push
-        values[row] = share * value_coef * 2 * error
+        values[index] = share * value_coef * 2 * error
 
         measures[0] -= share * min(ratio * advantage, clipped * advantage)
         measures[1] += share * error * error

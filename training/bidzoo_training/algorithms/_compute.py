@@ -9,7 +9,6 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
@@ -24,6 +23,8 @@ Result = TypeVar("Result")
 _GRAIN = 32
 # Narrower layers gain less from bfloat16 than the conversions cost.
 _BFLOAT16_WIDTH = 128
+# Wider layers outgrow the cache, and are faster in PyTorch.
+_COMPILED_WIDTH = 512
 
 
 class Compute:
@@ -32,11 +33,13 @@ class Compute:
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device, int(os.environ.get("LOCAL_RANK", self.rank)))
-        self._threads, self._pools = recipe.threads, ThreadpoolController()
+        self._threads = recipe.threads
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
         pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
         self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
-        self._compiles = recipe.compiled and self.device.type == "cpu" and not self._bfloat16
+        fits = max(recipe.width, recipe.critic_width) <= _COMPILED_WIDTH
+        is_cpu_float = self.device.type == "cpu" and not self._bfloat16
+        self._compiles = recipe.compiled and fits and is_cpu_float
 
     @staticmethod
     @contextmanager
@@ -72,8 +75,7 @@ class Compute:
         before = torch.get_num_threads()
         torch.set_num_threads(self._threads)
         try:
-            with self._pools.limit(limits=self._threads, user_api="blas"):
-                yield
+            yield
         finally:
             torch.set_num_threads(before)
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from bidzoo_training.algorithms._algorithm import Algorithm
-from bidzoo_training.algorithms._compiled_ppo import MEASURES, Lessons, differentiate
+from bidzoo_training.algorithms._compiled_ppo import MEASURES, Lessons, backpropagate
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
 from bidzoo_training.networks import CompiledMlp
 
@@ -96,10 +96,10 @@ class PPO(Algorithm):
             decisions.moves, decisions.picked, decisions.log_probs, decisions.returns,
             self._scaled_advantages(tensors).numpy(), self.entropy_coefs(tensors).numpy(),
         )  # fmt: skip
-        weights = float(recipe.clip), recipe.value_coef / self.value_scale
+        coefs = float(recipe.clip), recipe.value_coef / self.value_scale
         for share, _ in self._shares(decisions, rng):
-            rows, *batch = (each.take(share.numpy(), axis=0) for each in (decisions.rows, *lessons))
-            outputs, measures = mlp.forward(rows), np.zeros(len(MEASURES))
-            differentiate(Lessons(*batch), *weights, *outputs, chances, measures)
-            mlp.backward(*outputs)
+            chosen, measures = np.sort(share.numpy()), np.zeros(len(MEASURES))
+            mlp.load()
+            backpropagate(mlp.workspace, decisions.rows, lessons, chosen, *coefs, chances, measures)
+            mlp.set_gradients()
             yield measures

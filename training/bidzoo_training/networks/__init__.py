@@ -15,6 +15,7 @@ from bidzoo_training.networks._network import (
     register_network,
     seeded,
 )
+from bidzoo_training.networks._passes import backward_pass, forward_pass
 from bidzoo_training.networks._policy import (
     NetworkPolicy,
     RecurrentPolicy,
@@ -50,9 +51,11 @@ __all__ = [
     "Spec",
     "TrainedPolicy",
     "adapted",
+    "backward_pass",
     "checkpoint_info",
     "encoder_for",
     "flattened",
+    "forward_pass",
     "grouped",
     "load_checkpoint",
     "load_network_policy",

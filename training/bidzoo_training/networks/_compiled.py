@@ -1,94 +1,133 @@
-"""An `Mlp` run without PyTorch, whose overhead on a CPU is as large as such a network's work."""
+"""An `Mlp` run without PyTorch, whose overhead on a CPU is larger than such a network's work."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import nn
+from torch import Tensor, nn
 
-from bidzoo.kit import kernel
 from bidzoo_training.networks._network import Network
+from bidzoo_training.networks._passes import BLOCK, Workspace, infer
+from bidzoo_training.networks._products import GRAIN
 
 Floats = NDArray[np.float32]
-"""`by_x` is the gradient of a loss by `x`."""
+
+_LINE = 16
+"""The floats in a line of the cache."""
 
 
 class CompiledMlp:
-    """Computes what the network and autograd would, in float32, with the network's own weights.
-
-    Those must lie on the CPU, and change only in place.
-    """
+    """Computes what the network and autograd would, in float32. Its weights must lie on the CPU."""
 
     def __init__(self, network: Network) -> None:
-        module: Any = network.module
-        self._trunk = [_Layer(layer, rectifies=True) for layer in module.trunk]
-        self._critic = _Layer(module.critic, rectifies=True)
-        self._policy, self._value = _Layer(module.policy), _Layer(module.value)
-        self._secrets = _Layer(module.critic_hidden)
-        self._num_features = network.spec.num_features
+        self._module: Any = network.module
         self._sees_all = network.architecture.critic_sees_all
+        self.workspace = _workspace_for(network)
+        self.load()
+
+    def load(self) -> None:
+        """Takes the network's weights as they are now, and clears the workspace's gradients."""
+        module, space = self._module, self.workspace
+        for weight, room in self._places(space.weights):
+            room[:] = _array(weight)
+        *hidden, of_state, of_critic, _, _ = space.onward
+        for room, layer in (
+            *zip(hidden, list(module.trunk)[1:], strict=True),
+            (of_state, module.critic),
+            (of_state[_padded(module.critic.out_features, GRAIN) :], module.policy),
+            (of_critic, module.value),
+        ):
+            room[: layer.out_features, : layer.in_features] = _array(layer.weight)
+        space.gradients.fill(0)
 
     def forward(self, rows: Floats) -> tuple[Floats, Floats]:
         """The logits and the values."""
-        state, secrets = rows[:, : self._num_features], rows[:, self._num_features :]
-        for layer in self._trunk:
-            state = layer.forward(state)
-        known = self._secrets.forward(secrets if self._sees_all else np.zeros_like(secrets))
-        values = self._value.forward(self._critic.forward(state, plus=known))
-        return self._policy.forward(state), values[:, 0]
+        logits = np.empty((len(rows), self.workspace.num_moves), np.float32)
+        values = np.empty(len(rows), np.float32)
+        infer(self.workspace, rows, np.arange(len(rows)), logits, values)
+        return logits, values
 
-    def backward(self, by_logits: Floats, by_values: Floats) -> None:
-        """Sets each weight's `grad`, from the gradients by what `forward` last gave."""
-        by_critic = self._value.backward(by_values[:, None])
-        by_state = self._critic.backward(by_critic)
-        by_state += self._policy.backward(by_logits)
-        self._secrets.set_gradients(by_critic)  # The critic's layer has rectified it.
-        for layer in self._trunk[:0:-1]:
-            by_state = layer.backward(by_state)
-        self._trunk[0].set_gradients(by_state)
+    def set_gradients(self) -> None:
+        """Gives each weight, as its `grad`, what the workspace has summed since `load`."""
+        if not self._sees_all:
+            unused = self._module.critic_hidden.weight
+            unused.grad = torch.zeros_like(unused)
+        for weight, room in self._places(self.workspace.gradients):
+            weight.grad = torch.from_numpy(room.copy())
 
-
-class _Layer:
-    """A linear layer, which remembers its last inputs and outputs."""
-
-    def __init__(self, layer: nn.Linear, *, rectifies: bool = False) -> None:
-        self._layer, self._rectifies = layer, rectifies
-        self._weight = layer.weight.detach().numpy()
-        self._bias = None if layer.bias is None else layer.bias.detach().numpy()
-
-    def forward(self, inputs: Floats, plus: Floats | None = None) -> Floats:
-        self._inputs, self._outputs = inputs, inputs @ self._weight.T
-        if plus is not None:
-            self._outputs += plus
-        if self._bias is not None:
-            _add_bias(self._outputs, self._bias, 0.0 if self._rectifies else -np.inf)
-        return self._outputs
-
-    def backward(self, by_outputs: Floats) -> Floats:
-        self.set_gradients(by_outputs)
-        return np.dot(by_outputs, self._weight)
-
-    def set_gradients(self, by_outputs: Floats) -> None:
-        """If the layer rectifies, `by_outputs` first becomes zero where the outputs were."""
-        if self._rectifies:
-            _zero_where_off(by_outputs.ravel(), self._outputs.ravel())
-        self._layer.weight.grad = torch.from_numpy(by_outputs.T @ self._inputs)
-        if self._bias is not None:
-            ones = np.ones(len(by_outputs), np.float32)  # A product is faster than a sum.
-            self._layer.bias.grad = torch.from_numpy(ones @ by_outputs)
+    def _places(self, matrices: Floats) -> Iterator[tuple[Tensor, Floats]]:
+        """Each weight, with its part of the workspace's `weights` or `gradients`."""
+        module = self._module
+        layers: list[nn.Linear] = [*module.trunk, module.critic, module.policy, module.value]
+        for layer, matrix in zip(layers, matrices, strict=True):
+            yield layer.bias, matrix[0, : layer.out_features]
+            yield layer.weight, matrix[1 : 1 + layer.in_features, : layer.out_features].T
+        if self._sees_all:
+            layer, first = module.critic_hidden, 1 + _padded(module.critic.in_features, GRAIN)
+            yield layer.weight, matrices[-3, first:][: layer.in_features, : layer.out_features].T
 
 
-@kernel
-def _add_bias(rows: Any, bias: Any, least: float) -> None:
-    floor = np.float32(least)
-    for row in range(len(rows)):
-        for column in range(len(bias)):
-            total = rows[row, column] + bias[column]
-            rows[row, column] = floor if total < floor else total
+def _workspace_for(network: Network) -> Workspace:
+    """Its layers are the trunk's, the critic's, the policy's and the value's.
+
+    The secrets follow the trunk's last outputs, so that the critic reads both at once. The logits
+    follow the critic's outputs, so that the trunk gets the gradients by both at once.
+    """
+    module: Any = network.module
+    spec, sees_all = network.spec, network.architecture.critic_sees_all
+    states = [range(_LINE, _LINE + spec.num_features)]
+    for layer in module.trunk:
+        states.append(_after(states[-1], layer.out_features))
+    state = states[-1]
+    secrets = range(state.stop, state.stop + spec.num_secrets * sees_all)
+    critic = _after(secrets, module.critic.out_features)
+    logits = range(critic.stop, critic.stop + _padded(spec.num_moves, GRAIN))
+    value = _after(logits, 1)
+
+    inputs = [*states[:-1], range(state.start, secrets.stop), state, critic]
+    reads = [range(each.start - 1, each.stop) for each in inputs]
+    writes = [*states[1:], critic, logits, value]
+    feeds = [*states[2:], range(critic.start, logits.stop), value[:1], range(0), range(0)]
+    units = _zeros(BLOCK, value.stop)
+    units[:, [each.start for each in reads]] = 1
+
+    def matrices(rows: list[range]) -> Floats:
+        return _zeros(len(rows), max(map(len, rows)), max(map(len, writes)))
+
+    return Workspace(
+        units,
+        inputs=_ends([states[0], secrets]),
+        layers=np.hstack([_ends(reads), _ends(writes), _ends(feeds)]),
+        weights=matrices(reads),
+        gradients=matrices(reads),
+        onward=matrices(feeds),
+        num_moves=spec.num_moves,
+    )
 
 
-@kernel
-def _zero_where_off(gradients: Any, outputs: Any) -> None:
-    for index in range(len(outputs)):
-        gradients[index] *= np.float32(outputs[index] > 0)
+def _after(before: range, count: int) -> range:
+    """Columns that start on a line of the cache, with room for a column of ones before them."""
+    start = _padded(before.stop + 1, _LINE)
+    return range(start, start + _padded(count, GRAIN))
+
+
+def _zeros(*shape: int) -> Floats:
+    """Each row fills an odd number of the cache's lines, or the rows would compete for a few."""
+    shape = *shape[:-1], _padded(shape[-1], _LINE) | _LINE
+    room = np.zeros(math.prod(shape) + _LINE, np.float32)
+    return room[-room.ctypes.data // room.itemsize % _LINE :][: math.prod(shape)].reshape(shape)
+
+
+def _padded(count: int, grain: int) -> int:
+    return count + -count % grain
+
+
+def _ends(stretches: list[range]) -> NDArray[np.int64]:
+    return np.array([(each.start, each.stop) for each in stretches])
+
+
+def _array(weight: Tensor) -> Floats:
+    return weight.detach().numpy()

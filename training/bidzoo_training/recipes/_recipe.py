@@ -46,7 +46,7 @@ class Recipe(BaseModel):
     init: str | None = None
     """A checkpoint, or a shipped player's name, to start from. The network takes its shape."""
     threads: Whole = Field(1, ge=1, le=1024)
-    """PyTorch's threads in each process."""
+    """PyTorch's threads in each process. What is `compiled` uses one."""
     device: str = "cpu"
     """Where the network learns: `"cpu"`, `"cuda"`, `"cuda:1"`, `"mps"`."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"

@@ -1,0 +1,75 @@
+"""A `CompiledMlp`'s passes, for compiled code.
+
+A block of rows goes through all layers and back before the next begins, so it stays in the cache.
+"""
+
+from typing import Any, NamedTuple
+
+from bidzoo.kit import kernel, rule
+from bidzoo_training.networks._products import ADD, GATE, RECTIFY, SET, product
+
+BLOCK = 96
+
+
+class Workspace(NamedTuple):
+    """All that the passes need of a network. Each pair of numbers is a stretch of `units`."""
+
+    units: Any
+    """A row for each decision of a block: its inputs, and every layer's outputs, side by side."""
+    inputs: Any
+    """Where the features go, and where the secrets do."""
+    layers: Any
+    """For each layer: what it reads, what it writes, and what is made from that, if anything."""
+    weights: Any
+    """Each layer's bias, for the column of ones that it reads first, and its matrix transposed."""
+    gradients: Any
+    """The same for the gradients by them."""
+    onward: Any
+    """For each layer, the matrices of those that read it."""
+    num_moves: int
+
+
+@rule
+def forward_pass(space: Any, rows: Any, block: Any) -> Any:
+    """The logits and the values for `rows[block]`."""
+    units, taken = space.units[: len(block)], 0
+    for first, end in space.inputs:
+        for index, row in enumerate(block):
+            _copy(space.units[index, first:end], rows[row, taken:])
+        taken += end - first
+    for layer, (read, read_end, first, end, fed, fed_end) in enumerate(space.layers):
+        mode = RECTIFY if fed < fed_end else SET
+        product(units[:, first:end], units[:, read:read_end], space.weights[layer, :, :], mode)
+    logits, value = space.layers[-2, 2], space.layers[-1, 2]
+    return units[:, logits : logits + space.num_moves], units[:, value]
+
+
+@rule
+def backward_pass(space: Any, count: int) -> None:
+    """Adds to the `gradients`, once those by the logits and the values have taken their place.
+
+    Each layer's outputs then give way to the gradients by them in turn.
+    """
+    units = space.units[:count]
+    for layer in range(len(space.layers) - 1, -1, -1):
+        read, read_end, first, end, fed, fed_end = space.layers[layer]
+        if fed < fed_end:
+            product(units[:, first:end], units[:, fed:fed_end], space.onward[layer, :, :], GATE)
+        gradients = space.gradients[layer, : read_end - read, : end - first]
+        product(gradients, units[:, read:read_end].T, units[:, first:end], ADD)
+
+
+@kernel
+def infer(space: Any, rows: Any, chosen: Any, logits: Any, values: Any) -> None:
+    for first in range(0, len(chosen), BLOCK):
+        block = chosen[first : first + BLOCK]
+        own_logits, own_values = forward_pass(space, rows, block)
+        for index, row in enumerate(block):
+            _copy(logits[row], own_logits[index])
+            values[row] = own_values[index]
+
+
+@rule
+def _copy(out: Any, numbers: Any) -> None:
+    for index in range(len(out)):
+        out[index] = numbers[index]
