@@ -25,7 +25,7 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=tests $(BIN)/lint-imports --no-cache
 
 format: setup
 	$(BIN)/ruff check --fix .
