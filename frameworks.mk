@@ -40,7 +40,8 @@ RANGE_PACKAGES = -e ".[train,sb3,openspiel,play]" pytest hypothesis httpx mslex 
 RANGE_TESTS ?= tests/release tests/frameworks/adapters tests/frameworks/test_sb3_wrappers.py \
 	tests/openspiel/test_goofspiel.py tests/engine/test_aec_conformance.py \
 	tests/records/test_pictures.py tests/arena/test_arena_command.py \
-	tests/training/test_training_commands.py tests/table/test_table_server.py \
+	tests/training/test_training_commands.py tests/training/test_matrix_products.py \
+	tests/table/test_table_server.py \
 	tests/planning/test_solver.py
 
 .PHONY: test-lowest test-newest

@@ -1,6 +1,5 @@
 """One run on two processes beside one: its speed, and its strength after the same time.
 
-The two share the recipe's `games` and `minibatch`, so they make more steps of the same size.
 It needs two idle cores. `--seconds` and `--seeds` make it shorter or surer.
 """
 
@@ -14,26 +13,24 @@ from statistics import mean
 
 from settings import contrasted, trained
 
-from bidzoo_training import checkpoint_info, load_recipe
+from bidzoo_training import checkpoint_info
 
 BRIEF = {"evaluations": 1, "evaluation_games": 100, "snapshots": 0}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--seeds", type=int, default=8)
     args = parser.parse_args()
     harness.heading("Training on two processes")
     if harness.ALL_CORES:
         os.sched_setaffinity(0, harness.ALL_CORES)
-    usual = load_recipe("for_sale")
     keys, rates = BRIEF | {"minutes": args.seconds / 60}, {}
     with tempfile.TemporaryDirectory() as scratch:
         one, two = Path(scratch, "one"), Path(scratch, "two")
         for jobs, folder in enumerate((one, two), 1):
-            shares = {"games": usual.games // jobs, "minibatch": usual.minibatch // jobs}
-            paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys | shares)
+            paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys)
             rates[jobs] = mean(info.steps / info.seconds for info in map(checkpoint_info, paths))
         harness.report("for_sale: two processes beside one", rates[2] / rates[1], at_least=1.7)
         harness.row("Two alone among one", "One alone among two", "Lead", "Verdict")

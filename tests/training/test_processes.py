@@ -80,3 +80,20 @@ def test_two_nodes_and_two_jobs_that_were_stopped_on_the_way_train_the_same_weig
 def test_a_wrong_number_of_jobs_is_refused(jobs):
     with pytest.raises(BidzooError, match="jobs must be a whole number from 1 to 1,024"):
         train("for_sale", jobs=jobs)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the threads' names from /proc")
+def test_a_shared_run_leaves_none_of_its_threads_behind(tmp_path):
+    script = f"""
+from pathlib import Path
+from bidzoo_training import train
+
+def count(_round=None):
+    print(sum("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm")))
+
+train("for_sale", out={str(tmp_path)!r}, jobs=2, callback=count, **{TINY!r})
+count()
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    during, *_, after = map(int, run.stdout.split())
+    assert during > after == 0

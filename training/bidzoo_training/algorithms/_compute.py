@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import import_module
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,13 +47,21 @@ class Compute:
     def joined() -> Iterator[None]:
         """Joins the other processes, if `torchrun` started any."""
         joins = dist.is_available() and dist.is_torchelastic_launched() and not _is_group()
-        if joins:
-            dist.init_process_group("gloo")
+        with Compute.group() if joins else nullcontext():
+            yield
+
+    @staticmethod
+    @contextmanager
+    def group(**meeting: Any) -> Iterator[None]:
+        """Is one of a group of processes, which meet as `init_process_group` is told here."""
+        # PyTorch's optimisers import this late. Its default arguments would then keep the group's
+        # threads alive, and those can abort the process as it exits.
+        import_module("torch.distributed.nn")
+        dist.init_process_group("gloo", **meeting)
         try:
             yield
         finally:
-            if joins:
-                dist.destroy_process_group()
+            dist.destroy_process_group()
 
     @staticmethod
     def on_first(job: Callable[[], Result]) -> Result:

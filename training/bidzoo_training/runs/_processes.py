@@ -5,7 +5,7 @@ import socket
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 import torch.distributed as dist
 
 from bidzoo.errors import BidzooError
+from bidzoo_training.algorithms import Compute
 from bidzoo_training.recipes import Recipe
 from bidzoo_training.registry import carrying_registered
 from bidzoo_training.workers import News, side_by_side
@@ -62,15 +63,13 @@ def _group(store: str, count: int, rank: int) -> Iterator[None]:
     """They meet through a file, and talk over the loopback interface, which no stranger reaches."""
     loopback = {"lo", "lo0"} & {name for _, name in socket.if_nameindex()}
     chooses = loopback and _INTERFACE not in os.environ
-    if chooses:
-        os.environ[_INTERFACE] = min(loopback)
-    try:
-        meeting = dist.FileStore(store, count)  # type: ignore[attr-defined]
-        dist.init_process_group("gloo", store=meeting, rank=rank, world_size=count)
-    finally:
+    meeting = dist.FileStore(store, count)  # type: ignore[attr-defined]
+    with ExitStack() as ending:
         if chooses:
-            del os.environ[_INTERFACE]
-    try:
+            os.environ[_INTERFACE] = min(loopback)
+        try:
+            ending.enter_context(Compute.group(store=meeting, rank=rank, world_size=count))
+        finally:
+            if chooses:
+                del os.environ[_INTERFACE]
         yield
-    finally:
-        dist.destroy_process_group()
