@@ -175,7 +175,7 @@ def _plain_clockwise_from(out: Any, by_seat: Any, seat: int, num_players: int) -
 
 @intrinsic(_plain_clockwise_from)
 def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players: Any) -> Any:
-    """Copies `by_seat` to `out`, starting at `seat`, by rotating it as one wide integer.
+    """Copies `by_seat` to `out`, starting at `seat`, at once.
 
     Both are fields of records. `by_seat` has `SEATS` entries, none negative, and those past the
     last player are 0.
@@ -184,18 +184,44 @@ def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players:
         return None
 
     def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        entry = context.get_data_type(by_seat.dtype)
-        wide = ir.IntType(SEATS * entry.width)
+        entries = ir.VectorType(context.get_data_type(by_seat.dtype), SEATS)
         data = context.make_array(by_seat)(context, builder, args[1]).data
-        row = builder.load(builder.bitcast(data, wide.as_pointer()), align=1)
-        start, end = (builder.mul(builder.zext(n, wide), wide(entry.width)) for n in args[2:])
-        turned = builder.or_(builder.lshr(row, start), builder.shl(row, builder.sub(end, start)))
-        turned = builder.and_(turned, builder.sub(builder.shl(wide(1), end), wide(1)))
-        lanes = builder.bitcast(turned, ir.VectorType(entry, SEATS))
-        _store_first(context, builder, out, args[0], lanes, out.shape[0])
+        row = builder.load(builder.bitcast(data, entries.as_pointer()), align=1)
+        if entries.element.width == 16 and "+avx2" in context.codegen().magic_tuple()[2]:
+            turned = _shuffled(context, builder, row, *args[2:])
+        else:
+            turned = _rotated(builder, row, *args[2:])
+        _store_first(context, builder, out, args[0], builder.bitcast(turned, entries), out.shape[0])
         return context.get_dummy_value()
 
     return types.none(out, by_seat, types.int64, types.int64), build
+
+
+def _rotated(builder: Any, row: Any, seat: Any, num_players: Any) -> Any:
+    """Turns the row as one wide integer."""
+    width = row.type.element.width
+    wide = ir.IntType(SEATS * width)
+    row = builder.bitcast(row, wide)
+    start, end = (builder.mul(builder.zext(n, wide), wide(width)) for n in (seat, num_players))
+    turned = builder.or_(builder.lshr(row, start), builder.shl(row, builder.sub(end, start)))
+    return builder.and_(turned, builder.sub(builder.shl(wide(1), end), wide(1)))
+
+
+def _shuffled(context: Any, builder: Any, row: Any, seat: Any, num_players: Any) -> Any:
+    """Turns a row of 16 bytes in one instruction, which clears those whose source is negative."""
+    octets = ir.VectorType(_I8, 16)
+    orders = [
+        [(2 * first + byte) % (2 * count) if byte < 2 * count else -1 for byte in range(16)]
+        for count in range(SEATS)
+        for first in range(SEATS)
+    ]
+    table = ir.ArrayType(octets, len(orders))(orders)
+    table = context.insert_unique_const(builder.module, "clockwise", table)
+    at = builder.urem(builder.add(builder.mul(num_players, _I64(SEATS)), seat), _I64(len(orders)))
+    order = builder.load(builder.gep(table, [_I64(0), at]), align=1)
+    kind = ir.FunctionType(octets, [octets, octets])
+    shuffle = builder.module.declare_intrinsic("llvm.x86.ssse3.pshuf.b.128", fnty=kind)
+    return builder.call(shuffle, [builder.bitcast(row, octets), order])
 
 
 def _plain_spread(flags: Any, bits: int, count: int) -> None:
@@ -255,7 +281,8 @@ def multiply(_typing: Any, out: Any, numbers: Any, factors: Any, count: Any) -> 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         arrays = zip(signature.args, args[:3], strict=False)
         data = [context.make_array(kind)(context, builder, array).data for kind, array in arrays]
-        for stretch in _vectors(count.literal_value, 16):
+        # LLVM folds constant factors, and so drops those that are 1, only up to eight at a time.
+        for stretch in _vectors(count.literal_value, 8):
             products, whole, scale = (_vector_at(builder, each, stretch) for each in data)
             scale = builder.load(scale, align=1)
             value = builder.sitofp(builder.load(whole, align=1), scale.type)
