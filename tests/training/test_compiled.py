@@ -5,6 +5,7 @@ import pytest
 import torch
 from training_runs import TINY, one_round
 
+from bidzoo import BidzooError
 from bidzoo_training import Learner, load_recipe, register_algorithm
 from bidzoo_training.algorithms import PPO
 
@@ -52,6 +53,23 @@ def test_the_gradients_worked_out_by_hand_are_autograds(game, keys):
     assert 0.05 < measures["clip_fraction"] < 0.95
     assert measures == pytest.approx(wanted_measures, rel=1e-4)
     torch.testing.assert_close(gradients, wanted_gradients, rtol=1e-3, atol=1e-5)
+
+
+def test_rows_without_their_secrets_are_refused():
+    learner = Learner(load_recipe("for_sale", **TINY))
+    features, _secrets = learner.network.encoder.examples
+    with pytest.raises(BidzooError, match=r"shape \(any, 128\), not \(37, 76\)"):
+        learner.compute.compiled(learner.network).forward(features)
+
+
+@pytest.mark.parametrize(
+    ("width", "threads", "compiles"),
+    [(256, 1, True), (257, 1, False), (96, 4, True), (256, 4, False)],
+)
+def test_wide_layers_are_left_to_pytorch_and_its_threads(width, threads, compiles):
+    keys = {"width": width, "threads": threads, "precision": "float32"}
+    learner = Learner(load_recipe("for_sale", **TINY | keys))
+    assert bool(learner.compute.compiled(learner.network)) == compiles
 
 
 def test_a_subclass_of_ppo_is_trained_by_its_own_loss():

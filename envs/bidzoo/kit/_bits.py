@@ -178,7 +178,7 @@ def clockwise_from(_typing: Any, out: Any, by_seat: Any, seat: Any, num_players:
     """Copies `by_seat` to `out`, starting at `seat`, at once.
 
     Both are fields of records. `by_seat` has `SEATS` entries, none negative, and those past the
-    last player are 0.
+    last player are 0. With `seat` and `num_players` both 0, it writes only zeros.
     """
     if by_seat.shape != (SEATS,):
         return None

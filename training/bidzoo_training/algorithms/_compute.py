@@ -24,8 +24,8 @@ Result = TypeVar("Result")
 _GRAIN = 32
 # Narrower layers gain less from bfloat16 than the conversions cost.
 _BFLOAT16_WIDTH = 128
-# Wider layers outgrow the cache, and are faster in PyTorch.
-_COMPILED_WIDTH = 512
+# Wider layers outgrow the cache, and are no slower in PyTorch. It can also use several threads.
+_COMPILED_WIDTH, _COMPILED_WIDTH_WITH_THREADS = 256, 128
 
 
 class Compute:
@@ -38,7 +38,8 @@ class Compute:
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
         pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
         self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
-        fits = max(recipe.width, recipe.critic_width) <= _COMPILED_WIDTH
+        widest = _COMPILED_WIDTH if recipe.threads == 1 else _COMPILED_WIDTH_WITH_THREADS
+        fits = max(recipe.width, recipe.critic_width) <= widest
         is_cpu_float = self.device.type == "cpu" and not self._bfloat16
         self._compiles = recipe.compiled and fits and is_cpu_float
 

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from bidzoo.errors import BidzooError
 from bidzoo_training.networks._network import Network
 from bidzoo_training.networks._passes import BLOCK, Workspace, infer
 from bidzoo_training.networks._products import GRAIN
@@ -20,11 +21,15 @@ _LINE = 16
 
 
 class CompiledMlp:
-    """Computes what the network and autograd would, in float32. Its weights must lie on the CPU."""
+    """Computes what the network and autograd would, in float32, on one thread.
+
+    It works on a copy of the weights, which `load` renews. They must lie on the CPU.
+    """
 
     def __init__(self, network: Network) -> None:
         self._module: Any = network.module
         self._sees_all = network.architecture.critic_sees_all
+        self._row_width = network.encoder.width
         self.workspace = _workspace_for(network)
         self.load()
 
@@ -45,6 +50,8 @@ class CompiledMlp:
 
     def forward(self, rows: Floats) -> tuple[Floats, Floats]:
         """The logits and the values."""
+        if rows.shape[1:] != (self._row_width,):
+            raise BidzooError(f"rows must have shape (any, {self._row_width}), not {rows.shape}.")
         logits = np.empty((len(rows), self.workspace.num_moves), np.float32)
         values = np.empty(len(rows), np.float32)
         infer(self.workspace, rows, np.arange(len(rows)), logits, values)
@@ -90,7 +97,8 @@ def _workspace_for(network: Network) -> Workspace:
     inputs = [*states[:-1], range(state.start, secrets.stop), state, critic]
     reads = [range(each.start - 1, each.stop) for each in inputs]
     writes = [*states[1:], critic, logits, value]
-    feeds = [*states[2:], range(critic.start, logits.stop), value[:1], range(0), range(0)]
+    both_heads, nothing = range(critic.start, logits.stop), range(0)
+    feeds = [*states[2:], both_heads, value[:1], nothing, nothing]
     units = _zeros(BLOCK, value.stop)
     units[:, [each.start for each in reads]] = 1
 

@@ -19,7 +19,7 @@ class Workspace(NamedTuple):
     inputs: Any
     """Where the features go, and where the secrets do."""
     layers: Any
-    """For each layer: what it reads, what it writes, and what is made from that, if anything."""
+    """For each layer: what it reads, what it writes, and what that feeds. If any, it rectifies."""
     weights: Any
     """Each layer's bias, for the column of ones that it reads first, and its matrix transposed."""
     gradients: Any

@@ -15,9 +15,15 @@ from numba.core import cgutils
 from bidzoo.kit import intrinsic, kernel
 
 GRAIN = 8
-"""The columns of a result come in multiples of this."""
-SET, RECTIFY, ADD, GATE = range(4)
-"""A result replaces `out`, does so with no negatives, adds to it, or replaces all but its zeros."""
+
+SET = 0
+"""The result replaces `out`."""
+RECTIFY = 1
+"""The same, but zero where it is negative."""
+GATE = 2
+"""The same, but zero where `out` was zero."""
+ADD = 3
+"""It is added to `out`."""
 
 _TILE_ROWS = 6
 _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
@@ -25,9 +31,10 @@ _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 @kernel
 def product(out: Any, left: Any, right: Any, mode: int) -> None:
-    """`left @ right` goes into `out`. All are float32, and only `left` may be transposed.
+    """`left @ right` goes into `out`, whose width must be a multiple of `GRAIN`.
 
-    `right` may have spare rows and columns.
+    All are float32. The entries of a row must lie side by side, except in `left`. `right` may
+    have spare rows and columns. Nothing here checks any of that.
     """
     done = 0
     while done < out.shape[1]:
@@ -36,7 +43,7 @@ def product(out: Any, left: Any, right: Any, mode: int) -> None:
 
 def _plain(out: Any, left: Any, right: Any, mode: int) -> int:
     new = left @ right[: left.shape[1], : out.shape[1]]
-    out[:] = (new, np.maximum(new, 0), out + new, np.where(out == 0, 0, new))[mode]
+    out[:] = (new, np.maximum(new, 0), np.where(out == 0, 0, new), out + new)[mode]
     return int(out.shape[1])
 
 
@@ -77,7 +84,7 @@ def _tile(builder: Any, matrices: list[Any], mode: Any, top: Any, vectors: list[
             name, kind = f"llvm.fmuladd.v{len(vector)}f32", _floats(vector)
             fused = builder.module.declare_intrinsic(name, fnty=ir.FunctionType(kind, [kind] * 3))
             builder.store(builder.call(fused, [*factors, builder.load(total)]), total)
-    for each in (SET, RECTIFY, ADD, GATE):
+    for each in (SET, RECTIFY, GATE, ADD):
         with builder.if_then(builder.icmp_signed("==", mode, _I64(each))):
             results = {
                 at: _finished(builder, each, out.load(*at), builder.load(total))
