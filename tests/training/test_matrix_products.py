@@ -8,7 +8,7 @@ from itertools import product as combinations
 import numpy as np
 import pytest
 
-from bidzoo_training.networks._products import ADD, GATE, GRAIN, RECTIFY, SET, product
+from bidzoo_training.portable import ADD, GATE, GRAIN, RECTIFY, SET, product
 
 WANTED = {
     SET: lambda _old, new: new,

@@ -6,7 +6,7 @@ that exist, and actions that are legal, such as those that a `Seating` gives.
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,6 +78,39 @@ class Tables:
         self.states = np.zeros(size, game.rules.state)
         self.script = NO_SCRIPT
         """Shared by all the games that were started with `scripted=True`."""
+
+    @classmethod
+    def holding(cls, game: Game, states: NDArray[np.void], script: Script = NO_SCRIPT) -> Self:
+        """Tables whose games are these very records."""
+        tables = cls(game, 0)
+        tables.states, tables.script = states, script
+        return tables
+
+    def copy(self, rows: Any = None) -> Self:
+        """New tables with a copy of each of these games, by default all. Rows may repeat."""
+        # As bytes, since NumPy copies records field by field.
+        raw = self.states.view((np.void, self.states.itemsize))
+        copies = raw.copy() if rows is None else raw.take(rows)
+        return self.holding(self.game, copies.view(self.states.dtype), self.script)
+
+    def redeal(self, keys: Any) -> None:
+        """Takes all that is still to be drawn in each game from its new key, and from no script."""
+        self.states["key"], self.states["scripted"] = keys, 0
+
+    @property
+    def rows(self) -> Rows:
+        """Those of all the games."""
+        return np.arange(len(self.states))
+
+    @property
+    def counts(self) -> NDArray[np.int8]:
+        """The number of players in each game."""
+        return self.states["num_players"]
+
+    @property
+    def choosers(self) -> NDArray[np.int8]:
+        """The seats of each game that still owe a secret choice, as a bit set."""
+        return self.states["choosers"]
 
     @property
     def movers(self) -> NDArray[np.int8]:

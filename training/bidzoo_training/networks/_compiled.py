@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from bidzoo.errors import BidzooError
 from bidzoo_training.networks._network import Network
 from bidzoo_training.networks._passes import BLOCK, Workspace, infer
-from bidzoo_training.networks._products import GRAIN
+from bidzoo_training.portable import GRAIN
 
 Floats = NDArray[np.float32]
 

@@ -6,7 +6,7 @@ A block of rows goes through all layers and back before the next begins, so it s
 from typing import Any, NamedTuple
 
 from bidzoo.kit import kernel, rule
-from bidzoo_training.networks._products import ADD, GATE, RECTIFY, SET, product
+from bidzoo_training.portable import ADD, GATE, RECTIFY, SET, product
 
 BLOCK = 96
 

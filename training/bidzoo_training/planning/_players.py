@@ -99,6 +99,10 @@ class MasterPolicy(PlanningPolicy):
         """That of its open moves, which is what another run can start from."""
         self.path, self.info, self.steps = open_policy.path, open_policy.info, open_policy.steps
 
+    def under(self, options: Any) -> "MasterPolicy":
+        """The same master in games with these options, of which an observation may show few."""
+        return MasterPolicy(self.values, self.open_policy, self.name, options)
+
     def win_chances(
         self, observations: Any, action_masks: Any, rng: np.random.Generator
     ) -> NDArray[np.float64]:

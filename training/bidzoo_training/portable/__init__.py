@@ -18,9 +18,11 @@ from bidzoo_training.portable._encoder import (
 )
 from bidzoo_training.portable._numpy_policy import NumpyPolicy
 from bidzoo_training.portable._policy import EncodedPolicy, MemorylessPolicy
+from bidzoo_training.portable._products import ADD, GATE, GRAIN, RECTIFY, SET, product
 
 __all__ = [
-    "FORMAT_VERSION", "ILLEGAL", "Architecture", "CheckpointInfo", "EncodedPolicy", "Encoder",
-    "MemorylessPolicy", "NumpyPolicy", "Spec", "checked_info", "checkpoint_info", "encoder_for",
-    "opened", "sample", "sampled_actions",
+    "ADD", "FORMAT_VERSION", "GATE", "GRAIN", "ILLEGAL", "RECTIFY", "SET", "Architecture",
+    "CheckpointInfo", "EncodedPolicy", "Encoder", "MemorylessPolicy", "NumpyPolicy", "Spec",
+    "checked_info", "checkpoint_info", "encoder_for", "opened", "product", "sample",
+    "sampled_actions",
 ]  # fmt: skip
