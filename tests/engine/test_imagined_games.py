@@ -4,7 +4,7 @@ import numpy as np
 from engine_play import each_table, random_actions
 
 import bidzoo
-from bidzoo.engine._tables import Tables
+from bidzoo.engine import Match, Tables
 from bidzoo.kit._chance import deal_keys
 
 ROWS = np.arange(60)
@@ -53,3 +53,18 @@ def test_an_open_move_has_the_same_effect_in_an_imagined_game(game, num_players)
         assert np.array_equal((imagined.movers[rows] + seats) % num_players, after.movers[rows])
         compared += len(rows)
     assert compared > 500
+
+
+def test_under_the_options_that_are_left_an_imagined_game_ends_when_the_real_one_does():
+    game, keep, pass_ = bidzoo.get_game("flea_market"), 0, 3
+    real = Match(game, game.make_options(num_players=3, max_rounds=2), 0)
+    real.play_all([keep] * 3 + [pass_] * 3)
+    imagined, row = Tables(game, 1), ROWS[:1]
+    seen = real.observe(real.mover, "recall")[0]
+    imagined.imagine(row, real.options_left(), deal_keys(1, row), seen[None])
+    while not real.over:
+        assert not imagined.over[0]
+        action = keep if real.choosers else pass_
+        real.play(action)
+        imagined.play(row, np.array([action]))
+    assert imagined.over[0]

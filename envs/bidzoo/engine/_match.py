@@ -113,6 +113,10 @@ class Match:
     def view(self, seat: int, level: str) -> View:
         return self.game.view(self.observe(seat, level)[0])
 
+    def options_left(self) -> Any:
+        """The options of a game that starts here and ends when this one does."""
+        return self.game.options_left(self._tables.states[0], self.options)
+
     def state(self) -> NDArray[np.float32]:
         """The whole game, secrets included, as seat 0 would see it; then who is to move."""
         return self._tables.state(ONLY_ROW)[0]

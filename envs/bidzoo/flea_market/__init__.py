@@ -40,4 +40,5 @@ GAME = Game(
     drawing=DRAWING,
     analysis=ANALYSIS,
     scene=SCENE,
+    options_left=_options.options_left,
 )

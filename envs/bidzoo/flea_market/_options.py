@@ -1,6 +1,6 @@
 """Flea Market's options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bidzoo.errors import BidzooError
 from bidzoo.flea_market._rules import FINAL_PRIZE, MAX_OFFER, NUM_TOKENS
@@ -57,6 +57,11 @@ def configure(game: Record, options: Options) -> None:
     game["starting_cash"] = options.starting_cash
     game["target_cash"] = options.target_cash
     game["max_rounds"] = options.max_rounds
+
+
+def options_left(game: Record, options: Options) -> Options:
+    """The round in play counts as one that is left."""
+    return replace(options, max_rounds=max(options.max_rounds - int(game["round"]), 1))
 
 
 def most_turns(options: Options) -> int:

@@ -192,6 +192,12 @@ class Game:
     """What a planner judges positions by."""
     tells: Tells | None = None
     """What a shark reads its rivals by."""
+    options_left: Callable[[Record, Any], Any] = lambda _game, options: options
+    """`options_left(game, options)` gives the options for what is left of a game in play.
+
+    A game that `Rules.imagine` rebuilds has no past. So a limit that no observation shows, such
+    as the most rounds, must shrink by what has been played. It may read only what is public.
+    """
 
     def __post_init__(self) -> None:
         if problem := next(problems(self, header=state_dtype()), None):
