@@ -1,9 +1,10 @@
-"""The one place where these tests reach into the trainer: the numbers that a network is fed."""
+"""The one place where these tests reach into the trainer: what networks are fed, and appraisers."""
 
 import numpy as np
 
 import bidzoo
 from bidzoo.engine import Tables
+from bidzoo_training.arena._play.appraisers import _load
 from bidzoo_training.networks import encoder_for
 
 
@@ -22,3 +23,11 @@ def encoded(name, version, turns=60):
         tables.play(only, legal[[turn % min(3, len(legal))]])
     actor, critic = np.hsplit(rows, [encoder.spec.num_features])
     return {"actor": actor, "critic": critic, "moves": moves}
+
+
+def appraised(path, name):
+    """`[value or swing, game, seat]`: what the appraiser in this file makes of some openings."""
+    game, rows = bidzoo.get_game(name), np.arange(8)
+    tables = Tables(game, len(rows))
+    tables.start(rows, game.make_options(num_players=4), rows)
+    return np.array(_load(path, game)(tables.states, np.tile(np.arange(4), (len(rows), 1))))

@@ -11,21 +11,17 @@ import numpy as np
 
 import bidzoo
 from bidzoo_app.cli import main
+from bidzoo_training.shark import load_shark
 
-PINNED = Path(__file__).parent / "0.1.0"
+HERE = Path(__file__).parent
 GAMES = ["for_sale", "flea_market"]
-MODULES = [
-    "bidzoo", "bidzoo.kit", "bidzoo.kit.analysis", "bidzoo.kit.drawing", "bidzoo.kit.scene",
-    "bidzoo.errors", "bidzoo.playback", "bidzoo.sb3", "bidzoo.openspiel", "bidzoo.for_sale",
-    "bidzoo.flea_market", "bidzoo.for_sale_v0", "bidzoo.flea_market_v0", "bidzoo_training",
-    "bidzoo_training.arena", "bidzoo_app", "bidzoo_app.cli",
-]  # fmt: skip
-COMMANDS = ["train", "arena", "exploit", "play", "replay", "list", "info"]
+PACKAGES = ["bidzoo", "bidzoo_training", "bidzoo_app"]
 REPORTS = {
     "head_to_head": "arena for_sale heuristic random --games 40",
     "ratings": "arena for_sale heuristic random --rate-by wins --games 40",
     "mixed_table": "arena for_sale heuristic random random --table --games 42",
     "best_response": "exploit for_sale heuristic --steps 2000 --games 40",
+    "comparison": "compare for_sale stopped_run soap_run --games 16",
 }
 SERIES = [
     ("for_sale", 0, {"num_players": 4}),
@@ -57,10 +53,21 @@ def members(cls):
     return sorted(name for name in names if not name.startswith(("_", "model_")))
 
 
+def public_modules():
+    """Every module that has an `__all__`, and no leading `_` in its path."""
+    for package in PACKAGES:
+        folder = Path(importlib.import_module(package).__file__).parent
+        for path in sorted(folder.rglob("*.py")):
+            parts = path.relative_to(folder.parent).with_suffix("").parts
+            name = ".".join(parts).removesuffix(".__init__")
+            if "._" not in name and hasattr(module := importlib.import_module(name), "__all__"):
+                yield module
+
+
 def public_names():
     """Each public name, with its parameters if it can be called."""
     found = {}
-    for module in map(importlib.import_module, MODULES):
+    for module in public_modules():
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             found[path] = parameters(value)
@@ -104,3 +111,42 @@ def batch_turns(game, observation):
             masks.append(step.action_mask.copy())
         step = games.step([any_legal(mask, turn) for mask in step.action_mask])
     return np.concatenate(seen), np.concatenate(masks)
+
+
+def small_rollout(path):
+    bidzoo.rollout("for_sale", "heuristic", 2, seed=5, num_players=3, rounds=2).save(path)
+
+
+def planners(folder, master, shark):
+    """A function that loads each, by name. `master` and `shark` are the release's shipped files."""
+    own_master, own_shark = folder / "master.safetensors", folder / "shark.safetensors"
+    return {
+        "shipped_master": lambda: bidzoo.load_policy(master, "for_sale"),
+        "shipped_shark": lambda: bidzoo.load_policy(shark, "for_sale"),
+        "master": lambda: bidzoo.load_policy(own_master, "for_sale"),
+        "shark": lambda: load_shark(own_shark, "for_sale", master=own_master),
+        "shark_with_no_master_named": lambda: bidzoo.load_policy(own_shark, "for_sale"),
+        "goofspiel_master": lambda: bidzoo.load_policy(
+            folder / "goofspiel.safetensors", "goofspiel"
+        ),
+    }
+
+
+def answers(policy, turns):
+    """A master's probabilities at one seat's `turns`, or a shark's actions and beliefs there.
+
+    The games go on as they were recorded, so one answer that differs does not change the next.
+    """
+    seen, masks, games = turns["observation"], turns["action_mask"], turns["game"]
+    if not bidzoo.policies.has_memory(policy):
+        return {"probabilities": policy.probabilities(seen, masks).astype(np.float32)}
+    memory, places = policy.new_memory(games[-1] + 1), np.arange(len(games))
+    places -= np.searchsorted(games, games)
+    actions, beliefs = np.zeros(len(games), np.int64), np.zeros((len(games), 5), np.float32)
+    for place in range(places.max() + 1):
+        rows, rng = np.flatnonzero(places == place), np.random.default_rng(place)
+        actions[rows], after = policy.act_with_memory(
+            seen[rows], masks[rows], memory[games[rows]], rng
+        )
+        memory[games[rows]], beliefs[rows] = after, after["is_master"]
+    return {"actions": actions, "is_master": beliefs}
