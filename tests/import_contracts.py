@@ -30,7 +30,7 @@ class PrivateModules(_Listing):
 
 
 class NoCircles(_Listing):
-    """No module reaches itself, through its own package or an import in a function either."""
+    """No module reaches itself, through its package, a function or a type annotation either."""
 
     def faults(self, imports):
         try:

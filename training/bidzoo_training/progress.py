@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from rich.console import Group
 from rich.progress import BarColumn, TaskProgressColumn, TimeRemainingColumn
@@ -14,7 +14,7 @@ from rich.text import Text
 from bidzoo_training.live import LiveStatus
 
 if TYPE_CHECKING:
-    from bidzoo_training import Progress, SeedRun
+    from bidzoo_training.selfplay import Progress
 
 __all__ = ["seed_bars", "training_bar"]
 
@@ -51,11 +51,27 @@ def _split(progress: "Progress") -> str:
     return f"time: {', '.join(parts or ['games'])}"
 
 
+class _Seed(Protocol):
+    """What a bar shows of a `SeedRun`."""
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def state(self) -> str: ...
+
+    @property
+    def fraction(self) -> float: ...
+
+    @property
+    def win_share(self) -> float | None: ...
+
+
 @contextmanager
-def seed_bars() -> Iterator[Callable[[Sequence["SeedRun"]], None]]:
+def seed_bars() -> Iterator[Callable[[Sequence[_Seed]], None]]:
     """Gives a function for the `progress` of `train_seeds`, which shows it."""
 
-    def show(runs: Sequence["SeedRun"]) -> None:
+    def show(runs: Sequence[_Seed]) -> None:
         training = [run for run in runs if run.state == "training"]
         finished = f"{sum(run.state == 'finished' for run in runs)} of {len(runs)} seeds finished"
         rows = Table.grid(padding=(0, 2))

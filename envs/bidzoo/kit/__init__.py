@@ -68,10 +68,10 @@ from bidzoo.kit._game import (
     Encoding,
     Game,
     Rules,
-    Style,
     option,
     state_dtype,
 )
+from bidzoo.kit._style import Style
 from bidzoo.kit._tells import Tells
 
 __all__ = [

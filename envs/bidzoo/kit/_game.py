@@ -1,7 +1,7 @@
 """What a game hands to the rest of bidzoo. Every adapter, trainer and page works from this."""
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,14 @@ from bidzoo.kit._chance import Deal
 from bidzoo.kit._checks import is_whole, known_keys, shown
 from bidzoo.kit._compile import Record
 from bidzoo.kit._fields import Fields, Layout, View
-from bidzoo.kit._game_checks import problems
+from bidzoo.kit._game_checks import (
+    action_problems,
+    name_problems,
+    option_problems,
+    player_problems,
+    style_problems,
+)
+from bidzoo.kit._style import Style
 from bidzoo.kit._tells import Tells
 from bidzoo.kit.analysis import Analysis
 from bidzoo.kit.drawing import Drawing
@@ -89,22 +96,6 @@ class Deals:
     """The most draws that a game with these options can make."""
     hidden: Callable[[Record, int], Iterable[int]] = lambda _game, _seat: ()
     """The slots that may have been drawn by now, but that a seat has not seen."""
-
-
-@dataclass(frozen=True)
-class Style:
-    """A scripted player: a compiled function, and the numbers that set its habits."""
-
-    name: str
-    meaning: str
-    choose: Callable[[Record, int, Record, Any], int]
-    """`choose(sight, legal, habits, key)` returns one of the set `legal`. `key` is its luck."""
-    habits: Mapping[str, float]
-    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    """Plausible values of each habit, for tuning and for a league's random players."""
-    observation: str = "table"
-    held_out: bool = False
-    """Whether it is kept out of all training, to test trained players on."""
 
 
 @dataclass(frozen=True)
@@ -200,8 +191,25 @@ class Game:
     """
 
     def __post_init__(self) -> None:
-        if problem := next(problems(self, header=state_dtype()), None):
+        if problem := next(self._problems(), None):
             raise BidzooError(f"Cannot make the game {shown(self.name)}: {problem}")
+
+    def _problems(self) -> Iterator[str]:
+        """What is wrong with this description, of which only the first is to be read."""
+        yield from name_problems(self.name, self.version)
+        yield from player_problems(self.players)
+        yield from action_problems(self.actions)
+        yield from option_problems(self.options, self.players)
+        fields, header = getattr(self.rules.state, "fields", None) or {}, state_dtype().fields or {}
+        if any(fields.get(name) != place for name, place in header.items()):
+            yield "rules.state must come from state_dtype(), with none of its own fields redefined."
+        yield from style_problems([style.name for style in self.styles])
+        versions = [encoding.version for encoding in self.encodings]
+        if versions != sorted(set(versions)) or min(versions, default=1) < 1:
+            yield f"encodings must have rising versions from 1, not {versions}."
+        for encoding in self.encodings:
+            if encoding.layout and encoding.layout.sizes != encoding.sizes:
+                yield f"encoding {encoding.version} must have the sizes of its layout."
 
     def __repr__(self) -> str:
         return f"<bidzoo game {self.name}_v{self.version}>"

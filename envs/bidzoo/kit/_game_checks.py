@@ -3,13 +3,10 @@
 import dataclasses
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bidzoo.kit._bits import SEATS
 from bidzoo.kit._checks import is_whole, shown
-
-if TYPE_CHECKING:
-    from bidzoo.kit._game import Game
 
 # Seats and actions are the bits of a signed byte and of a signed 64-bit integer.
 MAX_PLAYERS, MAX_ACTIONS = SEATS - 1, 63
@@ -23,39 +20,21 @@ _TAKEN = frozenset({
 """Keywords that bidzoo's own functions take beside a game's options."""
 
 
-def problems(game: "Game", header: Any) -> Iterator[str]:
-    """What is wrong with a game, of which only the first is to be read.
-
-    `header` is the dtype that every game's record must start with.
-    """
-    name = game.name
+def name_problems(name: object, version: Any) -> Iterator[str]:
     if not isinstance(name, str) or not _NAME.fullmatch(name) or _VERSIONED.fullmatch(name):
         yield 'name must be lower-case words joined by "_", with no version, such as "for_sale".'
-    if not is_whole(game.version) or game.version < 0:
-        yield f"version must be a whole number from 0, not {shown(game.version)}."
-    yield from _player_problems(game.players)
-    yield from _action_problems(game.actions)
-    yield from _option_problems(game.options, game.players)
-    fields = getattr(game.rules.state, "fields", None) or {}
-    if any(fields.get(name) != place for name, place in header.fields.items()):
-        yield "rules.state must come from state_dtype(), with none of its own fields redefined."
-    yield from _style_problems([style.name for style in game.styles])
-    versions = [encoding.version for encoding in game.encodings]
-    if versions != sorted(set(versions)) or min(versions, default=1) < 1:
-        yield f"encodings must have rising versions from 1, not {versions}."
-    for encoding in game.encodings:
-        if encoding.layout and encoding.layout.sizes != encoding.sizes:
-            yield f"encoding {encoding.version} must have the sizes of its layout."
+    if not is_whole(version) or version < 0:
+        yield f"version must be a whole number from 0, not {shown(version)}."
 
 
-def _player_problems(players: object) -> Iterator[str]:
+def player_problems(players: object) -> Iterator[str]:
     if not isinstance(players, range) or players.step != 1 or not players:
         yield f"players must be a range, such as range(2, 5) for 2 to 4, not {shown(players)}."
     elif players[0] < 2 or players[-1] > MAX_PLAYERS:
         yield f"the engine seats 2 to {MAX_PLAYERS} players, not {players[0]} to {players[-1]}."
 
 
-def _action_problems(actions: object) -> Iterator[str]:
+def action_problems(actions: object) -> Iterator[str]:
     if not isinstance(actions, tuple) or not all(isinstance(words, str) for words in actions):
         yield f"actions must be a tuple with each action in words, not {shown(actions)}."
     elif len(actions) > MAX_ACTIONS:
@@ -67,7 +46,7 @@ def _action_problems(actions: object) -> Iterator[str]:
         yield 'actions must be the moves, and last "wait", for a player who is not to move.'
 
 
-def _option_problems(options: Any, players: range) -> Iterator[str]:
+def option_problems(options: Any, players: range) -> Iterator[str]:
     is_dataclass = isinstance(options, type) and hasattr(options, "__dataclass_params__")
     if not is_dataclass or not options.__dataclass_params__.frozen:
         yield "options must be a class marked with @dataclass(frozen=True)."
@@ -84,7 +63,7 @@ def _option_problems(options: Any, players: range) -> Iterator[str]:
             yield f'the option "{name}" must be declared as option(default, meaning).'
 
 
-def _style_problems(names: list[str]) -> Iterator[str]:
+def style_problems(names: list[str]) -> Iterator[str]:
     for index, name in enumerate(names):
         if name != name.strip().lower() or name in ("", "random", *names[:index]):
             yield f'the style {shown(name)} needs a lower-case name of its own, and not "random".'

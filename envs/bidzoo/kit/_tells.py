@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bidzoo.kit._compile import Record
-
-if TYPE_CHECKING:
-    from bidzoo.kit._game import Style
+from bidzoo.kit._style import Style
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,5 +33,5 @@ class Tells:
     """`write_choice(sight, place, action, out)`."""
     revealed: Callable[[Record, int], int]
     """`revealed(sight, place)` is the rival's action in the last secret round."""
-    sparring: "tuple[Style, ...]" = ()
+    sparring: tuple[Style, ...] = ()
     """More styles to train on, beside the game's own. No list of players offers them."""

@@ -1,15 +1,13 @@
 """What a player sees now, and all that they have seen. Both skip over chance nodes."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bidzoo.kit import Fields
 from bidzoo.openspiel._positions import Position
+from bidzoo.openspiel._state import SpielState
 from bidzoo.records import named_values
-
-if TYPE_CHECKING:
-    from bidzoo.openspiel._state import SpielState
 
 
 class Sight:
@@ -20,11 +18,11 @@ class Sight:
         self.tensor = np.zeros(fields.sizes[level], np.float32)
         self.dict = {name: self.tensor[at] for name, at in fields.slices(level).items()}
 
-    def set_from(self, state: "SpielState", player: int) -> None:
+    def set_from(self, state: SpielState, player: int) -> None:
         seat, settled = state._seat(player), state._position.settled
         self.tensor[:] = 0 if settled is None else settled.table().observe(seat, self._level)[0]
 
-    def string_from(self, state: "SpielState", player: int) -> str:
+    def string_from(self, state: SpielState, player: int) -> str:
         seat, settled = state._seat(player), state._position.settled
         view = {} if settled is None else vars(settled.table().view(seat, self._level))
         return f"player_{seat} {named_values(view)}".strip()
@@ -36,7 +34,7 @@ class Memory(Sight):
     A game's history has no small bound, so the tensor is only the present recall observation.
     """
 
-    def string_from(self, state: "SpielState", player: int) -> str:
+    def string_from(self, state: SpielState, player: int) -> str:
         return information_state(state._position, state._seat(player))
 
 

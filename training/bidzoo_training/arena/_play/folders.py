@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-import bidzoo_training
 from bidzoo import list_policies
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
+from bidzoo_training.portable import checkpoint_info
 
 POLICY_FILE = "policy.safetensors"
 
@@ -92,7 +92,7 @@ def checkpoints_in(folder: Path, most: int) -> tuple[list[Path], int]:
         )
     if (policy := folder / POLICY_FILE) in found:
         # A finished run's last snapshot is its policy.
-        twin = f"step_{bidzoo_training.checkpoint_info(policy).steps:012}"
+        twin = f"step_{checkpoint_info(policy).steps:012}"
         found = [path for path in found if path.stem != twin]
     picks = np.linspace(len(found) - 1, 0, min(most, len(found))).round().astype(int)
     return [found[pick] for pick in picks[::-1]], len(found)
