@@ -17,7 +17,7 @@ from bidzoo_training.arena import plot_format
 STANDARD_OUTPUT = "-"
 """What `--json` takes in place of a file."""
 
-_REPORTS = ("json", "plot", "html")
+_REPORTS = ("json", "csv", "plot", "html")
 
 Result = TypeVar("Result")
 
@@ -44,7 +44,7 @@ def check_outputs(policies: Iterable[str], **outputs: str | None) -> None:
 def deliver(
     work: Callable[[], Result], show: Callable[[Result, Console], None], args: argparse.Namespace
 ) -> Result:
-    """Does the work, saves its result where `--json`, `--plot` and `--html` say, and shows it.
+    """Does the work, saves its result where the flags of `_REPORTS` say, and shows it.
 
     An error that carries a `report` or a game's `record` has these delivered before it goes on.
     """

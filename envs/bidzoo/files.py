@@ -1,10 +1,12 @@
 """Writes files whole or not at all, and reads text as people really save it."""
 
 import codecs
+import csv
+import io
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from bidzoo.errors import BidzooError
 
 __all__ = [
     "DRAFTS", "FileInUseError", "PathLike", "check_writable", "decode_text", "read_text",
-    "spare_name", "write_atomically",
+    "spare_name", "write_atomically", "write_csv",
 ]  # fmt: skip
 
 PathLike = str | os.PathLike[str]
@@ -56,6 +58,24 @@ def write_atomically(path: PathLike, content: str | bytes, *, wait: bool = True)
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:
+    """Writes a tidy table to `path`, whole or not at all, or else raises `BidzooError`.
+
+    Each key of the `rows` is a column, and a cell that is missing or `None` is empty. Text that a
+    spreadsheet would run as a formula gets a `'` in front.
+    """
+    table = [{name: _as_text(cell) for name, cell in row.items()} for row in rows]
+    writer = csv.DictWriter(text := io.StringIO(), {name: None for row in table for name in row})
+    writer.writeheader()
+    writer.writerows(table)
+    write_atomically(path, text.getvalue())
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def _draft_in(folder: Path) -> Path:

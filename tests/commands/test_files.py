@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from bidzoo import BidzooError
-from bidzoo.files import FileInUseError, check_writable, write_atomically
+from bidzoo.files import FileInUseError, check_writable, write_atomically, write_csv
 
 
 def hold_open(monkeypatch, path, seconds):
@@ -60,3 +60,10 @@ def test_the_longest_name_can_be_checked_and_written(tmp_path):
     assert not os.listdir(tmp_path)
     write_atomically(path, "whole")
     assert path.read_text() == "whole"
+
+
+def test_a_csv_has_every_column_and_keeps_text_as_text(tmp_path):
+    rows = [{"name": "=1+1", "gain": -0.5}, {"name": 'a, "b"\nc', "gain": None, "games": 3}]
+    write_csv(tmp_path / "table.csv", iter(rows))
+    written = b'name,gain,games\r\n\'=1+1,-0.5,\r\n"a, ""b""\nc",,3\r\n'
+    assert (tmp_path / "table.csv").read_bytes() == written
