@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
-from training_runs import positions, weights
+from training_runs import TINY, positions, same_weights, weights
 
 import bidzoo
 from bidzoo import BidzooError
 from bidzoo.engine import Tables
-from bidzoo_training import checkpoint_info, load_network_policy
+from bidzoo_training import Learner, checkpoint_info, load_network_policy, load_recipe
 from bidzoo_training.networks import encoder_for
 from bidzoo_training.portable import NumpyPolicy
 
@@ -142,3 +142,17 @@ def test_numpy_plays_no_checkpoint_that_it_would_get_wrong(change, message, fini
     path = edited(finished_run.checkpoint, tmp_path / "odd.safetensors", **change)
     with pytest.raises(BidzooError, match=message):
         NumpyPolicy(path, "for_sale")
+
+
+def test_a_learners_policy_knows_its_training_and_is_saved_as_it_was(tmp_path):
+    learner = Learner(load_recipe("for_sale", **TINY))
+    rounds = learner.rounds()
+    next(rounds)
+    policy, steps = learner.policy(), learner.steps
+    learner.save(tmp_path / "then.safetensors")
+    next(rounds)
+    policy.save(path := tmp_path / "kept.safetensors")
+    assert 0 < policy.steps == steps < learner.steps
+    assert same_weights(path, tmp_path / "then.safetensors")
+    assert checkpoint_info(path) == checkpoint_info(tmp_path / "then.safetensors")
+    assert dict(checkpoint_info(path)) == dict(policy.info)

@@ -5,6 +5,7 @@ from bidzoo_training.networks._checkpoints import (
     Checkpoint,
     load_checkpoint,
     network_from,
+    new_info,
     save_checkpoint,
 )
 from bidzoo_training.networks._compiled import CompiledMlp
@@ -60,6 +61,7 @@ __all__ = [
     "load_checkpoint",
     "load_network_policy",
     "network_from",
+    "new_info",
     "new_network",
     "policy_for",
     "read_tensors",

@@ -1,5 +1,6 @@
 """Checkpoints: one file of tensors, whose metadata says what it is."""
 
+import json
 import subprocess
 from collections.abc import Mapping
 from functools import cache
@@ -14,7 +15,7 @@ from bidzoo.files import PathLike
 from bidzoo.kit import Game
 from bidzoo_training.networks._network import Network, new_network
 from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
-from bidzoo_training.portable import Architecture, CheckpointInfo, checked_info
+from bidzoo_training.portable import FORMAT_VERSION, Architecture, CheckpointInfo, checked_info
 
 
 class Checkpoint(NamedTuple):
@@ -30,22 +31,31 @@ def save_checkpoint(
     extra: Mapping[str, Any] | None = None,
 ) -> None:  # fmt: skip
     """Writes `network`, any further `groups` of tensors, and the rest as its `CheckpointInfo`."""
-    game, architecture = network.game, network.architecture
-    metadata = {
-        "bidzoo_version": bidzoo.__version__,
-        "game": game.name,
-        "environment_version": game.version,
-        "rules": rules,
-        "observation": "recall" if architecture.observation == "recall" else "table",
-        "architecture": architecture.model_dump(exclude_defaults=True),
-        "recipe": recipe,
-        "seed": recipe["seed"],
-        "steps": steps,
-        "seconds": round(seconds, 1),
-        "commit": _commit(),
-        "extra": dict(extra or {}),
-    }
+    info = new_info(network, rules, recipe, steps, seconds)
+    architecture = network.architecture.model_dump(exclude_defaults=True)
+    metadata = dict(info) | {"architecture": architecture, "extra": dict(extra or {})}
     write_tensors(path, network.state_dict() | flattened(groups or {}), metadata)
+
+
+def new_info(
+    network: Network, rules: list[dict[str, Any]], recipe: dict[str, Any], steps: int,
+    seconds: float,
+) -> CheckpointInfo:  # fmt: skip
+    """What a checkpoint of `network` says, after `steps` and `seconds` of `recipe` and `rules`."""
+    return CheckpointInfo.model_construct(
+        format_version=FORMAT_VERSION,
+        bidzoo_version=bidzoo.__version__,
+        game=network.game.name,
+        environment_version=network.game.version,
+        rules=json.loads(json.dumps(rules)),
+        observation="recall" if network.architecture.observation == "recall" else "table",
+        architecture=network.architecture,
+        recipe=recipe,
+        seed=recipe.get("seed", 0),
+        steps=steps,
+        seconds=round(seconds, 1),
+        commit=_commit(),
+    )
 
 
 def load_checkpoint(path: PathLike, game: Game) -> Checkpoint:

@@ -12,7 +12,8 @@ from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
 from bidzoo.policies import MemoryPolicy
-from bidzoo_training.networks._checkpoints import load_checkpoint
+from bidzoo_training.networks._checkpoints import load_checkpoint, new_info, save_checkpoint
+from bidzoo_training.networks._modules import Gru, Mlp
 from bidzoo_training.networks._network import Network
 from bidzoo_training.portable import CheckpointInfo, EncodedPolicy, MemorylessPolicy
 
@@ -27,6 +28,23 @@ class TrainedPolicy(EncodedPolicy):
         super().__init__(network.game, network.architecture, observation, name, path, info)
         self.network, self.module = network, network.module
         """The `torch.nn.Module` that it plays with."""
+        self.thread_safe = type(self.module) in (Mlp, Gru) or getattr(
+            self.module, "thread_safe", False
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Writes the network as a checkpoint, in place of any file at `path`.
+
+        `load_policy` reads it back, if its name ends with `.safetensors`.
+
+        Raises:
+            BidzooError: If the file cannot be written.
+        """
+        info = self.info or new_info(self.network, [], {}, 0, 0)
+        save_checkpoint(
+            path, self.network, rules=info.rules, recipe=info.recipe, steps=info.steps,
+            seconds=info.seconds,
+        )  # fmt: skip
 
     def values(self, observations: Any, memory: Any = None) -> NDArray[np.float32]:
         """The reward that the critic expects for the mover in each observation.

@@ -23,6 +23,7 @@ from bidzoo_training.networks import (
     adapted,
     flattened,
     grouped,
+    new_info,
     policy_for,
     save_checkpoint,
     seeded,
@@ -192,7 +193,9 @@ class Learner:
 
     def policy(self, name: str = "learner") -> NetworkPolicy | RecurrentPolicy:
         """The averaged network as it is now, as a player that training no longer changes."""
-        return policy_for(self.average.copy("cpu"), name)
+        recipe = self.recipe.model_dump(exclude_none=True)
+        info = new_info(self.average, self.recipe.rules(), recipe, self.steps, self.seconds)
+        return policy_for(self.average.copy("cpu"), name, info=info)
 
     def save(self, path: Path, **more: Any) -> None:
         """Writes that player as a checkpoint. `more` can be `groups` and `extra`, to go with it."""
