@@ -178,7 +178,7 @@ def test_the_reward_can_be_a_function_of_the_scores(tmp_path):
     keys = TINY | {"reward": poorest, "players": [3, 4], "steps": 1}
     train("for_sale", out=tmp_path, **keys)
     learner, made = one_round(load_recipe(tmp_path / "config.toml"))
-    tables = learner._collector._tables
+    tables = learner._self_play.collector._tables
     scores, counts = tables.results(made.games).scores, tables.states["num_players"][made.games]
     lowest = [
         row[seat] == row[:n].min() for row, seat, n in zip(scores, made.seats, counts, strict=True)

@@ -170,7 +170,7 @@ def test_a_finished_runs_player_is_rated_once(finished_run):
 
 def test_lone_recall_gives_it_to_one_occupied_seat_of_each_game():
     recipe = load_recipe("for_sale", observation="both", lone_recall=True)
-    collector = Learner(recipe)._collector
+    collector = Learner(recipe)._self_play.collector
     recalls = collector._recalls(np.random.default_rng(0).random((600, 6)), np.tile([3, 6], 300))
     assert (recalls.sum(axis=1) == 1).all()
     assert recalls[::2].any(axis=0).tolist() == [True] * 3 + [False] * 3

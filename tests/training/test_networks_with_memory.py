@@ -48,7 +48,7 @@ def test_only_a_network_with_memory_learns_to_name_its_card(network, low, high, 
 def test_a_rival_in_the_league_has_the_memory_of_its_own_seat_alone(cards):
     recipe = load_recipe(cards, scripted_share=0, snapshot_share=0, opponent_share=1, steps=10**6)
     learner, _ = one_round(recipe, opponents=[Rememberer()])
-    scores = learner._collector._tables.results(np.arange(recipe.games)).scores
+    scores = learner._self_play.collector._tables.results(np.arange(recipe.games)).scores
     assert scores.any(axis=1).all() and not scores.all(axis=1).all()
 
 

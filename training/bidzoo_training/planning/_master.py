@@ -28,7 +28,7 @@ from bidzoo_training.planning._players import MasterPolicy
 from bidzoo_training.planning._survey import survey
 from bidzoo_training.planning._values import Values
 from bidzoo_training.recipes import Recipe
-from bidzoo_training.selfplay import Learner
+from bidzoo_training.selfplay import Learner, SelfPlay, Stage
 
 FORMAT_VERSION = 1
 _STEPS_A_ROUND = 100_000
@@ -64,16 +64,18 @@ class MasterLearner(Learner):
     def _judge(self, tables: Any, rows: Any, is_learner: Any) -> Any:
         return self.values.judge(tables, rows, np.zeros_like(is_learner))
 
-    @property
-    def fraction(self) -> float:
-        is_done = self._counts_done == len(self._counts) and self.schedule == 1
-        return 1 if is_done else min(super().fraction, 0.999)
+    def _plan(self, self_play: SelfPlay) -> list[Stage]:
+        self_play.share = 1 - self._share
+        return [self_play] if self._share < 1 else []
+
+    def _progress(self, stage: Stage) -> float:
+        earlier = 0 if self._values_last else self._share
+        return min(max((self._spent - earlier) / stage.share, 0), 1)
 
     @property
-    def schedule(self) -> float:
-        earlier = 0 if self._values_last else self._share
-        done = super().fraction - earlier
-        return min(max(done / (1 - self._share), 0), 1) if self._share < 1 else 1
+    def fraction(self) -> float:
+        is_done = self._counts_done == len(self._counts) and super().fraction == 1
+        return 1 if is_done else min(self._spent, 0.999)
 
     def rounds(self, stop: Event | None = None) -> Iterator[dict[str, float]]:
         stop = stop or Event()

@@ -16,7 +16,7 @@ class Stopwatch:
     def lap(self, part: str) -> None:
         """Charges the time since the last lap to `part`."""
         now = time.perf_counter()
-        self.seconds[part] += now - self._last
+        self.seconds[part] = self.seconds.get(part, 0) + now - self._last
         self._last = now
 
     @property
