@@ -11,7 +11,7 @@ class IllegalActionError(BidzooError):
     """An action that is in the action space, but that the rules forbid at this moment."""
 
     row: int | None = None
-    """If a policy gave it, its place among the policy's answers."""
+    """If a policy gave it, its place among the games that were asked about."""
 
 
 class MissingExtraError(BidzooError, ImportError):

@@ -210,3 +210,61 @@ def test_a_faulty_memory_is_explained(new, answer, message):
     policy.act_with_memory = lambda _seen, masks, memory, _rng: answer(masks.argmax(1), memory)
     with pytest.raises(BidzooError, match=message):
         Seating([policy], np.zeros((2, 4))).play(dealt(2), np.random.default_rng(0))
+
+
+def remembered(first, later):
+    """What a policy gets back, when its new memory is `first` and it returns `later`."""
+    policy, got = Counter(), []
+    policy.new_memory = lambda count: np.full(count, first)
+    policy.act_with_memory = lambda _seen, masks, memory, _rng: (
+        got.append(memory[0]) or masks.argmax(axis=1),
+        np.full(len(masks), later),
+    )
+    bidzoo.rollout(GAME, policy, 1, seed=0)
+    return got[-1]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (np.int8(0), 300),
+        ("", "bluffer"),
+        (np.int64(0), np.uint64(2**63)),
+        (np.float32(0), 2**24 + 1),
+        (np.float64(0), 2**53 + 1),
+        (np.float16(0), 1e6),
+    ],
+)
+def test_memory_that_its_type_cannot_hold_is_refused(first, later):
+    with pytest.raises(BidzooError, match="cannot hold"):
+        remembered(first, later)
+
+
+@pytest.mark.filterwarnings("error")
+def test_memory_of_a_wider_type_is_kept_if_it_fits_and_never_rounded_silently():
+    assert remembered(np.int8(0), 100) == 100
+    assert np.isnan(remembered(np.float32(0), np.nan))
+    with pytest.warns(UserWarning, match="rounded to new_memory's float32"):
+        assert remembered(np.float32(0), 0.1) == np.float32(0.1)
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        lambda policy: arena.head_to_head(GAME, policy, "random", games=8),
+        lambda policy: bidzoo.rollout(GAME, policy, 2, seed=0),
+        lambda policy: finish(into_the_sales(opponents=policy)),
+        lambda policy: Seating([policy], np.zeros((2, 4))).play(dealt(2), np.random.default_rng(0)),
+    ],
+)
+def test_a_policy_without_memory_is_asked_only_when_it_has_a_choice(host):
+    class Lowest:
+        observation = "table"
+
+        def act(self, observations, action_masks, rng):
+            choices.extend(action_masks.sum(axis=1))
+            return action_masks.argmax(axis=1)
+
+    choices = []
+    host(Lowest())
+    assert min(choices) == 2

@@ -13,8 +13,9 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit import members_of
 from bidzoo.openspiel._game import SpielGame
 from bidzoo.openspiel._observers import information_state
-from bidzoo.openspiel._policy import probabilities, with_probabilities
+from bidzoo.openspiel._policy import with_probabilities
 from bidzoo.openspiel._positions import Position
+from bidzoo.policies import CheckedProbabilities
 
 MAX_POSITIONS = 500_000
 
@@ -52,8 +53,9 @@ class GameTree:
         Args:
             policy: A policy that has `probabilities`, or its name or path.
         """
-        policy = with_probabilities(policy, self._game)
-        plays = [turn.chances(policy, self._game.fields.sizes) for turn in self._turns]
+        asked, rng = with_probabilities(policy, self._game), np.random.default_rng(0)
+        width = self._game.fields.sizes[asked.policy.observation]
+        plays = [turn.chances(asked, width, rng) for turn in self._turns]
         seats = range(self._turns[0].payoffs.shape[1])
         return np.array([self._value(s, plays, s) - self._value(s, plays, None) for s in seats])
 
@@ -115,14 +117,14 @@ class _Turn:
             observations=np.array(seen),
         )
 
-    def chances(self, policy: Any, sizes: dict[str, int]) -> Floats:
+    def chances(self, asked: CheckedProbabilities, width: int, rng: np.random.Generator) -> Floats:
         """The chance of each action. The policy is asked once for each thing that it can see."""
         chances = self.masks.astype(np.float64)
         if len(self.free):
-            seen, masks = self.observations[:, : sizes[policy.observation]], self.masks[self.free]
+            seen, masks = self.observations[:, :width], self.masks[self.free]
             both = np.hstack([seen, masks])
             _, first, same = np.unique(both, axis=0, return_index=True, return_inverse=True)
-            chances[self.free] = probabilities(policy, seen[first], masks[first])[same.ravel()]
+            chances[self.free] = asked(seen[first], masks[first], rng)[same.ravel()]
         return chances
 
     def best_actions(self, weighted: Floats) -> NDArray[np.int64]:

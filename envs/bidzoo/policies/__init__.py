@@ -6,6 +6,7 @@
 | Writing a compiled one | the rules `read_sight` and `read_mask` |
 | Finding one | `load_policy`, `load_policies`, `list_policies`, `PolicySource`, `PolicyLoader` |
 | Letting policies play | `Seating` |
+| Asking one for its chances | `CheckedProbabilities` |
 | Optional members | `policy_name`, `rules_warning`, `is_thread_safe`, and the two `has_...` |
 | Scripted players | `ScriptedPolicy`, and the style `RANDOM` |
 """
@@ -17,6 +18,7 @@ from bidzoo.policies._loading import (
     load_policies,
     load_policy,
 )
+from bidzoo.policies._probabilities import CheckedProbabilities
 from bidzoo.policies._protocol import (
     MemoryPolicy,
     Policy,
@@ -32,6 +34,7 @@ from bidzoo.policies._seating import Seating
 
 __all__ = [
     "RANDOM",
+    "CheckedProbabilities",
     "MemoryPolicy",
     "Policy",
     "PolicyLoader",

@@ -1,5 +1,6 @@
 """One row of memory for each seat of each game."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class Memories:
                 f"not {memory.dtype} with shape {memory.shape}"
             )
             raise _refusal(policy, "act_with_memory", problem)
-        store[rows, seats] = memory
+        store[rows, seats] = memory if memory.dtype == store.dtype else _cast(policy, memory, store)
 
     def _store_for(self, memory: NDArray[Any]) -> int:
         for index, store in enumerate(self._stores):
@@ -66,6 +67,27 @@ def _array(policy: MemoryPolicy, method: str, memory: Any) -> NDArray[Any]:
         return np.asarray(memory)
     except (TypeError, ValueError, RuntimeError) as error:
         raise _refusal(policy, method, f"must give memory as one array ({error})") from None
+
+
+def _cast(policy: MemoryPolicy, memory: NDArray[Any], store: NDArray[Any]) -> NDArray[Any]:
+    """The memory in the store's type. It may lose a float's last digits, and nothing else."""
+    with np.errstate(all="ignore"):
+        kept = memory.astype(store.dtype)
+        changed = ((kept != memory) | (kept.astype(memory.dtype) != memory)) & (memory == memory)
+    if not changed.any():
+        return kept
+    if memory.dtype.kind not in "fc" or not np.isfinite(kept[changed]).all():
+        problem = (
+            f"returned {shown(memory[changed][0].item())} as memory, which new_memory's "
+            f"{store.dtype} cannot hold. Give new_memory a wider type"
+        )
+        raise _refusal(policy, "act_with_memory", problem)
+    warnings.warn(
+        f"The policy {shown(policy_name(policy))} returns memory as {memory.dtype}, which is "
+        f"rounded to new_memory's {store.dtype}. Use one type in both.",
+        stacklevel=2,
+    )
+    return kept
 
 
 def _refusal(policy: MemoryPolicy, method: str, problem: str) -> BidzooError:

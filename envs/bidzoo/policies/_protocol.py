@@ -12,14 +12,15 @@ from bidzoo.errors import BidzooError
 class Policy(Protocol):
     """A player. It gets only observations and masks, so it cannot cheat.
 
-    It may have these members too. Hosts read each through the function beside it.
+    It may have these members too. Hosts read each through the name beside it.
 
     | Member | Is | Read with |
     |---|---|---|
     | `name` | what reports call it, by default its class's name | `policy_name` |
     | `thread_safe` | whether several threads may call it at once | `is_thread_safe` |
     | `rules_warning(options)` | a sentence, if it was made for other rules | `rules_warning` |
-    | `probabilities(...)` | as in `TransparentPolicy` | `has_probabilities` |
+    | `probabilities(...)` | as in `TransparentPolicy` | `CheckedProbabilities` |
+    | `takes_forced_turns` | whether it may be asked when it has no choice | `Seating` |
     | `new_memory`, `act_with_memory` | as in `MemoryPolicy`, in place of `act` | `has_memory` |
     """
 
@@ -88,6 +89,10 @@ def has_memory(policy: object) -> TypeGuard[MemoryPolicy]:
 def has_probabilities(policy: object) -> TypeGuard[TransparentPolicy]:
     """Whether this policy tells its chances from observations and masks alone."""
     return callable(getattr(policy, "probabilities", None)) and not has_memory(policy)
+
+
+def takes_forced_turns(policy: Policy) -> bool:
+    return has_memory(policy) or bool(getattr(policy, "takes_forced_turns", False))
 
 
 def checked_policy(policy: Any, name: str) -> Policy:

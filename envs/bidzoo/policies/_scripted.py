@@ -135,7 +135,7 @@ def checked_habit(name: str, value: Any) -> float:
 class ScriptedPolicy:
     """A style with its habits, any of which may be changed by name."""
 
-    thread_safe = True
+    thread_safe = takes_forced_turns = True
 
     def __init__(self, game: Game, style: Style, habits: Mapping[str, float] | None = None) -> None:
         if habits and not style.habits:

@@ -7,18 +7,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import NOBODY, ONLY_ROW, Match, Tables, Turns, checked_actions
-from bidzoo.errors import BidzooError
+from bidzoo.engine import NOBODY, ONLY_ROW, Match, Tables, Turns, checked_actions, lowest_actions
+from bidzoo.errors import BidzooError, IllegalActionError
 from bidzoo.kit import Game, shown
 from bidzoo.policies._memory import Memories
-from bidzoo.policies._protocol import Policy, has_memory, policy_name
+from bidzoo.policies._protocol import Policy, has_memory, policy_name, takes_forced_turns
 from bidzoo.policies._scripted_rivals import is_scripted, play_scripted
 
 
 class Seating:
     """The policy in each seat of each game, and what it remembers there.
 
-    It checks every answer, so that the actions which it gives can be played.
+    It checks every answer, so that the actions which it gives can be played. It makes a policy's
+    forced moves itself, unless the policy has memory or `takes_forced_turns`.
 
     Args:
         policies: The policy of each player. `None` is a player whose moves are yours to make.
@@ -48,12 +49,16 @@ class Seating:
         """This player's actions in these games, in which it is to move. Ask once for each turn."""
         policy, rows = self.policies[player], np.asarray(rows, np.int64)
         assert policy is not None
-        if not len(rows):
-            return np.zeros(0, np.int64)
-        seats = tables.movers[rows]
-        seen = tables.observe(rows, policy.observation, seats)
-        given = self._call(policy, rows, seats, *seen, rng)
-        return _checked_answer(tables.game, policy, given, tables.legal[rows])
+        if takes_forced_turns(policy):
+            return self._answers(policy, tables, rows, rng)
+        legal = tables.legal[rows]
+        actions, free = lowest_actions(legal), np.flatnonzero(legal & (legal - 1))
+        try:
+            actions[free] = self._answers(policy, tables, rows[free], rng)
+        except IllegalActionError as error:
+            error.row = error.row if error.row is None else int(free[error.row])
+            raise
+        return actions
 
     def move(self, player: int, tables: Tables, rows: Any, rng: np.random.Generator) -> None:
         """Plays this player's turn in these games. A scripted one goes on until another's turn."""
@@ -80,6 +85,8 @@ class Seating:
         """The action of the mover's policy, with `match` as the first game of the seating."""
         policy = self._policy_in(match.mover)
         assert policy is not None
+        if match.legal.bit_count() == 1 and not takes_forced_turns(policy):
+            return match.legal.bit_length() - 1
         observation, mask = match.observe(match.mover, policy.observation)
         given = self._call(policy, ONLY_ROW, [match.mover], observation[None], mask[None], rng)
         return _checked_answer(match.game, policy, given, np.array([match.legal])).item()
@@ -105,6 +112,16 @@ class Seating:
     def _policy_in(self, seat: int) -> Policy | None:
         player = self.players.item(0, seat)
         return None if player == NOBODY else self.policies[player]
+
+    def _answers(
+        self, policy: Policy, tables: Tables, rows: Any, rng: np.random.Generator
+    ) -> NDArray[np.int64]:
+        if not len(rows):
+            return np.zeros(0, np.int64)
+        seats = tables.movers[rows]
+        seen = tables.observe(rows, policy.observation, seats)
+        given = self._call(policy, rows, seats, *seen, rng)
+        return _checked_answer(tables.game, policy, given, tables.legal[rows])
 
     def _call(
         self, policy: Policy, rows: Any, seats: Any, observations: Any, masks: Any,

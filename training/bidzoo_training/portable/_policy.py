@@ -24,6 +24,7 @@ class EncodedPolicy(ABC):
     """
 
     thread_safe = True
+    takes_forced_turns = True
 
     def __init__(
         self, game: Game, architecture: Architecture, observation: str | None, name: str,
