@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numba
 import pytest
+from numba.core.codegen import CPUCodegen
 
 import bidzoo
 from bidzoo.kit import kernel, rule
@@ -199,6 +200,23 @@ def test_a_truncated_cache_file_is_replaced(new_kernel, tmp_path, files, share_l
     for hits in (0, 1):
         twice = new_kernel()
         assert (twice(21), twice.stats.cache_hits.total()) == (42, hits)
+
+
+@pytest.mark.parametrize("other", ["processor", "type of argument"])
+def test_two_processes_that_save_at_once_keep_their_own_code(new_kernel, tmp_path, other):
+    """Both find no index, and the first is the last to write its own."""
+    new_kernel()(1)
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*.nb?")}
+    (index,), (code,) = (list(tmp_path.rglob(pattern)) for pattern in ("*.nbi", "*.nbc"))
+    index.unlink()
+    with pytest.MonkeyPatch.context() as patch:
+        if other == "processor":
+            patch.setattr(CPUCodegen, "magic_tuple", lambda _self: ("x86_64", "other", "+avx512f"))
+        new_kernel()(1 if other == "processor" else 0.5)
+    index.write_bytes(files[index])
+    assert code.read_bytes() == files[code] and len(list(tmp_path.rglob("*.nbc"))) == 2
+    twice = new_kernel()
+    assert (twice(21), twice.stats.cache_hits.total()) == (42, 1)
 
 
 def test_a_full_disk_only_costs_the_cache(new_kernel, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """How rules become machine code, and how that code is cached on disk."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -65,35 +65,41 @@ class _KernelCache(NullCache):
     """Numba's cache on disk, but never stale, and a fault in it only costs a compilation.
 
     Numba renews a cached function only when its own file changes, and not when a rule that it
-    inlines does. So the entry is named after all that goes into it, as it stands at the first call.
+    inlines does. And it numbers a function's variants in an index without a lock, so that two
+    processes can leave one's code under the other's key. So each variant has files of its own,
+    named after all that goes into it: the code as it stands at the first call, the arguments'
+    types, the processor and the compiler.
     """
 
     def __init__(self, loop: Callable[..., Any]) -> None:
         self._loop = loop
 
     @cached_property
-    def _disk(self) -> Any:
-        loop = self._loop
-        loop.__qualname__ = f"{loop.__name__}_{fingerprint(loop, _OPTIONS, _CONFIG.BOUNDSCHECK)}"
+    def _code(self) -> str:
+        return fingerprint(self._loop, _OPTIONS, _CONFIG.BOUNDSCHECK, numba.__version__)
+
+    def _disk(self, sig: Any, codegen: Any) -> Any:
+        loop, variant = self._loop, fingerprint(self._code, str(sig), codegen.magic_tuple())
+        loop.__qualname__ = f"{loop.__name__}_{variant}"
         try:
             return _NamedCache(loop)
         except RuntimeError:  # Nowhere to write a cache: compile in every process instead.
             return NullCache()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        disk = self._disk
-        try:
+        with _emptied_on_error(self._disk(sig, target_context.codegen())) as disk:
             return disk.load_overload(sig, target_context)
-        except Exception:  # A damaged pickle can raise anything.
-            self.flush()
-            return None
+        return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        try:
-            self._disk.save_overload(sig, data)
-        except Exception:  # A full disk, or a damaged index that could not be replaced.
-            self.flush()
+        with _emptied_on_error(self._disk(sig, data.codegen)) as disk:
+            disk.save_overload(sig, data)
 
-    def flush(self) -> None:
+
+@contextmanager
+def _emptied_on_error(disk: Any) -> Iterator[Any]:
+    try:
+        yield disk
+    except Exception:  # A full disk, or a damaged pickle, which can raise anything.
         with suppress(OSError):
-            self._disk.flush()
+            disk.flush()
