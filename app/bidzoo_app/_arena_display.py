@@ -42,8 +42,8 @@ def show_report(report: Report, console: Console) -> None:
     say(console, layout.title, "bold")
     grids = [*layout.grids, *layout.style_grids]
     for grid, following in zip(grids, [*grids[1:], None], strict=True):
-        say(console, f"\n{grid.title}", "bold")
-        console.print(_laid_out(grid, console))
+        say(console, "")
+        show_grid(grid, console)
         if following is None or following.note != grid.note:
             say(console, grid.note, "dim")
     say(console, "")
@@ -58,7 +58,8 @@ def show_report(report: Report, console: Console) -> None:
     say(console, headline, "bold")
 
 
-def _laid_out(grid: Grid, console: Console) -> Table:
+def show_grid(grid: Grid, console: Console) -> None:
+    say(console, grid.title, "bold")
     table = Table(box=box.HORIZONTALS, pad_edge=False, show_edge=False, border_style="dim")
     for index, name in enumerate(grid.header):
         heading = Text(_encodable(name, console))
@@ -72,7 +73,7 @@ def _laid_out(grid: Grid, console: Console) -> Table:
                 )
             )
         table.add_section()
-    return table
+    console.print(table)
 
 
 def _encodable(text: str, console: Console) -> str:

@@ -66,6 +66,12 @@ def game_options(args: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def add_master(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--master", default="master", metavar="FILE", help="judge by this master (default: ours)"
+    )
+
+
 def add_budget(parser: argparse.ArgumentParser) -> None:
     """Adds the flags that say how long, and on what, a network trains."""
     length = parser.add_mutually_exclusive_group()

@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 def check_outputs(policies: Iterable[str], **outputs: str | None) -> None:
     """Refuses what would fail, or destroy a file, at the end. The keywords are flags' names."""
-    taken = {Path(source).resolve(): "a policy" for source in policies}
+    taken = {Path(source).resolve(): "an input" for source in policies}
     for name, path in outputs.items():
         if path is None or (name, path) == ("json", STANDARD_OUTPUT):
             continue

@@ -10,6 +10,7 @@ from PIL import GifImagePlugin, Image
 from bidzoo.engine import Match
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, check_writable, write_atomically
+from bidzoo.kit import whole_number
 from bidzoo.records import as_picture, as_record, as_text, last_move, match_from, named_values
 
 __all__ = ["MAX_GIF_MOVES", "playthrough", "save_gif"]
@@ -22,17 +23,23 @@ _UNCHANGED = _COLOURS
 """The transparent colour, for the pixels that a frame shares with the one before."""
 
 
-def playthrough(record: Mapping[str, Any] | PathLike) -> str:
-    """Each move of a record, or of the record in a file, and the table after it."""
+def playthrough(record: Mapping[str, Any] | PathLike, turn: int | None = None) -> str:
+    """Each move of a record, or of the record in a file, and the table after it.
+
+    With `turn`, an index into its actions, there is only that move and the one before it.
+    """
     record = as_record(record)
     match = match_from(record)
+    if turn is not None:
+        whole_number("turn", turn, 0, len(match.actions) - 1)
     heading = [f"{match.game.title}: {named_values(dataclasses.asdict(match.options))}"]
     heading += [f"player_{seat} is {name}" for seat, name in enumerate(_names(record))]
     parts = ["\n".join(heading)]
     for before, after in _moves(match):
-        move = last_move(after, before) if after.actions else "The deal"
-        parts.append(f"{move}\n{as_text(after)}")
-    if match.over:
+        if turn is None or len(after.actions) - turn in (0, 1):
+            move = last_move(after, before) if after.actions else "The deal"
+            parts.append(f"{move}\n{as_text(after)}")
+    if match.over and turn is None:
         scores, ranks, *_ = match.results()
         lines = (f"{ranks[s]}. player_{s} {scores[s]}" for s in np.argsort(ranks, kind="stable"))
         parts.append("\n".join(["Final scores", *lines]))

@@ -49,6 +49,8 @@ def with_action(index, action):
         (with_action(7, 62), "actions[7] must be a whole number from 0 to 61, not 62"),
         (with_action(7, True), "actions[7] must be a whole number"),
         (with_action(7, "0"), "actions[7] must be a whole number"),
+        (with_action(7, "bid3"), 'an action\'s name, not "bid3". Did you mean "bid 3"?'),
+        (with_action(3, "sell 15"), "actions[3]: Action 45 (sell 15) is illegal for player_"),
         (with_action(MOVES, 0), f"actions[{MOVES}] comes after the end of the game"),
         ({"key": 12}, "key must be 16 hexadecimal digits in quotes, not 12"),
         ({"key": "f" * 17}, "key must be 16 hexadecimal digits"),
@@ -133,3 +135,11 @@ def test_any_edit_replays_or_gets_a_one_line_message(name, data, value):
         assert len(str(error).splitlines()) == 1
     else:
         assert env.record()["actions"] == record["actions"]
+
+
+def test_actions_may_be_given_by_name(tmp_path):
+    names = [bidzoo.get_game("for_sale").actions[action] for action in GOOD["actions"]]
+    named = GOOD | {"actions": [f" {names[0].upper()}", GOOD["actions"][1], *names[2:]]}
+    assert bidzoo.replay(named).unwrapped.record() == GOOD
+    bidzoo.save_record(named, tmp_path / "named.json")
+    assert bidzoo.load_record(tmp_path / "named.json") == GOOD

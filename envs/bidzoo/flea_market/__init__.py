@@ -2,6 +2,7 @@
 
 from bidzoo.flea_market import _observation, _options, _rules
 from bidzoo.flea_market._analysis import ANALYSIS
+from bidzoo.flea_market._coaching import COACHING
 from bidzoo.flea_market._deals import DEALS
 from bidzoo.flea_market._drawing import DRAWING
 from bidzoo.flea_market._encoding import ENCODINGS
@@ -40,5 +41,6 @@ GAME = Game(
     drawing=DRAWING,
     analysis=ANALYSIS,
     scene=SCENE,
+    coaching=COACHING,
     options_left=_options.options_left,
 )

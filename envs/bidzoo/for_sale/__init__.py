@@ -3,6 +3,7 @@
 from bidzoo.for_sale import _observation, _options, _rules
 from bidzoo.for_sale._analysis import ANALYSIS
 from bidzoo.for_sale._appraisal import APPRAISAL
+from bidzoo.for_sale._coaching import COACHING
 from bidzoo.for_sale._deals import DEALS
 from bidzoo.for_sale._drawing import DRAWING
 from bidzoo.for_sale._encoding import ENCODINGS
@@ -43,6 +44,7 @@ GAME = Game(
     drawing=DRAWING,
     analysis=ANALYSIS,
     scene=SCENE,
+    coaching=COACHING,
     appraisal=APPRAISAL,
     tells=TELLS,
 )

@@ -24,6 +24,7 @@ from bidzoo.kit._game_checks import (
 from bidzoo.kit._style import Style
 from bidzoo.kit._tells import Tells
 from bidzoo.kit.analysis import Analysis
+from bidzoo.kit.coaching import Coaching
 from bidzoo.kit.drawing import Drawing
 from bidzoo.kit.scene import Scene
 
@@ -189,6 +190,8 @@ class Game:
     A game that `Rules.imagine` rebuilds has no past. So a limit that no observation shows, such
     as the most rounds, must shrink by what has been played. It may read only what is public.
     """
+    coaching: Coaching | None = None
+    """The words of a review, and of a position that is typed in."""
 
     def __post_init__(self) -> None:
         if problem := next(self._problems(), None):

@@ -12,7 +12,7 @@ from typing import Any
 from bidzoo.engine import NO_SCRIPT, Match, Script, Settings, get_game, illegal_message, read_deal
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, decode_text, read_text, write_atomically
-from bidzoo.kit import Game, known_keys, short_list, shown, whole_number
+from bidzoo.kit import Game, known_keys, short_list, shown, suggestion, whole_number
 
 FORMAT_VERSION = 1
 MAX_RECORD_BYTES = 10_000_000
@@ -28,14 +28,14 @@ def make_record(
     game: Game,
     options: Any,
     key: int,
-    actions: Iterable[int],
+    actions: Iterable[int | str],
     script: Script = NO_SCRIPT,
     *,
     players: Sequence[str] | None = None,
 ) -> dict[str, Any]:
     """The record of the game that has this luck and these legal actions. `players` are names."""
     match = Match(game, options, int(key), script)
-    match.play_all(map(int, actions))
+    match.play_all(_action(game, "An action", a) if isinstance(a, str) else int(a) for a in actions)
     names = {} if players is None else {"players": [name[:MAX_NAME_LENGTH] for name in players]}
     return record_of(match) | names
 
@@ -72,7 +72,7 @@ def save_record(record: Mapping[str, Any], path: PathLike) -> None:
 
 
 def load_record(path: PathLike) -> dict[str, Any]:
-    """Reads and checks a record's file."""
+    """Reads and checks a record's file. Actions that it gives by name come back as numbers."""
     return _from_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
 
 
@@ -99,7 +99,7 @@ def _from_json(text: str, name: str) -> dict[str, Any]:
                 parse_int=_short_int,
                 parse_float=_whole_if_so,
             )
-            match_from(record)
+            record["actions"] = match_from(record).actions
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         if text.lstrip().startswith("{") and text.count("{") > text.count("}"):
@@ -185,13 +185,26 @@ def _game_of(record: Mapping[str, Any]) -> Game:
 def _play_checked(match: Match, actions: Sequence[Any]) -> None:
     for index, entry in enumerate(actions):
         place = f"actions[{index}]"
-        action = whole_number(place, entry, 0, match.game.wait)
+        action = _action(match.game, place, entry)
         if match.over:
             raise BidzooError(f"{place} comes after the end of the game. Remove it and the rest.")
         if not match.allows(action):
             problem = illegal_message(match.game, action, match.legal, f"player_{match.mover}")
             raise BidzooError(f"{place}: {problem}")
         match.play(action)
+
+
+def _action(game: Game, place: str, entry: object) -> int:
+    """An action by its number, or by its name in any letter case."""
+    if not isinstance(entry, str):
+        return whole_number(place, entry, 0, game.wait)
+    names, name = [each.lower() for each in game.actions], " ".join(entry.lower().split())
+    if name not in names:
+        raise BidzooError(
+            f"{place} must be a whole number or an action's name, not {shown(entry)}. "
+            f"{suggestion(name, names)}"
+        )
+    return names.index(name)
 
 
 def _check_deal_suffices(match: Match, deal: Mapping[str, Any]) -> None:

@@ -14,7 +14,7 @@ from bidzoo_training.arena._play.entrants import Entrant, enter, warn_of_other_r
 from bidzoo_training.arena._play.folders import as_folder, distinct_labels
 from bidzoo_training.arena._play.records import DEFAULT_RECORDS
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY, rate
-from bidzoo_training.arena._reports.grids import Grid
+from bidzoo_training.arena._reports.grids import Cell, Grid
 from bidzoo_training.arena._reports.layout import Layout
 from bidzoo_training.arena._results.comparison import Comparison, Setting
 from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
@@ -28,7 +28,7 @@ from bidzoo_training.arena._statistics.verdict import Verdict
 __all__ = [
     "DEFAULT_GAMES", "DEFAULT_RATING_GAMES", "DEFAULT_RECORDS", "DEFAULT_SNAPSHOTS", "MAX_GAMES",
     "MOST_GAMES_UNTIL_DECIDED", "RATE_BY", "Comparison", "Contrast", "Curve", "Entrant", "Estimate",
-    "Grid", "HeadToHead", "Interval", "Layout", "Matchup", "MixedTable", "OneWay", "Rating",
+    "Cell", "Grid", "HeadToHead", "Interval", "Layout", "Matchup", "MixedTable", "OneWay", "Rating",
     "Ratings", "Report", "SeedVerdict", "Setting", "Standing", "Verdict", "as_folder", "compare",
     "distinct_labels", "enter", "flags", "head_to_head", "luck_of", "mixed_table", "one_way",
     "origin_lines", "play_matchup", "plot_format", "provenance", "rate", "warn_of_other_rules",
