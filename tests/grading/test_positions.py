@@ -163,10 +163,10 @@ def test_any_position_is_read_or_refused(phase, data):
 
 
 def test_a_game_with_no_words_of_its_own_takes_the_fields_of_its_view(monkeypatch):
-    *_, match = zip(range(9), turns(FLEA_MARKET, {}, 3), strict=False)
-    match = match[1]
+    match = next(each for each in turns(FLEA_MARKET, {}, 3) if len(each.actions) == 9)
     monkeypatch.setitem(vars(FLEA_MARKET), "coaching", None)
-    view, (seen, mask) = vars(match.view(match.mover, "recall")), match.observe(match.mover, "recall")
+    seen, mask = match.observe(match.mover, "recall")
+    view = vars(FLEA_MARKET.view(seen))
     reading = read_position(FLEA_MARKET, view | dataclasses.asdict(match.options))
     assert (reading.observations.tolist(), reading.masks.tolist()) == ([list(seen)], [list(mask)])
     with pytest.raises(BidzooError, match=f"cash is {view['cash']}, not 1\\."):

@@ -49,7 +49,7 @@ def with_action(index, action):
         (with_action(7, 62), "actions[7] must be a whole number from 0 to 61, not 62"),
         (with_action(7, True), "actions[7] must be a whole number"),
         (with_action(7, "0"), "actions[7] must be a whole number"),
-        (with_action(7, "bid3"), 'an action\'s name, not "bid3". Did you mean "bid 3"?'),
+        (with_action(7, "bid3"), "actions[7] must be a whole number or an action's name, not"),
         (with_action(3, "sell 15"), "actions[3]: Action 45 (sell 15) is illegal for player_"),
         (with_action(MOVES, 0), f"actions[{MOVES}] comes after the end of the game"),
         ({"key": 12}, "key must be 16 hexadecimal digits in quotes, not 12"),

@@ -171,7 +171,9 @@ def _observed(
     asked, rebuilt = vars(game.view(told[0])), vars(game.view(observations[0]))
     for name, value in asked.items():
         if value != rebuilt[name]:
-            raise BidzooError(f"By the rest of the position, {name} is {rebuilt[name]}, not {value}.")
+            raise BidzooError(
+                f"By the rest of the position, {name} is {rebuilt[name]}, not {value}."
+            )
     return observations, masks
 
 
