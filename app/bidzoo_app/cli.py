@@ -23,6 +23,7 @@ _COMMANDS = {
     "advise": "ask a master what to play in a position from a real game",
     "play": "take a seat, in the browser or the terminal",
     "replay": "show a recorded game",
+    "check": "test a game of your own against the kit's contract",
     "list": "list the games, policies and recipes that are installed",
     "info": "describe a checkpoint",
 }

@@ -131,10 +131,17 @@ class Match:
         columns: Iterable[Any] = self._tables.results(ONLY_ROW, reward)
         return Results(*(column[0, : self.options.num_players] for column in columns))
 
-    def draws(self) -> list[Draw]:
-        """Every draw so far, in order. Play keeps no log, so this plays the game again."""
+    def hidden(self, seat: int) -> set[int]:
+        """The slots that may have been drawn by now, but that a seat has not seen."""
+        return set(self.game.deals.hidden(self._tables.states[0], seat))
+
+    def draws(self, most: int | None = None) -> list[Draw]:
+        """The draws so far, in order, up to `most` or else the game's `most_draws`.
+
+        Play keeps no log, so this plays the game again.
+        """
         states = np.zeros(1, self.game.rules.state)
-        log = np.empty((self.game.deals.most_draws(self.options), 3), np.int64)
+        log = np.empty((most or self.game.deals.most_draws(self.options), 3), np.int64)
         self._start(states, log)
         actions = np.array(self.actions, np.int64)
         self._play(states, np.zeros_like(actions), actions, self.script, log)
@@ -160,7 +167,7 @@ class Match:
 
         Rivals who have made a choice that is still secret make it again, at random.
         """
-        hidden = set(self.game.deals.hidden(self._tables.states[0], seat))
+        hidden = self.hidden(seat)
         seen = {draw.slot: draw.outcome for draw in self.draws() if draw.slot not in hidden}
         script, rng, twin = script_from(seen), np.random.default_rng(seed), copy.copy(self)
         # A card drawn afresh may be one that was seen later on, or forbid a move that was made.

@@ -203,8 +203,8 @@ class Game:
         yield from player_problems(self.players)
         yield from action_problems(self.actions)
         yield from option_problems(self.options, self.players)
-        fields, header = getattr(self.rules.state, "fields", None) or {}, state_dtype().fields or {}
-        if any(fields.get(name) != place for name, place in header.items()):
+        fields = getattr(self.rules.state, "fields", None) or {}
+        if any(fields.get(name) != place for name, place in (state_dtype().fields or {}).items()):
             yield "rules.state must come from state_dtype(), with none of its own fields redefined."
         yield from style_problems([style.name for style in self.styles])
         versions = [encoding.version for encoding in self.encodings]
