@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="GAME_OR_CONFIG", help="a game, a shipped recipe's name, or a TOML file")
     add_budget(parser)
     add("--players", type=int, nargs="+", metavar="N", help="player counts (default: all)")
-    add("--observation", metavar="table|recall|both", help="what the network plays from")
+    add("--observation", metavar="table|recall|both|history", help="what the network plays from")
     add("--init", metavar="POLICY", help="a checkpoint or shipped player to fine-tune")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="any key of the recipe")
     add("--seeds", type=int, nargs="+", metavar="S", help="a run for each, in DIR/seed-S")

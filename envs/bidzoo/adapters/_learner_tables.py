@@ -21,6 +21,7 @@ from bidzoo.engine import (
 )
 from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys, whole_number
+from bidzoo.policies import needs_history
 
 MAX_ENVS = 2**18
 
@@ -127,6 +128,8 @@ class LearnerTables(HasOpponents):
         fresh = np.uint64(checked_seed(None))
         seeds: Any = np.where(self._seeded[rows], self._row_seeds[rows], fresh)
         keys = deal_keys(seeds, self._lanes[rows], self._episodes[rows])
+        if self._settings.observation == "history" or needs_history(self.opponents):
+            self._tables.keep_history()
         self._tables.start(rows, self._settings.options, keys, scripted=scripted)
         self._rivals.draw(rows, keys)
         for tally in (self._finished, self._ranks, self._win_shares, self._illegal_counts):

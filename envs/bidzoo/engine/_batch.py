@@ -61,7 +61,8 @@ class Batch:
         self._settings = settings
         self._seed, self._seeded = checked_seed(seed), seed is not None
         self._illegal = IllegalActions(settings)
-        self._tables = Tables(settings.game, self.num_games)
+        history = settings.observation == "history"
+        self._tables = Tables(settings.game, self.num_games, history=history)
         self._started = False
         self._step = Step(
             np.zeros((num_games, settings.game.fields.sizes[settings.observation]), np.float32),
@@ -100,9 +101,7 @@ class Batch:
         tables.script = script
         tables.start(rows, settings.options, deal_keys(self._seed, rows, episodes), scripted=True)
         tables.states["episode"] = episodes
-        step = self._step
-        step.observation[:], step.action_mask[:] = tables.observe(rows, settings.observation)
-        step.player[:] = tables.movers
+        step = self._look()
         step.rewards[:], step.done[:], step.truncated[:] = 0, False, False
         self.final_scores[:] = 0
         self._started, self._workers = True, None
@@ -111,6 +110,8 @@ class Batch:
     def step(self, actions: Any) -> Step:
         """Plays one action in each game, for the player to move. A refused step changes no game."""
         self._check_started("step")
+        if self._tables.keeps_history:
+            return self._step_in_stages(many_actions(self._settings.game, actions, self.num_games))
         # A forked child has the parent's pool, but none of its threads.
         if self._workers is None or self._workers.process != os.getpid():
             outputs = self.final_scores, *self._step
@@ -127,6 +128,27 @@ class Batch:
         """A new array with a row for each game, as `env.state()` gives it, for a critic."""
         self._check_started("state")
         return self._tables.state(np.arange(self.num_games))
+
+    def _step_in_stages(self, actions: NDArray[np.int64]) -> Step:
+        """What the workers' kernel does in one pass, through tables that note the events."""
+        settings, tables, step = self._settings, self._tables, self._step
+        if not (tables.legal >> actions & 1).all():
+            actions = self._made_legal(actions)
+        tables.play(tables.rows, actions)
+        step.rewards[:], step.done[:], step.truncated[:] = 0, tables.over, tables.truncated
+        ended = np.flatnonzero(step.done)
+        results, episodes = tables.results(ended, settings.reward), tables.states["episode"][ended]
+        step.rewards[ended] = results.rewards[:, : self.num_players]
+        self.final_scores[ended] = results.scores[:, : self.num_players]
+        tables.start(ended, settings.options, deal_keys(self._seed, ended, episodes + 1))
+        tables.states["episode"][ended] = episodes + 1
+        return self._look()
+
+    def _look(self) -> Step:
+        tables, step, level = self._tables, self._step, self._settings.observation
+        step.observation[:], step.action_mask[:] = tables.observe(tables.rows, level)
+        step.player[:] = tables.movers
+        return step
 
     def _check_started(self, method: str) -> None:
         if not self._started:

@@ -73,6 +73,7 @@ class Match:
         self.key, self.script = key, script
         self.actions: list[int] = []
         self._secret_from = 0
+        self._retold: tuple[Tables, int] | None = None
         self._start(self._tables.states, NO_LOG)
         self._read_header()
 
@@ -105,6 +106,9 @@ class Match:
 
         With `together`, all who owe a secret choice get their mask, and not just the mover.
         """
+        if level == "history":
+            recall, mask = self.observe(seat, "recall", together=together)
+            return np.append(recall, self._with_history().events(ONLY_ROW, [seat])), mask
         observe, outputs, observation, mask = self._observers.get(level) or self._observer(level)
         self._number[0] = seat
         observe(self._tables.states, ONLY_ROW, self._cell, together, *outputs)
@@ -181,6 +185,17 @@ class Match:
     def allows(self, action: int) -> bool:
         return bool(has(self.legal, action))
 
+    def _with_history(self) -> Tables:
+        """Play notes no events, so a twin that does follows this game, as far as it is asked to."""
+        tables, told = self._retold or (Tables(self.game, 1, history=True), 0)
+        if self._retold is None:
+            tables.script = self.script
+            tables.start(ONLY_ROW, self.options, [self.key], scripted=True)
+        for action in self.actions[told:]:
+            tables.play(ONLY_ROW, [action])
+        self._retold = tables, len(self.actions)
+        return tables
+
     def _follows(self, original: "Match", seat: int, rng: np.random.Generator) -> bool:
         """Plays the actions of `original` that `seat` knows, and others at random, if it can."""
         for index, action in enumerate(original.actions):
@@ -231,7 +246,7 @@ class Match:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         record = state.pop("_record")
-        vars(self).update(state)
+        vars(self).update(state, _retold=None)
         self._tables = Tables(self.game, 1)
         self._make_buffers()
         self._bytes[:] = record

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bidzoo.engine._payoffs import REWARDS
 from bidzoo.kit import Game, known_keys, one_of, whole_number
 
-OBSERVATIONS = ("table", "recall")
+OBSERVATIONS = ("table", "recall", "history")
 RENDER_MODES = ("ansi", "human", "rgb_array")
 _CHOICES = {
     "observation": OBSERVATIONS,
@@ -63,7 +63,7 @@ class Settings:
         return dataclasses.asdict(self.options)
 
     def vector_space(self, level: str) -> spaces.Box:
-        """The bounds of the bare observation at one of the `kit.LEVELS`."""
+        """The bounds of the bare observation at one of the `kit.LEVELS`, or `"history"`."""
         high = self.game.fields.high(level, self.options)
         return spaces.Box(np.zeros_like(high), high, dtype=np.float32)
 

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.engine import _kernels
+from bidzoo.engine._histories import new_histories, note_turns, read_events
 from bidzoo.engine._payoffs import REWARDS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import PLAYING, TRUNCATED, UNSCRIPTED, Game, known_keys, shown
+from bidzoo.kit.arrays import Floats, Records
 
 Rows = NDArray[np.int64]
 """Indices of games."""
@@ -71,13 +73,30 @@ def integers(values: Any) -> NDArray[np.int64]:
 
 
 class Tables:
-    """`size` games. Methods take `rows`, an array of the indices of the games that they concern."""
+    """`size` games. Methods take `rows`, an array of the indices of the games that they concern.
 
-    def __init__(self, game: Game, size: int) -> None:
+    Only tables with `history` can give that observation. They play more slowly.
+    """
+
+    _histories: Records | None = None
+
+    def __init__(self, game: Game, size: int, *, history: bool = False) -> None:
         self.game = game
         self.states = np.zeros(size, game.rules.state)
         self.script = NO_SCRIPT
         """Shared by all the games that were started with `scripted=True`."""
+        if history:
+            self.keep_history()
+
+    def keep_history(self) -> None:
+        """Keeps the events of each game that starts from now on."""
+        if self._histories is None:
+            self._histories = new_histories(self.game, len(self.states))
+
+    @property
+    def keeps_history(self) -> bool:
+        """Whether events are kept, in which case every move must go through `play`."""
+        return self._histories is not None
 
     @classmethod
     def holding(cls, game: Game, states: NDArray[np.void], script: Script = NO_SCRIPT) -> Self:
@@ -91,7 +110,10 @@ class Tables:
         # As bytes, since NumPy copies records field by field.
         raw = self.states.view((np.void, self.states.itemsize))
         copies = raw.copy() if rows is None else raw.take(rows)
-        return self.holding(self.game, copies.view(self.states.dtype), self.script)
+        tables = self.holding(self.game, copies.view(self.states.dtype), self.script)
+        if self._histories is not None:
+            tables._histories = self._histories[self.rows if rows is None else rows]
+        return tables
 
     def redeal(self, keys: Any) -> None:
         """Takes all that is still to be drawn in each game from its new key, and from no script."""
@@ -144,6 +166,7 @@ class Tables:
         _kernels.start_kernel(self.game)(
             self.states, integers(rows), template, keys, script, NO_LOG
         )
+        self._note(rows, self.states, ())
 
     def imagine(self, rows: Any, options: Any, keys: Any, observations: Any) -> None:
         """Sets up in each row a game that fits a mover's recall observation, with them in seat 0.
@@ -157,7 +180,27 @@ class Tables:
     def play(self, rows: Any, actions: Any) -> None:
         """Plays one legal action in each of these unfinished games."""
         play = _kernels.play_kernel(self.game)
+        before = self.states if self._histories is None else self.states.take(integers(rows))
         play(self.states, integers(rows), integers(actions), self.script, NO_LOG)
+        self._note(rows, before, actions)
+
+    def _note(self, rows: Any, before: Records, actions: Any) -> None:
+        if self._histories is not None:
+            turns = integers(rows), before, self.states, integers(actions)
+            note_turns(self.game, self._histories, *turns)
+
+    def events(self, rows: Any, seats: Any) -> Floats:
+        """What `"history"` adds to recall, for one seat in each of these games.
+
+        Raises:
+            BidzooError: If these tables keep no history.
+        """
+        if self._histories is None:
+            raise BidzooError(
+                'These games keep no history, so no policy can play from "history" in them. '
+                "Tables keep it if they are made with history=True."
+            )
+        return read_events(self._histories, integers(rows), integers(seats))
 
     def observe(
         self, rows: Any, level: str, seats: Any = None
@@ -166,11 +209,14 @@ class Tables:
 
         Args:
             rows: The games to observe.
-            level: One of `kit.LEVELS`. A policy must never get `"full"`.
+            level: One of `kit.LEVELS`, or `"history"`. A policy must never get `"full"`.
             seats: Whose they are, by default the movers'.
         """
         rows = integers(rows)
         seats = integers(self.movers[rows] if seats is None else seats)
+        if level == "history":
+            recall, masks = self.observe(rows, "recall", seats)
+            return np.hstack([recall, self.events(rows, seats)]), masks
         observations = np.empty((len(rows), self.game.fields.sizes[level]), np.float32)
         masks = np.empty((len(rows), len(self.game.actions)), np.int8)
         observe, scratch = (

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bidzoo.engine._actions import lowest_actions
 from bidzoo.engine._kernels import clear
 from bidzoo.engine._tables import NO_LOG, Rows, Tables
 from bidzoo.errors import BidzooError
@@ -18,6 +19,8 @@ NOBODY = -1
 
 Queue = tuple[int, Rows]
 """A player, and the games that wait for it."""
+
+_SINGLE_ACTIONS = 1 << np.arange(63)
 
 
 class Turns:
@@ -77,12 +80,22 @@ class Turns:
     def _sort(self) -> NDArray[np.int64]:
         """The waiting games by player. Those of player p lie from `_edges[p]` to the next edge."""
         tables, (waiting, queued) = self._tables, np.empty((2, len(self.rows)), np.int64)
+        if tables.keeps_history:
+            self._play_forced_moves()
         count = self._kernel(
             tables.states, self.rows, self._players, self._every_turn, tables.script, NO_LOG,
             waiting, queued, self._edges,
         )  # fmt: skip
         self.rows = waiting[:count]
         return queued[:count]
+
+    def _play_forced_moves(self) -> None:
+        """Leaves none to the kernel, which would play them behind the back of the history."""
+        tables, rows = self._tables, self.rows
+        while len(rows := rows[np.isin(tables.legal[rows], _SINGLE_ACTIONS)]):
+            players = self._players[rows, tables.movers[rows]]
+            rows = rows[(players != NOBODY) & ~self._every_turn[players]]
+            tables.play(rows, lowest_actions(tables.legal[rows]))
 
 
 @cache

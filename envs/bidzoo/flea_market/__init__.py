@@ -2,10 +2,12 @@
 
 from bidzoo.flea_market import _observation, _options, _rules
 from bidzoo.flea_market._analysis import ANALYSIS
+from bidzoo.flea_market._brief import brief
 from bidzoo.flea_market._coaching import COACHING
 from bidzoo.flea_market._deals import DEALS
 from bidzoo.flea_market._drawing import DRAWING
 from bidzoo.flea_market._encoding import ENCODINGS
+from bidzoo.flea_market._events import EVENTS
 from bidzoo.flea_market._players import STYLES
 from bidzoo.flea_market._scene import SCENE
 from bidzoo.flea_market._text import describe
@@ -42,5 +44,7 @@ GAME = Game(
     analysis=ANALYSIS,
     scene=SCENE,
     coaching=COACHING,
+    events=EVENTS,
+    brief=brief,
     options_left=_options.options_left,
 )

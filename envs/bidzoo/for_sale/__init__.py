@@ -3,10 +3,12 @@
 from bidzoo.for_sale import _observation, _options, _rules
 from bidzoo.for_sale._analysis import ANALYSIS
 from bidzoo.for_sale._appraisal import APPRAISAL
+from bidzoo.for_sale._brief import brief
 from bidzoo.for_sale._coaching import COACHING
 from bidzoo.for_sale._deals import DEALS
 from bidzoo.for_sale._drawing import DRAWING
 from bidzoo.for_sale._encoding import ENCODINGS
+from bidzoo.for_sale._events import EVENTS
 from bidzoo.for_sale._players import STYLES
 from bidzoo.for_sale._scene import SCENE
 from bidzoo.for_sale._tells import TELLS
@@ -47,4 +49,6 @@ GAME = Game(
     coaching=COACHING,
     appraisal=APPRAISAL,
     tells=TELLS,
+    events=EVENTS,
+    brief=brief,
 )

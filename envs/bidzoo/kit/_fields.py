@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.errors import BidzooError
+from bidzoo.kit._bits import SEATS
+from bidzoo.kit.events import FIRST_KIND, MAX_EVENTS, SCALE
 
 LEVELS = ("table", "recall", "full")
 """How much is shown. Each level's vector starts with that of the level before."""
@@ -151,7 +153,10 @@ def _entries(name: str, dtype: np.dtype[Any]) -> tuple[str, ...]:
 
 
 class Fields(Layout[Field]):
-    """A game's fields: those on the table, those that recall adds, and the rivals' secrets."""
+    """A game's fields: those on the table, those that recall adds, and the rivals' secrets.
+
+    Where a method takes a level, `"history"` will do too: recall, and then the `kit.events`.
+    """
 
     def __init__(
         self, table: Sequence[Field], recall: Sequence[Field] = (), secrets: Sequence[Field] = ()
@@ -159,28 +164,50 @@ class Fields(Layout[Field]):
         super().__init__(table, recall, secrets)
         self.scales = self._for_each_entry(lambda field: field.scale)
         self.limits = self._for_each_entry(lambda f: 2**15 - 1 if callable(f.high) else f.high)
+        self.sizes["history"] = self.sizes["recall"] + 3 * MAX_EVENTS
+
+    def slices(self, level: str) -> dict[str, slice]:
+        if level != "history":
+            return super().slices(level)
+        return super().slices("recall") | {"events": slice(self.sizes["recall"], self.sizes[level])}
+
+    def scales_at(self, level: str) -> NDArray[np.float32]:
+        """What each whole number of the observation at this level is divided by."""
+        if level != "history":
+            return self.scales[: self.sizes[level]]
+        return np.append(self.scales_at("recall"), np.full(3 * MAX_EVENTS, SCALE, np.float32))
 
     def high(self, level: str, options: Any) -> NDArray[np.float32]:
         """The observation's upper bounds. The lower ones are all zero."""
         highs = self._for_each_entry(lambda f: f.high(options) if callable(f.high) else f.high)
-        return (highs / self.scales)[: self.sizes[level]]
+        if level == "history":
+            highs = highs[: self.sizes["recall"]]
+            event = max(FIRST_KIND + len(highs), SCALE), SEATS, highs.max(initial=SCALE)
+            highs = np.append(highs, np.tile(event, MAX_EVENTS).astype(np.float32))
+        return highs[: self.sizes[level]] / self.scales_at(level)
 
     def sights(self, observations: Any) -> NDArray[np.void]:
         """Turns rows of observations back into records of whole numbers. Unseen fields are 0."""
         count, width = observations.shape
+        width = self.sizes["recall"] if width == self.sizes["history"] else width
         cells = np.zeros((count, self.sizes["full"]), np.int16)
-        cells[:, :width] = np.rint(observations * self.scales[:width])
+        cells[:, :width] = np.rint(observations[:, :width] * self.scales[:width])
         return cells.view(self.dtype).reshape(count)
 
     def view(self, observation: Any) -> View:
-        """Puts names to one observation of any level."""
+        """Puts names to one observation of any level. `events` are `(kind, place, value)`."""
         vector = np.asarray(observation)
-        level = next((name for name in LEVELS if vector.shape == (self.sizes[name],)), None)
+        level = next((name for name, size in self.sizes.items() if vector.shape == (size,)), None)
         if level is None:
             raise BidzooError(
                 f"One observation has shape ({self.sizes['table']},), or "
-                f"({self.sizes['recall']},) with recall, not {vector.shape}."
+                f"({self.sizes['recall']},) with recall, or ({self.sizes['history']},) with "
+                f"history, not {vector.shape}."
             )
+        if level == "history":
+            recall, rest = np.split(vector, [self.sizes["recall"]])
+            rows = np.rint(rest * SCALE).astype(int).reshape(MAX_EVENTS, 3).tolist()
+            return View(**vars(self.view(recall)), events=tuple(tuple(r) for r in rows if r[0]))
         whole = np.rint(vector * self.scales[: len(vector)]).astype(int)
         places = self.slices(level)
         numbers = {f.name: whole[places[f.name]].reshape(f.shape).tolist() for f in self.at[level]}

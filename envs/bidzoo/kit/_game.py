@@ -26,6 +26,7 @@ from bidzoo.kit._tells import Tells
 from bidzoo.kit.analysis import Analysis
 from bidzoo.kit.coaching import Coaching
 from bidzoo.kit.drawing import Drawing
+from bidzoo.kit.events import FIRST_KIND, SCALE, Events
 from bidzoo.kit.scene import Scene
 
 PLAYING, FINISHED, TRUNCATED = range(3)
@@ -192,6 +193,13 @@ class Game:
     """
     coaching: Coaching | None = None
     """The words of a review, and of a position that is typed in."""
+    events: Events | None = None
+    """What the observation `"history"` tells of, beside the open moves."""
+    brief: Callable[[View], tuple[str, str]] | None = None
+    """The rules in force and the position, in words for a language model, from a view of any kind.
+
+    The viewer is "you", and the others are "rival 1" onwards.
+    """
 
     def __post_init__(self) -> None:
         if problem := next(self._problems(), None):
@@ -207,6 +215,8 @@ class Game:
         if any(fields.get(name) != place for name, place in (state_dtype().fields or {}).items()):
             yield "rules.state must come from state_dtype(), with none of its own fields redefined."
         yield from style_problems([style.name for style in self.styles])
+        if self.events and not set(self.events.kinds) <= set(range(FIRST_KIND, SCALE)):
+            yield f"the kinds of its events must be numbers from {FIRST_KIND} to {SCALE - 1}."
         versions = [encoding.version for encoding in self.encodings]
         if versions != sorted(set(versions)) or min(versions, default=1) < 1:
             yield f"encodings must have rising versions from 1, not {versions}."

@@ -58,9 +58,10 @@ class SpielGame(pyspiel.Game):
                 "bidzoo's observers take no parameters, and show what is public together with "
                 "one player's secrets."
             )
+        level = self._settings.observation
         if kind.perfect_recall:
-            return Memory(self._game.fields, "recall")
-        return Sight(self._game.fields, self._settings.observation)
+            return Memory(self._game.fields, "recall" if level == "table" else level)
+        return Sight(self._game.fields, level)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return load, (self._game, _options(self._settings))

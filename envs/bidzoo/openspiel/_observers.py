@@ -19,19 +19,19 @@ class Sight:
         self.dict = {name: self.tensor[at] for name, at in fields.slices(level).items()}
 
     def set_from(self, state: SpielState, player: int) -> None:
-        seat, settled = state._seat(player), state._position.settled
-        self.tensor[:] = 0 if settled is None else settled.table().observe(seat, self._level)[0]
+        seat, settled, level = state._seat(player), state._position.settled, self._level
+        self.tensor[:] = 0 if settled is None else settled.table(level).observe(seat, level)[0]
 
     def string_from(self, state: SpielState, player: int) -> str:
         seat, settled = state._seat(player), state._position.settled
-        view = {} if settled is None else vars(settled.table().view(seat, self._level))
+        view = {} if settled is None else vars(settled.table(self._level).view(seat, self._level))
         return f"player_{seat} {named_values(view)}".strip()
 
 
 class Memory(Sight):
     """The information state: a line for each turn, with the move and what it changed in recall.
 
-    A game's history has no small bound, so the tensor is only the present recall observation.
+    The tensor is the recall observation, or the history in a game with that observation.
     """
 
     def string_from(self, state: SpielState, player: int) -> str:

@@ -30,7 +30,8 @@ class SpielPolicy(OpenSpielPolicy):
         position = state._position
         if not position.legal or player_id not in (None, position.mover):
             raise BidzooError("A policy has probabilities only for a player who is to move.")
-        seen, mask = position.table().observe(position.mover, self._chances.policy.observation)
+        level = self._chances.policy.observation
+        seen, mask = position.table(level).observe(position.mover, level)
         (chances,) = self._chances(seen[None], mask[None], self._rng)
         return {action: float(chances[action]) for action in members_of(position.legal)}
 

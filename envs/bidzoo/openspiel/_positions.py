@@ -94,8 +94,10 @@ class Position:
         """The latest position in which nothing was left to draw."""
         return self if self.chance is None else self.before
 
-    def table(self) -> Match:
-        """A settled position, to look at. The next call in this thread takes it over."""
+    def table(self, level: str = "full") -> Match:
+        """A settled position, to look at at this level. This thread's next call takes it over."""
+        if level == "history":
+            return self.match()
         scratch = _SCRATCHES.get(self.settings)
         scratch.load(self.record)
         return scratch

@@ -104,7 +104,8 @@ class _Turn:
         free = np.flatnonzero(masks.sum(axis=1) > 1)
         choices = [positions[row] for row in free]
         known = [information_state(position, position.mover) for position in choices]
-        seen = [position.table().observe(position.mover, "recall")[0] for position in choices]
+        level = "recall" if settings.observation == "table" else settings.observation
+        seen = [position.table(level).observe(position.mover, level)[0] for position in choices]
         return cls(
             parents=np.array(parents),
             actions=np.array([position.action for position in positions]),
@@ -122,6 +123,8 @@ class _Turn:
         chances = self.masks.astype(np.float64)
         if len(self.free):
             seen, masks = self.observations[:, :width], self.masks[self.free]
+            if seen.shape[1] < width:
+                raise BidzooError('For this policy, load the game with observation="history".')
             both = np.hstack([seen, masks])
             _, first, same = np.unique(both, axis=0, return_index=True, return_inverse=True)
             chances[self.free] = asked(seen[first], masks[first], rng)[same.ravel()]

@@ -5,7 +5,7 @@
 | Writing a policy | `Policy`, `MemoryPolicy`, `TransparentPolicy`, `checked_inputs` |
 | Writing a compiled one | the rules `read_sight` and `read_mask` |
 | Finding one | `load_policy`, `load_policies`, `list_policies`, `PolicySource`, `PolicyLoader` |
-| Letting policies play | `Seating` |
+| Letting policies play | `Seating`, `needs_history` |
 | Asking one for its chances | `CheckedProbabilities` |
 | Optional members | `policy_name`, `rules_warning`, `is_thread_safe`, and the two `has_...` |
 | Scripted players | `ScriptedPolicy`, and the style `RANDOM` |
@@ -26,6 +26,7 @@ from bidzoo.policies._protocol import (
     has_memory,
     has_probabilities,
     is_thread_safe,
+    needs_history,
     policy_name,
     rules_warning,
 )
@@ -49,6 +50,7 @@ __all__ = [
     "list_policies",
     "load_policies",
     "load_policy",
+    "needs_history",
     "policy_name",
     "read_mask",
     "read_sight",

@@ -1,5 +1,6 @@
 """What a policy is: the members that it must have, and those that it may."""
 
+from collections.abc import Iterable
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
@@ -25,7 +26,7 @@ class Policy(Protocol):
     """
 
     observation: str
-    """The observation that it needs: `"table"` or `"recall"`."""
+    """The observation that it needs: `"table"`, `"recall"` or `"history"`."""
 
     def act(self, observations: Any, action_masks: Any, rng: np.random.Generator, /) -> Any:
         """One legal action for each row: `(N, F)` and `(N, A)` give `(N,)`."""
@@ -86,6 +87,11 @@ def has_memory(policy: object) -> TypeGuard[MemoryPolicy]:
     return hasattr(policy, "act_with_memory")
 
 
+def needs_history(policies: Iterable[Policy | None]) -> bool:
+    """Whether any of these policies can only be seated at `Tables` that keep the history."""
+    return any(policy is not None and policy.observation == "history" for policy in policies)
+
+
 def has_probabilities(policy: object) -> TypeGuard[TransparentPolicy]:
     """Whether this policy tells its chances from observations and masks alone."""
     return callable(getattr(policy, "probabilities", None)) and not has_memory(policy)
@@ -109,5 +115,7 @@ def checked_policy(policy: Any, name: str) -> Policy:
     elif not callable(getattr(policy, "act", None)):
         raise BidzooError(f"{name} is not a policy: it needs act(observations, action_masks, rng).")
     if getattr(policy, "observation", None) not in OBSERVATIONS:
-        raise BidzooError(f'The policy {name} needs an attribute observation: "table" or "recall".')
+        raise BidzooError(
+            f'The policy {name} needs an attribute observation: "table", "recall" or "history".'
+        )
     return policy

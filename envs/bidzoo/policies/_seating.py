@@ -62,7 +62,7 @@ class Seating:
 
     def move(self, player: int, tables: Tables, rows: Any, rng: np.random.Generator) -> None:
         """Plays this player's turn in these games. A scripted one goes on until another's turn."""
-        if is_scripted(self.policies[player], tables):
+        if is_scripted(self.policies[player], tables) and not tables.keeps_history:
             play_scripted(self.policies[player], tables, rows, self.players, player, rng)
         else:
             tables.play(rows, self.ask(player, tables, rows, rng))
@@ -71,7 +71,8 @@ class Seating:
         """Plays these games, by default all, until a seat with no policy is to move or they end."""
         rows = np.arange(len(self.players)) if rows is None else np.asarray(rows, np.int64)
         # A lone game takes the long way, to draw the same luck as a `Match`.
-        if len(self.policies) == 1 < len(self.players) and is_scripted(self.policies[0], tables):
+        alone = len(self.policies) == 1 < len(self.players) and not tables.keeps_history
+        if alone and is_scripted(self.policies[0], tables):
             self.move(0, tables, rows, rng)
             return
         turns = Turns(tables, self.players, rows, every_turn=True)

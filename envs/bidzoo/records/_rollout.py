@@ -15,21 +15,33 @@ from bidzoo.engine import Settings, Tables, Turns, checked_seed, get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, check_writable, write_atomically
 from bidzoo.kit import Game, deal_keys, known_keys, short_list, whole_number
-from bidzoo.policies import Policy, PolicySource, Seating, load_policies, policy_name, rules_warning
+from bidzoo.policies import (
+    Policy,
+    PolicySource,
+    Seating,
+    load_policies,
+    needs_history,
+    policy_name,
+    rules_warning,
+)
 
 FORMAT_VERSION = 1
 MAX_GAMES = 2**22
 MAX_TURNS = 2**25
+MAX_TURNS_WITH_HISTORY = 2**21
 
 # Games that are played side by side. The first of them show whether all would pass the limit.
 _AT_ONCE = 4096
 _SAVED = (
     "observation", "action_mask", "action", "reward", "done", "truncated", "game", "seat", "state",
-    "final_scores",
+    "final_scores", "turn",
 )  # fmt: skip
 
 _Turns = tuple[NDArray[Any], ...]
-"""For some turns: their games' numbers, the positions before them as bytes, and their actions."""
+"""For some turns: their games' numbers, the positions before them as bytes, and their actions.
+
+Then their events, which have no columns unless the history is recorded.
+"""
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -57,6 +69,8 @@ class Rollout:
     metadata: dict[str, Any]
     """How it was made: the game, its options, the seed, and the names of the seats' policies."""
     _positions: Tables
+    turn: NDArray[np.int64] = dataclasses.field(default_factory=lambda: np.zeros(0, np.int64))
+    """The row's place in its game, from 0, which puts the turns of all the seats in order."""
 
     def __len__(self) -> int:
         return len(self.action)
@@ -116,7 +130,7 @@ def rollout(
     for first in range(0, num_games, _AT_ONCE):
         rows = np.arange(first, min(first + _AT_ONCE, num_games))
         parts += _play(settings, seats, seed, rows, rng, tables)
-        _check_size(sum(len(games) for games, *_ in parts) / (rows[-1] + 1), num_games)
+        _check_size(settings, sum(len(games) for games, *_ in parts) / (rows[-1] + 1), num_games)
     metadata = {
         "game": game.name,
         "game_version": game.version,
@@ -147,7 +161,8 @@ def _play(
     rng: np.random.Generator, ends: Tables,
 ) -> list[_Turns]:  # fmt: skip
     """Plays these games, and leaves their last positions in `ends`."""
-    tables = Tables(settings.game, len(games))
+    recorded = settings.observation == "history"
+    tables = Tables(settings.game, len(games), history=recorded or needs_history(seats))
     turns: list[_Turns] = []
     tables.start(np.arange(len(games)), settings.options, deal_keys(seed, games))
     # A policy in several seats is one player, and is asked about them all in one call.
@@ -155,35 +170,43 @@ def _play(
     seating = Seating(seats, np.tile(players, (len(games), 1)))
     for player, rows in Turns(tables, seating.players, every_turn=True):
         actions = seating.ask(player, tables, rows, rng)
+        events = tables.events(rows, tables.movers[rows]) if recorded else np.zeros((len(rows), 0))
         # The policy may use its array again, so the actions are copied.
-        turns.append((games[rows], _as_bytes(tables)[rows], actions.copy()))
+        turns.append((games[rows], _as_bytes(tables)[rows], actions.copy(), events))
         tables.play(rows, actions)
     _as_bytes(ends)[games] = _as_bytes(tables)
     return turns
 
 
-def _check_size(turns_a_game: float, num_games: int) -> None:
-    if turns_a_game * num_games > MAX_TURNS:
+def _check_size(settings: Settings, turns_a_game: float, num_games: int) -> None:
+    most = MAX_TURNS_WITH_HISTORY if settings.observation == "history" else MAX_TURNS
+    if turns_a_game * num_games > most:
         raise BidzooError(
-            f"A rollout holds at most {MAX_TURNS:,} turns, which is about "
-            f"{int(MAX_TURNS / turns_a_game):,} of these games, not {num_games:,}. "
+            f"A rollout holds at most {most:,} turns, which is about "
+            f"{int(most / turns_a_game):,} of these games, not {num_games:,}. "
             "Make several, with different seeds."
         )
 
 
 def _arrange(settings: Settings, ends: Tables, parts: list[_Turns], metadata: Any) -> Rollout:
     """Sorts the turns by game and seat, and only then observes them, straight into their rows."""
-    games, records, actions = map(np.concatenate, zip(*parts, strict=True))
+    games, records, actions, events = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
     count, positions = settings.num_players, Tables(settings.game, len(games))
     owners = games * count + records.view(settings.game.rules.state)["mover"][:, 0]
     order = np.argsort(owners, kind="stable")
     records.take(order, axis=0, out=_as_bytes(positions), mode="clip")
+    # The turns are still in the order of play, so a stable sort by game ranks those of each.
+    turns = np.empty_like(games)
+    turns[np.argsort(games, kind="stable")] = np.arange(len(games))
     games, seats = np.divmod(owners[order], count)
     done = np.diff(owners[order], append=-1) != 0
     results = ends.results(np.arange(len(ends.states)), settings.reward)
+    level = "recall" if events.size else settings.observation
+    observations, masks = positions.observe(positions.rows, level)
     return Rollout(
-        *positions.observe(np.arange(len(games)), settings.observation),
+        np.hstack([observations, events[order]]) if events.size else observations,
+        masks,
         action=actions[order],
         reward=np.where(done, results.rewards[games, seats], 0).astype(np.float32),
         done=done,
@@ -193,6 +216,7 @@ def _arrange(settings: Settings, ends: Tables, parts: list[_Turns], metadata: An
         final_scores=results.scores[:, :count],
         metadata=metadata,
         _positions=positions,
+        turn=turns[order] - np.searchsorted(games, games),
     )
 
 

@@ -49,8 +49,7 @@ class Inputs:
     def are_plain(self, observations: Any) -> bool:
         """Whether a batch is as the game gives it: whole numbers over their fields' scales."""
         for key, values in _by_key(observations).items():
-            width = self._game.fields.sizes[self.level]
-            scales = np.ones(1) if key == _MASK else self._game.fields.scales[:width]
+            scales = np.ones(1) if key == _MASK else self._game.fields.scales_at(self.level)
             if values.size % len(scales):
                 return False
             numbers = values.reshape(-1, len(scales)) * scales
@@ -91,7 +90,7 @@ def _layout(
     """The observation, the number of frames, and the width of one frame under each key."""
     key = next((key for key in shapes if key != _MASK), None)
     total = (shapes.get(key) or (0,))[0]
-    # With recall first, a length that fits either observation is read as the fewer frames.
+    # With the longest first, a length that fits several observations is read as the fewer frames.
     for level in sorted(OBSERVATIONS, key=lambda level: -game.fields.sizes[level]):
         widths = {key: game.fields.sizes[level]} | ({_MASK: len(game.actions)} if key else {})
         frames = total // widths[key]

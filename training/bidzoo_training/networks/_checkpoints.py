@@ -48,7 +48,7 @@ def new_info(
         game=network.game.name,
         environment_version=network.game.version,
         rules=json.loads(json.dumps(rules)),
-        observation="recall" if network.architecture.observation == "recall" else "table",
+        observation=network.architecture.least_observation,
         architecture=network.architecture,
         recipe=recipe,
         seed=recipe.get("seed", 0),

@@ -24,7 +24,7 @@ class Architecture(BaseModel):
 
     encoding: int
     """The version of the game's encoding, or 0 for the raw observation and actions."""
-    observation: Literal["table", "recall", "both"]
+    observation: Literal["table", "recall", "both", "history"]
     width: int | None = Field(None, ge=1, le=4096)
     """This and the next two are the options of the shipped networks."""
     depth: int | None = Field(None, ge=1, le=16)
@@ -35,9 +35,15 @@ class Architecture(BaseModel):
     """Whether there is also a move for each action that the encoding's moves leave out."""
     critic_sees_all: bool = True
 
+    @property
+    def least_observation(self) -> Literal["table", "recall", "history"]:
+        """The shortest observation that such a network can play from."""
+        return "table" if self.observation == "both" else self.observation
+
     def encoder(self, game: Game) -> Encoder:
         """What feeds such a network in `game`."""
-        return encoder_for(game, self.encoding, self.observation != "table", self.every_action)
+        with_recall, with_events = self.observation != "table", self.observation == "history"
+        return encoder_for(game, self.encoding, with_recall, self.every_action, with_events)
 
 
 class CheckpointInfo(BaseModel):
@@ -51,7 +57,7 @@ class CheckpointInfo(BaseModel):
     environment_version: int
     rules: Json[list[dict[str, Any]]]
     """Each set of game options that it was trained under, with the player count."""
-    observation: Literal["table", "recall"]
+    observation: Literal["table", "recall", "history"]
     """What it plays from, unless told otherwise."""
     architecture: Json[Architecture]
     recipe: Json[dict[str, Any]]

@@ -11,9 +11,14 @@ from numpy.typing import NDArray
 from bidzoo.engine import Tables, clear, new_scratch
 from bidzoo.errors import BidzooError
 from bidzoo.kit import FULL, RECALL, TABLE, Encoding, Game, Record, has, kernel, lowest, only, rule
+from bidzoo.kit.events import MAX_EVENTS
 from bidzoo.policies import load_policy, read_mask, read_sight
 
 ILLEGAL = -1
+
+_EVENT_NAMES = tuple(
+    f"events[{index}].{part}" for index in range(MAX_EVENTS) for part in ("kind", "place", "value")
+)
 
 
 @rule
@@ -32,7 +37,10 @@ class Spec:
 
     game: Game
     num_features: int
-    """The inputs that a player has. Those of recall come last, and are zero without it."""
+    """The inputs that a player has. Those of recall come last, and are zero without it.
+
+    With the observation `"history"`, its `events` follow them.
+    """
     num_secrets: int
     """The critic's further inputs: recall, even if the player lacks it, and the rivals' secrets."""
     num_moves: int
@@ -50,25 +58,32 @@ class Encoder:
     moves are followed by one for each action, which is legal only if no other stands for it.
     """
 
-    def __init__(self, game: Game, version: int, with_recall: bool, every_action: bool) -> None:
+    def __init__(
+        self, game: Game, version: int, with_recall: bool, every_action: bool,
+        with_events: bool = False,
+    ) -> None:  # fmt: skip
         raw = Encoding(0, game.fields.sizes, _no_features, game.wait, _same_action, game.fields)
         encodings = {encoding.version: encoding for encoding in (raw, *game.encodings)}
         if version not in encodings:
             raise BidzooError(f"{game.title} has no encoding {version}. Upgrade bidzoo.")
         self.game, self._encoding = game, encodings[version]
-        self._arguments = game, version, with_recall, every_action
+        self._arguments = game, version, with_recall, every_action, with_events
         self._sizes = sizes = self._encoding.sizes
         level, table = "recall" if with_recall else "table", sizes["table"]
         layout, names = self._encoding.layout, tuple(self._encoding.names("full"))
+        event_names = _EVENT_NAMES if with_events else ()
+        self._events = slice(sizes[level], sizes[level] + len(event_names))
+        groups = layout.slices(level) if layout else {"feature": slice(0, sizes[level])}
         self.spec = Spec(
             game,
-            num_features=sizes[level],
+            num_features=self._events.stop,
             num_secrets=max(1, sizes["full"] - table),
             num_moves=self._encoding.num_moves + game.wait * (every_action and version != 0),
-            feature_names=names[: sizes[level]],
+            feature_names=names[: sizes[level]] + event_names,
             secret_names=names[table:] or ("nothing",),
-            features=layout.slices(level) if layout else {"feature": slice(0, sizes[level])},
+            features=groups | ({"events": self._events} if with_events else {}),
         )
+        self.with_events = with_events
         self.width = self.spec.num_features + self.spec.num_secrets
         self._from_tables, self._from_observations = self._kernels()
 
@@ -77,21 +92,27 @@ class Encoder:
 
     def read_tables(self, tables: Tables, games: Any, recalls: Any, rows: Any, moves: Any) -> None:
         """Fills `rows` and `moves` for the movers of these games. `recalls` is by game and seat."""
-        whole = np.empty(self._sizes["full"], np.float32)
+        whole = np.empty(max(self._sizes["full"], self.spec.num_features), np.float32)
         scratch, known = new_scratch(self.game, 1), self.spec.num_features
         self._from_tables(tables.states, games, recalls, known, *scratch, whole, rows, moves)
+        if self.with_events:
+            rows[: len(games), self._events] = tables.events(games, tables.movers[games])
 
     def read_observations(
         self, observations: Any, masks: Any, chosen: Any, *, recall: bool
     ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
         """The features and the moves for the `chosen` rows of observations."""
-        recall = recall and self.spec.num_features > self._sizes["table"]
+        recall = recall and self._events.start > self._sizes["table"]
         level = RECALL if recall else TABLE
-        return self._read(observations, masks, chosen, level, self.spec.num_features)
+        rows, moves = self._read(observations, masks, chosen, level, self.spec.num_features)
+        if self.with_events:
+            rows[:, self._events] = observations[chosen, -len(_EVENT_NAMES) :]
+        return rows, moves
 
     def read_secrets(self, observations: Any, masks: Any) -> NDArray[np.float32]:
         """The secrets that these observations hold. Those above their level are zero."""
         level = list(self.game.fields.sizes.values()).index(observations.shape[1])
+        level = RECALL if level > FULL else level  # A history starts with recall.
         table, everyone = self._sizes["table"], np.arange(len(masks))
         whole, _ = self._read(observations, masks, everyone, level, table + self.spec.num_secrets)
         return whole[:, table:]
@@ -100,7 +121,7 @@ class Encoder:
     def examples(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """The features and secrets of some positions from random games, to try a network on."""
         count, game, rng = 37, self.game, np.random.default_rng(0)  # No layer's likely width.
-        tables, games = Tables(game, count), np.arange(count)
+        tables, games = Tables(game, count, history=self.with_events), np.arange(count)
         rows = np.zeros((count, self.width), np.float32)
         moves = np.empty((count, self.spec.num_moves), np.int8)
         recalls, policy = np.ones((count, game.players[-1]), np.bool_), load_policy("random", game)
@@ -178,9 +199,12 @@ class Encoder:
 
 
 @cache
-def encoder_for(game: Game, version: int, with_recall: bool, every_action: bool = False) -> Encoder:
+def encoder_for(
+    game: Game, version: int, with_recall: bool, every_action: bool = False,
+    with_events: bool = False,
+) -> Encoder:  # fmt: skip
     """The encoder for this version of the game's encoding. Version 0 is the raw observation."""
-    return Encoder(game, version, with_recall, every_action)
+    return Encoder(game, version, with_recall, every_action, with_events)
 
 
 @kernel

@@ -30,11 +30,12 @@ class EncodedPolicy(ABC):
         self, game: Game, architecture: Architecture, observation: str | None, name: str,
         path: Path | None, info: CheckpointInfo | None,
     ) -> None:  # fmt: skip
-        needs_recall = architecture.observation == "recall"
-        usual = "recall" if needs_recall else "table"
-        self.observation = one_of("observation", observation or usual, OBSERVATIONS)
-        if self.observation == "table" and needs_recall:
-            raise BidzooError(f'{name} was trained with recall, so it cannot play from "table".')
+        least = architecture.least_observation
+        self.observation = one_of("observation", observation or least, OBSERVATIONS)
+        if OBSERVATIONS.index(self.observation) < OBSERVATIONS.index(least):
+            raise BidzooError(
+                f'{name} was trained with {least}, so it cannot play from "{self.observation}".'
+            )
         self.name, self.path, self.info = name, path, info
         self.steps = info.steps if info else 0
         self._encoder = architecture.encoder(game)
@@ -69,7 +70,7 @@ class EncodedPolicy(ABC):
         return checked_inputs(game, self.observation, observations, action_masks)
 
     def _read(self, seen: Any, masks: Any, chosen: Any) -> tuple[Any, Any]:
-        recall = self.observation == "recall"
+        recall = self.observation != "table"
         return self._encoder.read_observations(seen, masks, chosen, recall=recall)
 
     def _think(self, observations: Any, action_masks: Any, memory: Any = None) -> "Thought":

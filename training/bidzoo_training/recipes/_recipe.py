@@ -33,7 +33,7 @@ class Recipe(BaseModel):
     """Player counts, of which each game draws one. Name one twice to weight it. Empty means all."""
     options: list[dict[str, Any]] = Field([{}], min_length=1, max_length=100)
     """The game's own options: one table, or a list of tables of which each game draws one."""
-    observation: Literal["table", "recall", "both"] = "table"
+    observation: Literal["table", "recall", "both", "history"] = "table"
     """What the network plays from. With `"both"`, each seat has recall in half its games."""
     lone_recall: bool = False
     """With `"both"`: just one seat of a game has recall, and so learns to exploit the others."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bidzoo.engine import Tables, lowest_actions
 from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys
-from bidzoo.policies import Seating
+from bidzoo.policies import Seating, needs_history
 from bidzoo_training.algorithms import Decisions, Setup
 from bidzoo_training.networks import CompiledMlp, sample
 from bidzoo_training.selfplay._league import LEARNER, League
@@ -39,7 +39,8 @@ class Collector:
         self._league, self._watch, self._judge = league, watch, judge
         network, games = self._network, self._recipe.games
         self._options = self._recipe.game_options()
-        self._tables = Tables(network.game, games)
+        history = network.encoder.with_events or needs_history(league.opponents)
+        self._tables = Tables(network.game, games, history=history)
         self._compiled: CompiledMlp | None = None
         self._store = Decisions.room_for(16 * games, network.encoder)
         self._memory = np.zeros((games, network.game.players[-1], network.memory_size), np.float32)
@@ -84,7 +85,7 @@ class Collector:
         recipe = self._recipe
         if recipe.observation == "both" and recipe.lone_recall:
             return np.arange(lots.shape[1]) == (lots[:, :1] * counts[:, None]).astype(int)
-        return lots < {"table": 0, "both": 0.5, "recall": 1}[recipe.observation]
+        return lots < {"table": 0, "both": 0.5}.get(recipe.observation, 1)
 
     def _turns(self, seating: Seating) -> Iterator[tuple[int, Any]]:
         remembering = [LEARNER] if self._network.memory_size else []

@@ -23,7 +23,7 @@ class League:
     def __init__(self, recipe: Recipe, opponents: Sequence[Policy] = ()) -> None:
         if recipe.opponent_share and not opponents:
             raise BidzooError("opponent_share is above 0, but there are no opponents.")
-        self._game, self._recipe, self._opponents = get_game(recipe.game), recipe, list(opponents)
+        self._game, self._recipe, self.opponents = get_game(recipe.game), recipe, list(opponents)
         self.styles = [style for style in self._game.styles if not style.held_out] or [RANDOM]
         self.snapshots: list[Network] = []
         """The learner at each twentieth of the run so far."""
@@ -76,4 +76,4 @@ class League:
         return policy_for(self.snapshots[rng.integers(len(self.snapshots))], "an earlier self")
 
     def _opponent(self, rng: np.random.Generator) -> Policy:
-        return self._opponents[rng.integers(len(self._opponents))]
+        return self.opponents[rng.integers(len(self.opponents))]

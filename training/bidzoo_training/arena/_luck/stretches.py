@@ -45,7 +45,7 @@ def replay(tables: Tables, moves: Any, chances: Chances | None = None) -> Iterat
         picks = np.full((len(rows), seats), -1, np.int8)
         odds = np.zeros((*picks.shape, len(game.actions) if chances else 0), np.float32)
         # A policy is asked about the very observation that it had, so the turns go one by one.
-        ahead, turn = holding(game, tables.states.take(rows), tables.script), turns[rows]
+        ahead, turn = tables.copy(rows), turns[rows]
         owing = before["choosers"] | 1 << before["mover"]
         while len(live := np.flatnonzero((owing >> ahead.movers) & (ahead.legal != 0))):
             movers, actions = ahead.movers[live], moves[rows[live], turn[live]]
@@ -56,7 +56,11 @@ def replay(tables: Tables, moves: Any, chances: Chances | None = None) -> Iterat
             turn[live] += 1
             ahead.play(live, actions)
         after = tables.states.take(rows)
-        turns[rows] += play_stretch(game, after, picks, tables.script)
+        played = play_stretch(game, after, picks, tables.script)
+        for step in range(played.max() if tables.keeps_history else 0):  # The kernel notes nothing.
+            longer = rows[played > step]
+            tables.play(longer, moves[longer, turns[longer] + step])
+        turns[rows] += played
         tables.states.put(rows, after)
         yield Stretch(rows, before, picks, odds)
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from bidzoo.engine import Tables, Turns
 from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, deal_keys
-from bidzoo.policies import Seating
+from bidzoo.policies import Seating, needs_history
 from bidzoo.records import make_record
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
@@ -116,7 +116,8 @@ def deal_blocks(deals: int) -> Iterator[range]:
 
 
 def start_block(game: Game, block: Block, seed: int) -> Tables:
-    tables = Tables(game, block.games)
+    policies = (entrant.policy for entrant in block.lineup.entrants)
+    tables = Tables(game, block.games, history=needs_history(policies))
     keys = block.keys(seed).repeat(len(block.lineup.seats))
     tables.start(np.arange(block.games), block.lineup.options, keys)
     return tables
