@@ -38,7 +38,7 @@ def say(console: Console, line: str, style: str = "") -> None:
 
 def show_report(report: Report, console: Console) -> None:
     """Prints the tables, and ends with the verdict."""
-    layout = Layout(report)
+    layout = Layout.of(report)
     say(console, layout.title, "bold")
     grids = [*layout.grids, *layout.style_grids]
     for grid, following in zip(grids, [*grids[1:], None], strict=True):

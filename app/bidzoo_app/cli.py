@@ -20,6 +20,7 @@ _COMMANDS = {
     "arena": "compare policies head to head, or rate three or more",
     "compare": "compare ways to train, across their seeds",
     "exploit": "seek a best response to a policy, and report what it gains",
+    "review": "grade each move of a policy, or of recorded games, beside a master's",
     "advise": "ask a master what to play in a position from a real game",
     "play": "take a seat, in the browser or the terminal",
     "replay": "show a recorded game",

@@ -5,7 +5,7 @@ import pytest
 
 from bidzoo_app.cli import main
 from bidzoo_training.grading import advise
-from test_docs import blocks
+from test_docs import blocks, run_python
 
 LAST_SALE_BUT_ONE = {
     "phase": "selling",
@@ -54,3 +54,7 @@ def test_a_bad_file_is_named(text, message, tmp_path, capsys):
     (tmp_path / "bad.toml").write_text(text)
     assert main(["advise", "for_sale", str(tmp_path / "bad.toml")]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_the_docs_code_runs():
+    assert run_python("docs/advise.md")["best"].name in ("sell 3", "sell 28")

@@ -10,6 +10,8 @@ from bidzoo.kit import Record, option, short_list, whole_number
 BONUS_TRACK = (0, 1, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 9, 10)
 MONEY_LIMIT = 10_000
 ROUND_LIMIT = 10_000
+FAR_OFF = 100
+"""No player looks this many rounds ahead."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,9 @@ def configure(game: Record, options: Options) -> None:
 
 
 def options_left(game: Record, options: Options) -> Options:
-    """The round in play counts as one that is left."""
-    return replace(options, max_rounds=max(options.max_rounds - int(game["round"]), 1))
+    """The round in play counts as one that is left. A limit that is far off stays as it is."""
+    left = max(options.max_rounds - int(game["round"]), 1)
+    return options if left > FAR_OFF else replace(options, max_rounds=left)
 
 
 def most_turns(options: Options) -> int:

@@ -15,57 +15,22 @@ from bidzoo_training.arena._play.folders import as_folder, distinct_labels
 from bidzoo_training.arena._play.records import DEFAULT_RECORDS
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES, DEFAULT_SNAPSHOTS, RATE_BY, rate
 from bidzoo_training.arena._reports.grids import Cell, Grid
-from bidzoo_training.arena._reports.layout import Layout
+from bidzoo_training.arena._reports.layout import Exhibit, Layout
 from bidzoo_training.arena._results.comparison import Comparison, Setting
 from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
 from bidzoo_training.arena._results.provenance import flags, origin_lines, provenance
-from bidzoo_training.arena._results.report import Report, plot_format
-from bidzoo_training.arena._statistics.samples import Estimate, Interval
+from bidzoo_training.arena._results.report import Background, Report, plot_format
+from bidzoo_training.arena._statistics.samples import Estimate, Interval, Sample
 from bidzoo_training.arena._statistics.seeds import Contrast, Curve, SeedVerdict
 from bidzoo_training.arena._statistics.standings import Matchup, Standing
 from bidzoo_training.arena._statistics.verdict import Verdict
 
 __all__ = [
-    "DEFAULT_GAMES",
-    "DEFAULT_RATING_GAMES",
-    "DEFAULT_RECORDS",
-    "DEFAULT_SNAPSHOTS",
-    "MAX_GAMES",
-    "MOST_GAMES_UNTIL_DECIDED",
-    "RATE_BY",
-    "Cell",
-    "Comparison",
-    "Contrast",
-    "Curve",
-    "Entrant",
-    "Estimate",
-    "Grid",
-    "HeadToHead",
-    "Interval",
-    "Layout",
-    "Matchup",
-    "MixedTable",
-    "OneWay",
-    "Rating",
-    "Ratings",
-    "Report",
-    "SeedVerdict",
-    "Setting",
-    "Standing",
-    "Verdict",
-    "as_folder",
-    "compare",
-    "distinct_labels",
-    "enter",
-    "flags",
-    "head_to_head",
-    "luck_of",
-    "mixed_table",
-    "one_way",
-    "origin_lines",
-    "play_matchup",
-    "plot_format",
-    "provenance",
-    "rate",
-    "warn_of_other_rules",
+    "DEFAULT_GAMES", "DEFAULT_RATING_GAMES", "DEFAULT_RECORDS", "DEFAULT_SNAPSHOTS", "MAX_GAMES",
+    "MOST_GAMES_UNTIL_DECIDED", "RATE_BY", "Background", "Cell", "Comparison", "Contrast", "Curve",
+    "Entrant", "Estimate", "Exhibit", "Grid", "HeadToHead", "Interval", "Layout", "Matchup",
+    "MixedTable", "OneWay", "Rating", "Ratings", "Report", "Sample", "SeedVerdict", "Setting",
+    "Standing", "Verdict", "as_folder", "compare", "distinct_labels", "enter", "flags",
+    "head_to_head", "luck_of", "mixed_table", "one_way", "origin_lines", "play_matchup",
+    "plot_format", "provenance", "rate", "warn_of_other_rules",
 ]  # fmt: skip

@@ -13,7 +13,7 @@ from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
-from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome
+from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, Witness
 from bidzoo_training.arena._play.contest import Contest, GameCounter, Plan
 from bidzoo_training.arena._play.entrants import Entrant, printable, warn_of_other_rules
 from bidzoo_training.arena._play.records import DEFAULT_RECORDS, MAX_RECORDS, save_records
@@ -39,6 +39,7 @@ class Meeting:
         games: int,
         seed: int,
         seconds: float | None = None,
+        witness: Witness | None = None,
         /,
         *,
         luck_adjusted: bool = False,
@@ -50,7 +51,9 @@ class Meeting:
         **game_options: Any,
     ) -> None:
         self.game = get_game(game)
-        self._plan = Plan(games, seed, batch_size, threads, progress, seconds, bool(luck_adjusted))
+        self._plan = Plan(
+            games, seed, batch_size, threads, progress, seconds, bool(luck_adjusted), witness
+        )
         if num_players is None:
             num_players = self.game.options.num_players
         every = isinstance(num_players, str) and num_players.strip().lower() == "all"

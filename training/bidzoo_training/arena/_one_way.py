@@ -5,6 +5,7 @@ from typing import Any
 from bidzoo import get_game
 from bidzoo.kit import Game
 from bidzoo_training.arena._meeting import Meeting
+from bidzoo_training.arena._play.blocks import Witness
 from bidzoo_training.arena._play.contest import DEFAULT_GAMES, Contest, GameCounter, Plan, one_among
 from bidzoo_training.arena._play.entrants import Entrant, Source, enter, warn_of_other_rules
 from bidzoo_training.arena._results.kinds import OneWay
@@ -20,6 +21,7 @@ def one_way(
     games: int = DEFAULT_GAMES,
     seconds: float | None = None,
     seed: int = 0,
+    witness: Witness | None = None,
     **options: Any,
 ) -> OneWay:
     """Seats the policy `alone` among copies of `field`, and gives a whole report.
@@ -27,8 +29,11 @@ def one_way(
     It stops after `games`, or after about `seconds` if that comes first. A timed contest plays on
     one thread, and finishes at least 16 deals. The other arguments, and what becomes of an
     interruption or an error, are as for `head_to_head`.
+
+    `witness(tables, rows, actions, first)` sees every move just before it is played. Row `r` holds
+    game `first + r`, in which `alone` has the seat of that number modulo the player count.
     """
-    meeting = Meeting(game, num_players, games, seed, seconds, **options)
+    meeting = Meeting(game, num_players, games, seed, seconds, witness, **options)
     one, other = enter(meeting.game, [alone, field])
     lineup = one_among(one, other, meeting.options)
     return meeting.hold(

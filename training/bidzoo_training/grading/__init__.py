@@ -1,6 +1,15 @@
-"""A master's judgement put to use: the grade of a move, and advice. None of it needs PyTorch."""
+"""A master's judgement put to use. None of it needs PyTorch.
+
+| For | Names |
+|---|---|
+| The grade of a move | `load_judge`, `Judge`, `grade`, `Grades` |
+| Why a policy or a person loses | `review`, `Review` |
+| What to play in a position | `advise`, `Advice` |
+"""
 
 from bidzoo_training.grading._advice import Advice, advise
 from bidzoo_training.grading._grades import Grades, Judge, grade, load_judge
+from bidzoo_training.grading._report import Review
+from bidzoo_training.grading._review import review
 
-__all__ = ["Advice", "Grades", "Judge", "advise", "grade", "load_judge"]
+__all__ = ["Advice", "Grades", "Judge", "Review", "advise", "grade", "load_judge", "review"]

@@ -7,7 +7,7 @@ gets the very same calls, however many blocks are played at the same time.
 
 import copy
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, pairwise
@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import Tables, Turns
+from bidzoo.engine import Rows, Tables, Turns
 from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, deal_keys
 from bidzoo.policies import Seating, needs_history
@@ -28,6 +28,9 @@ BLOCK_DEALS = 512
 # The first blocks are small, so that slow policies soon have something to report.
 _FIRST_EDGES = (0, 16, 128)
 _NO_MOVE = -1
+
+Witness = Callable[[Tables, Rows, NDArray[np.int8], int], object]
+"""`witness(tables, rows, actions, first)`, as `one_way` describes it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +128,7 @@ def start_block(game: Game, block: Block, seed: int) -> Tables:
 
 def play_block(
     game: Game, block: Block, seed: int, *, watch: bool = False,
-    abandon: threading.Event | None = None,
+    abandon: threading.Event | None = None, witness: Witness | None = None,
 ) -> Outcome:  # fmt: skip
     """With `watch` it measures style of play. A policy's error gets that game as its `record`."""
     lineup, tables, players = block.lineup, start_block(game, block, seed), block.players
@@ -152,6 +155,8 @@ def play_block(
                     error.add_note(f"{name} failed in deal {block.deals[row // size]}.")
                     raise
         rows, actions = turns.rows, chosen[turns.rows]
+        if witness:
+            witness(tables, rows, actions, block.deals.start * size)
         if watcher:
             watcher.before(tables.states, rows, actions)
         tables.play(rows, actions)

@@ -15,7 +15,14 @@ from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, shown, whole_number
 from bidzoo_training.arena._play.adjusting import with_luck
 from bidzoo_training.arena._play.appraisers import appraiser_for
-from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, deal_blocks, play_block
+from bidzoo_training.arena._play.blocks import (
+    Block,
+    Lineup,
+    Outcome,
+    Witness,
+    deal_blocks,
+    play_block,
+)
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.tally import Tally, tallied
 from bidzoo_training.arena._play.threads import one_torch_thread
@@ -42,6 +49,7 @@ class Plan:
     progress: GameCounter | None = None
     seconds: float | None = None
     luck_adjusted: bool = False
+    witness: Witness | None = None
 
     def __post_init__(self) -> None:
         if self.seconds is not None and not (isinstance(self.seconds, Real) and self.seconds > 0):
@@ -146,7 +154,14 @@ class Contest:
         played = []
         for block in batch:
             seed = self.plan.seed
-            outcome = play_block(self.game, block, seed, watch=self._watch, abandon=self._abandon)
+            outcome = play_block(
+                self.game,
+                block,
+                seed,
+                watch=self._watch,
+                abandon=self._abandon,
+                witness=self.plan.witness,
+            )
             if appraiser := self._appraisers.get(block.lineup):
                 outcome = with_luck(self.game, block, seed, outcome, appraiser, self._abandon)
             played.append((block, outcome))

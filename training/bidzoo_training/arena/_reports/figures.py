@@ -23,6 +23,7 @@ _LOOK: dict[Any, Any] = {
     "svg.hashsalt": "bidzoo",
     "font.size": 10,
     "text.color": INK,
+    "axes.prop_cycle": matplotlib.cycler(color=_COLOURS),
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
     "axes.titlesize": 11,

@@ -1,23 +1,58 @@
 """One result, laid out for a terminal, a picture or a page."""
 
 import base64
+from collections.abc import Callable, Sequence
 from importlib.resources import files
+from typing import Any, NamedTuple, cast
 
 from bidzoo.extras import needs_extra
-from bidzoo_training.arena._reports.grids import grids_of, style_grid
+from bidzoo_training.arena._reports.grids import Grid, grids_of, style_grid
 from bidzoo_training.arena._results.provenance import origin_lines
 from bidzoo_training.arena._results.report import Report
 
 
+class Exhibit(NamedTuple):
+    """A position on a page, with its game to download."""
+
+    title: str
+    position: str
+    command: str
+    """What shows it in the replay."""
+    file: str
+    record: str
+    """The text of that file."""
+
+
 class Layout:
-    """What a reader is shown of `result`. Matplotlib is loaded only for a plot or a page."""
+    """What a reader is shown of `result`. Matplotlib is loaded only for a plot or a page.
+
+    A kind of report from outside the arena brings a subclass, with its own grids and charts.
+    """
 
     def __init__(self, result: Report) -> None:
         self._result, self._style = result, result._background.style
         self.title = result.title + " (luck-adjusted)" * result.luck_adjusted
-        self.grids = grids_of(result)
+        self.subtitle = f"{result.games:,} games on duplicate deals, with the seats rotated"
+        self.grids = self._grids()
         self.style_grids = [style_grid(self._style, result.labels)] if self._style else []
         self._names = len(result.labels)
+
+    @staticmethod
+    def of(result: Report) -> "Layout":
+        """The layout of any kind of report."""
+        return cast(Layout, result._background.present(result))
+
+    def _grids(self) -> list[Grid]:
+        return grids_of(self._result)
+
+    def _charts(self) -> list[Callable[[Any], None]]:
+        """Each draws on the Matplotlib `Axes` that it is given."""
+        from bidzoo_training.arena._reports.charts import charts_of
+
+        return charts_of(self._result)
+
+    def _exhibits(self) -> Sequence[Exhibit]:
+        return ()
 
     def plot(self, image_format: str) -> bytes:
         """All charts on one picture, in the `image_format` "png", "svg" or "pdf"."""
@@ -25,7 +60,7 @@ class Layout:
             from bidzoo_training.arena._reports import charts, figures
         result = self._result
         return figures.render(
-            [charts.charts_of(result), charts.style_charts(self._style, self._result.labels)],
+            [self._charts(), charts.style_charts(self._style, self._result.labels)],
             image_format,
             self._names,
             head=[self.title, result.conclusion[0], *result.cautions],
@@ -52,7 +87,8 @@ class Layout:
             whole_page=whole_page,
             result=self._result,
             layout=self,
-            charts=[image(chart) for chart in charts.charts_of(self._result)],
+            charts=[image(chart) for chart in self._charts()],
+            exhibits=self._exhibits(),
             style_charts=[
                 image(chart) for chart in charts.style_charts(self._style, self._result.labels)
             ],

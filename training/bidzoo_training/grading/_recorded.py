@@ -1,0 +1,143 @@
+"""Reviews recorded games."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from bidzoo.engine import ONLY_ROW, Match, Tables
+from bidzoo.errors import BidzooError
+from bidzoo.files import PathLike
+from bidzoo.kit import Game, listed, shown, whole_number
+from bidzoo.records import as_record, match_from
+from bidzoo_training import arena
+from bidzoo_training.grading._decisions import Decision, Grader, Move
+from bidzoo_training.grading._grades import Judge
+from bidzoo_training.grading._layout import ReviewLayout
+from bidzoo_training.grading._report import Blunder, Review, costliest
+
+MAX_RECORDS = 50_000
+_RECORDS_AT_ONCE = 64
+
+Source = Mapping[str, Any] | PathLike
+
+
+class Recorded(NamedTuple):
+    number: int
+    match: Match
+    players: Mapping[int, str]
+    """The name in each seat that is to be graded."""
+
+
+def records_in(game: Game, subject: Any) -> Sequence[Source] | None:
+    """The records that `subject` stands for, or `None` if it is a policy."""
+    if folder := arena.as_folder(game, subject):
+        if (folder / "policy.safetensors").is_file():
+            raise BidzooError(f"{folder} is a run's folder. Name {folder / 'policy.safetensors'}.")
+        if not (found := sorted(filter(_is_json, folder.glob("[!.]*")))):
+            raise BidzooError(f"{folder} holds no record: their names end in .json.")
+        return found
+    if isinstance(subject, Mapping) or _is_json(subject):
+        return [subject]
+    return subject if isinstance(subject, list | tuple) else None
+
+
+def _is_json(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".json"
+
+
+def review_records(
+    game: Game, sources: Sequence[Source], master: arena.Entrant, command: Sequence[object] | None,
+    progress: Callable[[int, int], object], seat: int | str | None,
+) -> Review:  # fmt: skip
+    whole_number("The number of records", len(sources), 1, MAX_RECORDS)
+    judge = cast(Judge, master.policy)
+    games, kept = _read(game, sources, seat)
+    rules = list(dict.fromkeys(each.match.options for each in games))
+    warnings = arena.warn_of_other_rules([master], rules, stacklevel=3)
+    if unfinished := sum(not each.match.over for each in games):
+        warnings.append(f"{unfinished:,} of the games are not over, so they have lost less so far.")
+    decisions: list[Decision] = []
+    done = 0
+    try:
+        for batch in _batches(games):
+            progress(done, len(games))
+            decisions += _replayed(batch, judge)
+            done += len(batch)
+    except KeyboardInterrupt:
+        if not done:
+            raise
+    first, *others = map(dataclasses.asdict, rules)
+    common = {name: each for name, each in first.items() if all(o[name] == each for o in others)}
+    background = arena.Background(
+        game=game, games=done, truncated=sum(each.match.truncated for each in games[:done]),
+        interrupted=done < len(games), luck_adjusted=False, failure=None, warnings=warnings,
+        style=[], provenance=arena.provenance(game, common, [master], 0, command),
+        present=ReviewLayout,
+    )  # fmt: skip
+    files = [None if isinstance(source, Mapping) else os.fspath(source) for source in kept]
+    blunders = [
+        Blunder(each, dict(as_record(kept[each.game])), files[each.game])
+        for each in costliest(decisions)
+    ]
+    players = [list(each.players.values()) for each in games[:done]]
+    return Review(background, sorted(decisions), blunders, None, players, files)
+
+
+def _read(
+    game: Game, sources: Sequence[Source], seat: int | str | None
+) -> tuple[list[Recorded], list[Source]]:
+    """The games in which `seat` played, and their sources."""
+    games, kept, everyone = [], [], set()
+    for source in sources:
+        match = match_from(record := as_record(source))
+        if match.game is not game:
+            name = "A record" if isinstance(source, Mapping) else source
+            raise BidzooError(f"{name} is of {match.game.title}, and not of {game.title}.")
+        given = record.get("players") or [""] * match.options.num_players
+        printable = ("".join(filter(str.isprintable, name)) for name in given)
+        names = [name or f"player_{index}" for index, name in enumerate(printable)]
+        everyone.update(names)
+        players = {
+            index: name
+            for index, name in enumerate(names)
+            if seat is None or str(seat).strip().lower() in (str(index), name.lower())
+        }
+        if players:
+            games.append(Recorded(len(games), match, players))
+            kept.append(source)
+    if not games:
+        known = listed(map(shown, sorted(everyone)[:10]))
+        raise BidzooError(f"No record has the seat {shown(seat)}. Give its number, or {known}.")
+    return games, kept
+
+
+def _batches(games: Sequence[Recorded]) -> Iterator[list[Recorded]]:
+    for _, alike in groupby(games, lambda each: each.match.options):
+        while batch := list(islice(alike, _RECORDS_AT_ONCE)):
+            yield batch
+
+
+def _replayed(games: Sequence[Recorded], master: Judge) -> list[Decision]:
+    """Plays games with one set of options again, side by side, so that a round is solved once."""
+    game, options = games[0].match.game, games[0].match.options
+    grader, tables = Grader(game, options, master.under(options)), Tables(game, len(games))
+    # Each has a script of its own.
+    single = [
+        Tables.holding(game, tables.states[row : row + 1], each.match.script)
+        for row, each in enumerate(games)
+    ]
+    for table, each in zip(single, games, strict=True):
+        table.start(ONLY_ROW, options, [each.match.key], scripted=True)
+    for turn in range(max(len(each.match.actions) for each in games)):
+        moves = [
+            Move(row, number, turn, players.get(int(tables.movers[row]), ""), match.actions[turn])
+            for row, (number, match, players) in enumerate(games)
+            if turn < len(match.actions)
+        ]
+        grader.grade(tables, [move for move in moves if move.player])
+        for move in moves:
+            single[move.row].play(ONLY_ROW, [move.action])
+    return grader.decisions
