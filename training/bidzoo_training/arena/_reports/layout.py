@@ -56,7 +56,7 @@ class Layout:
 
     def plot(self, image_format: str) -> bytes:
         """All charts on one picture, in the `image_format` "png", "svg" or "pdf"."""
-        with needs_extra("train", "A plot"):
+        with needs_extra("arena", "A plot"):
             from bidzoo_training.arena._reports import charts, figures
         result = self._result
         return figures.render(
@@ -69,7 +69,7 @@ class Layout:
 
     def html(self, *, whole_page: bool) -> str:
         """A `whole_page`, or else one element that brings its own styles, for a notebook."""
-        with needs_extra("train", "An HTML report"):
+        with needs_extra("arena", "An HTML report"):
             import jinja2
 
             from bidzoo_training.arena._reports import charts, figures

@@ -40,7 +40,7 @@ class Estimate(NamedTuple):
 
 
 def scipy() -> Any:
-    with needs_extra("train", "The arena"):
+    with needs_extra("arena", "The arena"):
         import scipy.optimize
         import scipy.special
     return scipy
