@@ -9,7 +9,7 @@ from training_runs import TINY, one_round, same_weights, stopped_and_resumed
 import bidzoo
 from bidzoo import BidzooError
 from bidzoo_training import Algorithm, Learner, load_recipe, register_algorithm, train
-from bidzoo_training.algorithms import Decisions
+from bidzoo_training.algorithms import Decisions, DivergedError
 
 BRIEF = TINY | {"steps": 8000}
 
@@ -205,8 +205,19 @@ def test_a_mistake_is_refused_before_the_run_starts(keys, message, tmp_path):
 
 def test_a_run_whose_value_loss_explodes_warns_once(tmp_path):
     with pytest.warns(RuntimeWarning, match="value loss has exploded") as caught:
-        train("for_sale", out=tmp_path, **BRIEF | {"learning_rate": 10})
+        train("for_sale", out=tmp_path, **BRIEF | {"learning_rate": 10, "soap_rate": 0.03})
     assert len(caught) == 1
+
+
+def test_a_loss_that_is_never_finite_is_not_blamed_on_the_learning_rate():
+    @register_algorithm("rootless")
+    class Rootless(Algorithm):
+        def loss(self, batch):
+            return self.evaluate(batch)[0].sqrt().mean(), {}
+
+    learner = Learner(load_recipe("for_sale", algorithm="rootless", **TINY))
+    with pytest.raises(DivergedError, match="not finite before the first step"):
+        next(learner.rounds())
 
 
 def test_a_judge_ends_each_game_at_its_first_secret_choice_and_sets_its_rewards():

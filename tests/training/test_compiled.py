@@ -78,10 +78,27 @@ def test_a_subclass_of_ppo_is_trained_by_its_own_loss():
         def loss(self, batch):
             return 0 * super().loss(batch)[0], {}
 
-    learner = Learner(load_recipe("for_sale", algorithm="idle", **TINY))
+    with pytest.warns(UserWarning, match="Idle has its own loss, so it learns in PyTorch"):
+        learner = Learner(load_recipe("for_sale", algorithm="idle", **TINY))
     before = learner.network.copy().state_dict()
-    next(learner.rounds())
+    assert next(learner.rounds())["compiled"] == 0
+    assert learner.report().update == "soap, in PyTorch on cpu"
     torch.testing.assert_close(learner.network.state_dict(), before, rtol=0, atol=0)
+
+
+def test_a_subclass_that_keeps_the_loss_keeps_the_short_cut():
+    @register_algorithm("counting")
+    class Counting(PPO):
+        def update(self, decisions, rng):
+            return super().update(decisions, rng) | {"steps": 7, "seen": len(decisions)}
+
+    own, usual = (
+        Learner(load_recipe("for_sale", algorithm=a, **TINY)) for a in ("counting", "ppo")
+    )
+    metrics = next(own.rounds())
+    assert metrics == next(usual.rounds()) | {"algorithm_steps": 7, "seen": own.steps}
+    assert (metrics["compiled"], own.report().update) == (1, "soap, compiled")
+    torch.testing.assert_close(own.network.state_dict(), usual.network.state_dict(), rtol=0, atol=0)
 
 
 def test_a_layer_that_is_frozen_on_the_way_stops_learning():

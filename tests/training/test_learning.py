@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from training_runs import TINY, positions, same_weights, weights
 
 import bidzoo
-from bidzoo_training import Recipe, checkpoint_info, exploit, load_recipe, train
+from bidzoo_training import Recipe, exploit, load_recipe, train
 from bidzoo_training.algorithms import Decisions
 from bidzoo_training.algorithms._muon import orthogonalised
 from bidzoo_training.arena import play_matchup, rate
@@ -47,7 +47,12 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(finished_run,
 def test_a_run_leaves_its_config_metrics_curve_and_snapshots(finished_run):
     folder = finished_run.folder
     config = tomllib.loads((folder / "config.toml").read_text())
-    assert config.keys() == Recipe.model_fields.keys() - {"minutes", "init"}
+    assert config.keys() == Recipe.model_fields.keys() - {
+        "minutes",
+        "init",
+        "muon_rate",
+        "soap_rate",
+    }
     assert load_recipe(folder / "config.toml") == load_recipe("for_sale", **TINY)
 
     rows = list(csv.DictReader((folder / "metrics.csv").open()))
@@ -111,11 +116,23 @@ def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes(shape):
     [{"precision": "bfloat16"}, {"encoded": False}, {"observation": "both"}, {"threads": 2}],
     ids=str,
 )
-def test_other_ways_to_compute_train_a_legal_player(change, finished_run, tmp_path):
-    result = train("for_sale", out=tmp_path, **TINY | change | {"players": [3, 6]})
-    assert result.steps >= TINY["steps"]
-    assert {matchup.num_players for matchup in result.baselines} == {3, 6}
-    assert change.items() <= checkpoint_info(result.checkpoint).recipe.items()
+def test_other_ways_to_compute_learn_too(change):
+    keys = {"steps": 50_000, "optimiser": "muon", "players": [3, 6]}
+    learner, seen = Learner(load_recipe("for_sale", **TINY | keys | change)), {}
+
+    def note(_module, inputs, output):
+        seen.update(dtype=output.dtype, threads=torch.get_num_threads(), rows=inputs[0])
+
+    learner.network.module.trunk[0].register_forward_hook(note)
+    list(learner.rounds())
+    assert (seen["dtype"] == torch.bfloat16) == ("precision" in change)
+    assert seen["threads"] == change.get("threads", 1)
+    sizes = bidzoo.get_game("for_sale").encodings[-1].sizes
+    usual = sizes["recall" if "observation" in change else "table"]
+    assert (seen["rows"].shape[1] == usual) == change.get("encoded", True)
+    for count in (3, 6):
+        won = play_matchup("for_sale", learner.policy(), "random", num_players=count, games=1000)
+        assert won.interval[0] > 1 / count + 0.05
 
 
 def test_init_starts_from_a_checkpoint_and_can_add_recall(finished_run, tmp_path):

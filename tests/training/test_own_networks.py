@@ -10,7 +10,8 @@ from training_runs import TINY, positions, same_weights, stopped_and_resumed, we
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo_training import checkpoint_info, exploit, register_network, train
+from bidzoo.policies import is_thread_safe
+from bidzoo_training import Learner, checkpoint_info, exploit, load_recipe, register_network, train
 from bidzoo_training.networks import adapted, policy_for
 
 
@@ -63,6 +64,46 @@ class Faulty(nn.Module):
             "alone": lambda: logits,
             "crashes": lambda: self.policy(secrets),
         }[self.fault]()
+
+
+@register_network("brittle")
+class Brittle(nn.Module):
+    """It passes for sound on a batch, until its `fault` shows."""
+
+    def __init__(self, spec, fault):
+        super().__init__()
+        self.fault, self.head = fault, nn.Linear(spec.num_features, spec.num_moves + 1)
+        self.register_buffer("shift", torch.zeros(spec.num_moves), persistent=fault != "unsaved")
+        if fault == "slash":
+            self.add_module("a/b", nn.Linear(1, 1))
+        if fault == "extra":
+            self.extra = Extra()
+
+    def forward(self, features, _secrets):
+        outputs = self.head(features)
+        if self.training:
+            self.shift += 1
+        logits = outputs[:, 1:] + self.shift
+        spoilt = {
+            "squeezes": logits.squeeze(),
+            "nan": logits * torch.nan,
+            "few": logits[:1],
+            "many": logits.repeat(2, 1),
+        }
+        return spoilt.get(self.fault, logits), outputs[:, :1].squeeze()
+
+
+class Extra(nn.Module):
+    def get_extra_state(self):
+        return {"calls": 0}
+
+    def set_extra_state(self, state):
+        pass
+
+
+def brittle(fault):
+    keys = {"network": "brittle", "network_options": {"fault": fault}}
+    return Learner(load_recipe("for_sale", **TINY | keys))
 
 
 SMALL = TINY | {"network": "small", "network_options": {"size": 24}, "steps": 8000}
@@ -144,6 +185,50 @@ def test_a_faulty_network_is_refused_before_the_run_starts(options, message, tmp
     with pytest.raises(BidzooError, match=re.escape(message)):
         train("for_sale", out=tmp_path / "run", network="faulty", network_options=options, **TINY)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("squeezes", "logits as a tensor of shape (1, 20), not (20,)"),
+        ("nan", "returns logits that are NaN or infinite, before any training"),
+        ("slash", 'cannot be saved with "a/b.weight"'),
+        ("extra", 'cannot be saved with "extra._extra_state"'),
+        ("unsaved", "would play differently once saved and loaded"),
+    ],
+)
+def test_a_network_that_would_fail_later_is_refused_at_once(fault, message):
+    with pytest.raises(BidzooError, match=re.escape(message)):
+        brittle(fault)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"), [("few", r"not \(1, 20\)"), ("many", "of shape"), ("nan", "not finite")]
+)
+def test_logits_that_go_wrong_later_are_never_played(fault, message):
+    learner, (seen, masks) = brittle("none"), positions("for_sale", 8)
+    policy, rng = learner.policy(), np.random.default_rng(0)
+    assert policy.values(seen[:1]).shape == (1,)
+    policy.module.fault = learner.network.module.fault = fault
+    uses = (
+        policy.act,
+        lambda *given: policy.probabilities(*given[:2]),
+        lambda *_: next(learner.rounds()),
+    )
+    for use in uses:
+        with pytest.raises(BidzooError, match=message):
+            use(seen, masks, rng)
+
+
+def test_only_a_network_that_says_so_is_entered_by_several_threads(small_run, monkeypatch):
+    names = "club", small_run.checkpoint, f"{small_run.checkpoint}-search"
+
+    def claims():
+        return [is_thread_safe(bidzoo.load_policy(name, "for_sale")) for name in names]
+
+    assert claims() == [True, False, False]
+    monkeypatch.setattr(Small, "thread_safe", True, raising=False)
+    assert claims() == [True, True, True]
 
 
 def test_a_checkpoint_never_imports_the_network_that_it_names(small_run, tmp_path):

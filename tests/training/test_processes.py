@@ -2,13 +2,16 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
+import torch
 import torch.distributed as dist
 from training_runs import TINY, TINY_FLAGS, same_weights
 
 from bidzoo import BidzooError
-from bidzoo_training import checkpoint_info, register_algorithm, train
+from bidzoo_training import Learner, checkpoint_info, load_recipe, register_algorithm, train
 from bidzoo_training.algorithms import PPO
 
 
@@ -17,7 +20,7 @@ def register_checked(in_second):
 
     @register_algorithm("checked")
     def checked(setup):
-        ppo = PPO(setup)  # A subclass would not be compiled, and so would round differently.
+        ppo = PPO(setup)
 
         def update(decisions, rng):
             if dist.get_rank() == 1 and ppo.fraction > 0.5:
@@ -28,7 +31,10 @@ def register_checked(in_second):
             dist.all_gather_object(both, own)
             weights, games = zip(*both, strict=True)
             assert weights[0] == weights[1] and games[0] != games[1]
-            return PPO.update(ppo, decisions, rng)
+            measured = PPO.update(ppo, decisions, rng)
+            dist.all_gather_object(both, shared[0].sum().item())
+            assert both[0] == both[1] and decisions.games.max() == TINY["games"] // 2 - 1
+            return measured
 
         ppo.update = update
         return ppo
@@ -42,11 +48,10 @@ def test_two_nodes_and_two_jobs_that_were_stopped_on_the_way_train_the_same_weig
     launch = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--nproc-per-node=1"]
     launch += ["--master-addr=127.0.0.1", f"--master-port={port}", "--local-addr=127.0.0.1"]
     command = ["-m", "bidzoo_app", "train", "for_sale", *TINY_FLAGS]
-    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     nodes = [
         subprocess.Popen(
             [*launch, f"--node-rank={rank}", *command, "--out", tmp_path / f"node{rank}"],
-            env=loopback, stdout=subprocess.PIPE, text=True,
+            stdout=subprocess.PIPE, text=True,
         )
         for rank in range(2)
     ]  # fmt: skip
@@ -74,6 +79,32 @@ def test_two_nodes_and_two_jobs_that_were_stopped_on_the_way_train_the_same_weig
     resumed = train(out, resume=True, jobs=2)
     assert same_weights(resumed.checkpoint, tmp_path / "node0" / "policy.safetensors")
     assert not dist.is_initialized()
+
+
+def test_pooled_steps_follow_the_mean_gradient_until_the_last_process_is_done():
+    recipe, barrier, offered = load_recipe("for_sale", **TINY), Barrier(2, timeout=20), {}
+    optimisers = [Learner(recipe).algorithm.optimiser for _ in range(2)]
+
+    def process(rank, gradients):
+        def average(tensors):
+            offered[rank] = [each.clone() for each in tensors]
+            barrier.wait()
+            for tensor, *both in zip(tensors, *offered.values(), strict=True):
+                tensor.copy_(sum(both) / 2)
+            barrier.wait()
+
+        optimiser, followed = optimisers[rank], []
+        bias = optimiser.parts[0].param_groups[0]["params"][-1]
+        optimiser.parts[0].register_step_pre_hook(lambda *_: followed.append(bias.grad.item()))
+        optimiser._compute.size, optimiser._compute.average = 2, average
+        with optimiser.pooling():
+            for gradient in torch.tensor(gradients):
+                optimiser.descend(gradient * bias.sum())
+        return followed
+
+    with ThreadPoolExecutor(2) as pool:
+        followed = list(pool.map(process, range(2), [[0.5, 0.25], [-0.25]]))
+    assert followed == [[0.125, 0.125]] * 2
 
 
 @pytest.mark.parametrize("jobs", [0, 1.5, 10**6])

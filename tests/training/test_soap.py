@@ -3,9 +3,11 @@ import shutil
 import pytest
 import torch
 from torch import nn
+from torch.optim import Adam
 from training_runs import TINY
 
-from bidzoo_training import Learner, load_recipe, register_network, train
+from bidzoo import BidzooError
+from bidzoo_training import Learner, Recipe, load_recipe, register_network, train
 from bidzoo_training.algorithms import Muon
 from bidzoo_training.algorithms._soap import LONGEST_SIDE, WARM_UP_STEPS, Soap
 
@@ -89,19 +91,46 @@ def test_every_weight_that_is_not_frozen_is_trained_by_one_optimiser():
     by_adam = {
         f"{layer}.{kind}" for layer in ("norm", "long", "value") for kind in ("weight", "bias")
     }
-    assert moved(learning_rate=0) == {"first.weight", "first.bias", "policy.weight"}
+    assert moved(adam_rate=0) == {"first.weight", "first.bias", "policy.weight"}
     assert moved(soap_rate=1e-30) == by_adam
+    assert moved(learning_rate=0) == set()
+
+
+PLAIN = Recipe(game="for_sale")
 
 
 @pytest.mark.parametrize(
-    ("keys", "kinds"),
+    ("source", "keys", "rates", "logged"),
     [
-        ({}, [torch.optim.Adam, Soap]),
-        ({"muon_rate": 0.002}, [torch.optim.Adam, Muon]),
-        ({"muon_rate": 0}, [torch.optim.Adam]),
-        ({"muon_rate": 0.002, "soap_rate": 0.01}, [torch.optim.Adam, Soap]),
+        ("for_sale", {}, {Adam: 0.001, Soap: 0.03}, 0.03),
+        ("for_sale", {"learning_rate": 0.01}, {Adam: 0.001, Soap: 0.01}, 0.01),
+        ("for_sale", {"learning_rate": 0.0002}, {Adam: 0.0002, Soap: 0.0002}, 0.0002),
+        ("flea_market", {"optimiser": "SOAP"}, {Adam: 0.002, Soap: 0.01}, 0.01),
+        ("for_sale", {"optimiser": "muon"}, {Adam: 0.003, Muon: 0.02}, 0.02),
+        ("for_sale", {"optimiser": "adam", "learning_rate": 0.01}, {Adam: 0.01}, 0.01),
+        (PLAIN, {"optimiser": "soap"}, {Adam: 0.003, Soap: 0.03}, 0.03),
+        # With a rate for each, and no optimiser, `learning_rate` is Adam's.
+        (PLAIN, {"learning_rate": 0.05}, {Adam: 0.05, Muon: 0.02}, 0.05),
+        ("for_sale", {"soap_rate": 0.01}, {Adam: 0.001, Soap: 0.01}, 0.001),
+        ("for_sale", {"soap_rate": 0}, {Adam: 0.001, Muon: 0.02}, 0.001),
+        ("for_sale", {"muon_rate": 0.002}, {Adam: 0.001, Muon: 0.002}, 0.001),
+        ("for_sale", {"muon_rate": 0, "learning_rate": 0.005}, {Adam: 0.005}, 0.005),
+        ("for_sale", {"muon_rate": 0.002, "soap_rate": 0.01}, {Adam: 0.001, Soap: 0.01}, 0.001),
     ],
 )
-def test_setting_muons_rate_means_muon(keys, kinds):
-    parts = Learner(load_recipe("for_sale", **TINY | keys)).algorithm.optimiser.parts
-    assert list(map(type, parts)) == kinds
+def test_the_keys_choose_the_optimiser_and_its_rate(source, keys, rates, logged, tmp_path):
+    recipe = load_recipe(source, **TINY | keys | {"games": 4})
+    (path := tmp_path / "written.toml").write_text(recipe.to_toml())
+    assert load_recipe(path) == recipe
+    learner = Learner(recipe)
+    assert next(learner.rounds())["learning_rate"] == logged
+    parts = learner.algorithm.optimiser.parts
+    assert {type(part): part.param_groups[0]["lr"] for part in parts} == rates
+
+
+def test_a_run_resumes_under_its_rates_in_either_spelling(tmp_path):
+    keys = TINY | {"steps": 1}
+    train("for_sale", out=tmp_path, soap_rate=0.03, learning_rate=0.001, split=1, **keys)
+    assert train(load_recipe("for_sale", **keys), out=tmp_path, resume=True).finished
+    with pytest.raises(BidzooError, match="cannot resume"):
+        train(tmp_path, resume=True, optimiser="muon")

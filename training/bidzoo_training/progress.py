@@ -48,7 +48,8 @@ def _figures(progress: "Progress") -> str:
 
 def _split(progress: "Progress") -> str:
     parts = [f"{part} {share:.0%}" for part, share in progress.time_shares.items()]
-    return f"time: {', '.join(parts or ['games'])}"
+    update = f" | {progress.update}" if progress.update else ""
+    return f"time: {', '.join(parts or ['games'])}{update}"
 
 
 class _Seed(Protocol):

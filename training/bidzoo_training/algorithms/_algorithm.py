@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from bidzoo.kit import SEATS
+from bidzoo.kit.arrays import Ints
 from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
 from bidzoo_training.algorithms._optimiser import Optimiser
 from bidzoo_training.algorithms._state import restored, state_of
 from bidzoo_training.networks import Network
 from bidzoo_training.recipes import Recipe
+
+Measures = Mapping[str, Tensor | float]
 
 
 class Setup(NamedTuple):
@@ -39,19 +42,25 @@ class Algorithm:
         self.fraction = 0.0
         """How much of the run is done, for schedules."""
 
-    def loss(self, batch: Minibatch) -> tuple[Tensor, Mapping[str, Any]]:
+    def loss(self, batch: Minibatch) -> tuple[Tensor, Measures]:
         """What to minimise on these decisions, and named numbers to log."""
         raise NotImplementedError(f"{type(self).__name__} needs a method loss or update.")
 
     def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
         """Learns from one round, with all its chance drawn from `rng`. Returns numbers to log."""
         measured: dict[str, list[Tensor]] = {}
+        with self.optimiser.pooling():
+            for measures in self._steps(decisions, rng):
+                for name, value in measures.items():
+                    measured.setdefault(name, []).append(torch.as_tensor(value).detach())
+        return {name: torch.stack(each).float().mean().item() for name, each in measured.items()}
+
+    def _steps(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
+        """Takes a gradient step on each minibatch, and yields what `loss` measured."""
         for batch in self.minibatches(decisions, rng):
             loss, measures = self.loss(batch)
             self.optimiser.descend(loss)
-            for name, value in measures.items():
-                measured.setdefault(name, []).append(torch.as_tensor(value).detach())
-        return {name: torch.stack(each).float().mean().item() for name, each in measured.items()}
+            yield measures
 
     def warm_up(self, decisions: Decisions) -> None:
         """Gets a round before the run's clock starts, to compile on. It must learn nothing."""
@@ -83,7 +92,7 @@ class Algorithm:
         self, decisions: Decisions, rng: np.random.Generator
     ) -> Iterator[tuple[Tensor, list[int]]]:
         """Each minibatch's `index` and `turn_sizes`."""
-        count = math.ceil(len(decisions) / self.recipe.minibatch)
+        count = math.ceil(len(decisions) / self.compute.share(self.recipe.minibatch))
         for _ in range(self.recipe.epochs):
             if self.network.memory_size:
                 shares = _whole_games(decisions, count, rng)
@@ -104,7 +113,7 @@ class Algorithm:
 
 def _whole_games(
     decisions: Decisions, count: int, rng: np.random.Generator
-) -> Iterator[tuple[Any, list[int]]]:
+) -> Iterator[tuple[Ints, list[int]]]:
     """Shares out the seats of all games, and orders each share's turns for `Network.unroll`."""
     seats = decisions.games.astype(np.int64) * SEATS + decisions.seats
     lengths = np.bincount(seats)

@@ -1,63 +1,87 @@
-"""The gradient of `PPO.loss`, worked out by hand. A test holds it to what autograd finds."""
+"""A short cut for `PPO` on a `CompiledMlp`: the gradient of `PPO.loss`, worked out by hand.
 
-from typing import Any, NamedTuple
+It adds nothing to the algorithm, which is all in `_ppo.py`. A test holds it to what autograd finds.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
+from torch import Tensor
 
 from bidzoo.kit import kernel, rule
-from bidzoo_training.networks import ILLEGAL, backward_pass, forward_pass
+from bidzoo.kit.arrays import Doubles, Floats, Ints, Masks
+from bidzoo_training.networks import ILLEGAL, CompiledMlp, Workspace, backward_pass, forward_pass
 
-MEASURES = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
+STANDS_FOR = ("loss", "penalty", "entropy_coefs", "evaluate", "log_softmax", "minibatches")
+"""The methods of `PPO` that it does the work of. It does not fit a subclass that changes one."""
+
+_MEASURES = ("policy_loss", "value_loss", "entropy", "kl", "clip_fraction")
 
 
-class Lessons(NamedTuple):
-    """What the loss takes from each decision."""
+class LossInputs(NamedTuple):
+    """What the loss takes from each decision, and its two constants."""
 
-    moves: Any
-    picked: Any
-    log_probs: Any
-    returns: Any
-    advantages: Any
-    entropy_coefs: Any
+    moves: Masks
+    picked: Ints
+    log_probs: Floats
+    returns: Floats
+    advantages: Floats
+    entropy_coefs: Floats
+    clip: float
+    value_coef: float
+
+
+def gradients(
+    mlp: CompiledMlp, rows: Floats, inputs: LossInputs, minibatches: Iterable[Tensor]
+) -> Iterator[dict[str, float]]:
+    """For each minibatch, gives the weights their gradients, and yields what `loss` would log."""
+    chances = np.empty(inputs.moves.shape[1], np.float32)
+    for index in minibatches:
+        chosen, measures = np.sort(index.numpy()), np.zeros(len(_MEASURES))
+        mlp.load()
+        _backpropagate(mlp.workspace, rows, inputs, chosen, chances, measures)
+        mlp.set_gradients()
+        yield dict(zip(_MEASURES, measures.tolist(), strict=True))
 
 
 @kernel
-def backpropagate(
-    space: Any, rows: Any, lessons: Any, chosen: Any, clip: float, value_coef: float, chances: Any,
-    measures: Any,
+def _backpropagate(
+    space: Workspace, rows: Floats, inputs: LossInputs, chosen: Ints, chances: Floats,
+    measures: Doubles,
 ) -> None:  # fmt: skip
-    """Adds the gradient of the mean loss on the `chosen` rows to a `CompiledMlp`'s workspace.
+    """Adds the gradient of the mean loss on the `chosen` rows to the workspace.
 
-    It adds the means of the `MEASURES` to `measures`. `chances` is room for one row of logits.
+    It adds the means of the `_MEASURES` to `measures`. `chances` is room for one row of logits.
     """
     share, size = 1 / len(chosen), len(space.units)
     for first in range(0, len(chosen), size):
         block = chosen[first : first + size]
         logits, values = forward_pass(space, rows, block)
-        _differentiate(lessons, block, share, clip, value_coef, logits, values, chances, measures)
+        _differentiate(inputs, block, share, logits, values, chances, measures)
         backward_pass(space, len(block))
 
 
 @rule
 def _differentiate(
-    lessons: Any, block: Any, share: float, clip: float, value_coef: float, logits: Any,
-    values: Any, chances: Any, measures: Any,
+    inputs: LossInputs, block: Ints, share: float, logits: Floats, values: Floats,
+    chances: Floats, measures: Doubles,
 ) -> None:  # fmt: skip
-    """Overwrites the network's outputs for these lessons with the loss's gradients by them."""
+    """Overwrites the network's outputs for these rows with the loss's gradients by them."""
     for index, row in enumerate(block):
-        scores, moves, picked = logits[index], lessons.moves[row], lessons.picked[row]
+        scores, moves, picked = logits[index], inputs.moves[row], inputs.picked[row]
         entropy = _log_softmax(scores, moves, chances)
-        log_ratio = scores[picked] - lessons.log_probs[row]
-        ratio, advantage = np.float64(np.exp(log_ratio)), lessons.advantages[row]
-        clipped = min(max(ratio, 1 - clip), 1 + clip)
+        log_ratio = scores[picked] - inputs.log_probs[row]
+        ratio, advantage = np.float64(np.exp(log_ratio)), inputs.advantages[row]
+        clipped = min(max(ratio, 1 - inputs.clip), 1 + inputs.clip)
         pull = ratio * advantage * (ratio * advantage <= clipped * advantage)
-        error = values[index] - lessons.returns[row]
+        error = values[index] - inputs.returns[row]
 
-        push, spread = np.float32(share * pull), np.float32(share * lessons.entropy_coefs[row])
+        push, spread = np.float32(share * pull), np.float32(share * inputs.entropy_coefs[row])
         for move in range(len(moves)):
             scores[move] = chances[move] * (push + spread * (scores[move] + entropy))
         scores[picked] -= push
-        values[index] = share * value_coef * 2 * error
+        values[index] = share * inputs.value_coef * 2 * error
 
         measures[0] -= share * min(ratio * advantage, clipped * advantage)
         measures[1] += share * error * error
@@ -67,7 +91,7 @@ def _differentiate(
 
 
 @rule
-def _log_softmax(scores: Any, moves: Any, chances: Any) -> Any:
+def _log_softmax(scores: Floats, moves: Masks, chances: Floats) -> np.float32:
     """Turns logits into log-probabilities, and gives their entropy. Illegal moves get no chance."""
     top, total, entropy = np.float32(-np.inf), np.float32(0), np.float32(0)
     for move in range(len(moves)):

@@ -1,12 +1,12 @@
 """Where the arithmetic happens: the device, the precision, and a run's processes."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib import import_module
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 import torch.distributed as dist
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
+from bidzoo.kit.arrays import Floats, Ints
+from bidzoo_training.algorithms._meeting import interface_to
 from bidzoo_training.networks import CompiledMlp, Mlp, Network
 from bidzoo_training.recipes import Recipe
 
@@ -34,7 +36,7 @@ class Compute:
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)
         self.device = _checked_device(recipe.device, int(os.environ.get("LOCAL_RANK", self.rank)))
-        self._threads = recipe.threads
+        self._threads, self._split = recipe.threads, min(recipe.split, self.size)
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
         pays = is_wide and self.device.type == "cpu" and _has_bfloat16()
         self._bfloat16 = pays if recipe.precision == "auto" else recipe.precision == "bfloat16"
@@ -47,18 +49,25 @@ class Compute:
     @contextmanager
     def joined() -> Iterator[None]:
         """Joins the other processes, if `torchrun` started any."""
-        joins = dist.is_available() and dist.is_torchelastic_launched() and not _is_group()
-        with Compute.group() if joins else nullcontext():
+        if not dist.is_available() or not dist.is_torchelastic_launched() or _is_group():
+            yield
+            return
+        store, rank, size = next(dist.rendezvous("env://"))  # type: ignore[attr-defined]
+        with Compute.group(os.environ["MASTER_ADDR"], store=store, rank=rank, world_size=size):
             yield
 
     @staticmethod
     @contextmanager
-    def group(**meeting: Any) -> Iterator[None]:
-        """Is one of a group of processes, which meet as `init_process_group` is told here."""
+    def group(host: str | None = None, **meeting: Any) -> Iterator[None]:
+        """Is one of a group of processes, which meet as `init_process_group` is told here.
+
+        Given the `host` of the first, they talk over the network interface that leads there.
+        """
         # PyTorch's optimisers import this late. Its default arguments would then keep the group's
         # threads alive, and those can abort the process as it exits.
         import_module("torch.distributed.nn")
-        dist.init_process_group("gloo", **meeting)
+        with interface_to(host, **meeting) if host else nullcontext():
+            dist.init_process_group("gloo", **meeting)
         try:
             yield
         finally:
@@ -89,20 +98,26 @@ class Compute:
         finally:
             torch.set_num_threads(before)
 
+    def share(self, count: int) -> int:
+        """This process's part of the recipe's `games` or `minibatch`, under its `split`."""
+        return math.ceil(count / self._split)
+
     def compiled(self, network: Network) -> CompiledMlp | None:
         """The faster way to run this network, if it has one here."""
         module = network.module
         is_plain = type(module) is Mlp and all(each.requires_grad for each in module.parameters())
         return CompiledMlp(network) if self._compiles and is_plain else None
 
-    def precision(self) -> AbstractContextManager[Any]:
+    def precision(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext()
 
     def tensor(self, array: NDArray[Any]) -> Tensor:
         """The array on the device. On the CPU it shares the array's memory."""
         return torch.from_numpy(array).to(self.device)
 
-    def infer(self, network: Network, rows: Any, memory: Any = None) -> tuple[Any, Any, Any]:
+    def infer(
+        self, network: Network, rows: Floats, memory: Floats | None = None
+    ) -> tuple[Floats, Floats, Floats | None]:
         """What `network(rows, memory)` gives, with arrays in place of tensors."""
         count = len(rows)
         inputs = [self.tensor(array) for array in (rows, memory) if array is not None]
@@ -111,10 +126,10 @@ class Compute:
                 spare = -count % max(_GRAIN, 2 ** count.bit_length() // _GRAIN)
                 inputs = [torch.nn.functional.pad(x.bfloat16(), (0, 0, 0, spare)) for x in inputs]
             outputs = network(*inputs)
-        logits, values, memory = (x if x is None else x.cpu().numpy()[:count] for x in outputs)
-        return logits, values, memory
+        logits, values, *after = (x.cpu().numpy()[:count] for x in outputs if x is not None)
+        return logits, values, after[0] if after else None
 
-    def minibatches(self, order: NDArray[np.int64], count: int) -> Sequence[Tensor]:
+    def minibatches(self, order: Ints, count: int) -> Sequence[Tensor]:
         """Splits the indices evenly. In bfloat16 it leaves out a few, to keep to few sizes."""
         if self._bfloat16 and len(order) > 16 * count * _GRAIN:
             order = order[len(order) % (count * _GRAIN) :]
@@ -138,7 +153,7 @@ class Compute:
                 raise
             failure = error
         if self.total(failure is not None)[0]:
-            failures: list[Any] = [None] * self.size
+            failures: list[BidzooError | None] = [None] * self.size
             dist.all_gather_object(failures, failure)
             raise next(filter(None, failures))
 

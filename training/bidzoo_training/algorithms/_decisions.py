@@ -8,7 +8,11 @@ import numpy as np
 from torch import Tensor
 
 from bidzoo.kit import kernel
+from bidzoo.kit.arrays import Doubles, Floats, Ints
 from bidzoo_training.networks import ILLEGAL, Encoder
+
+Column = Any
+"""An entry for each decision: an array in a round, and a tensor in a `Minibatch`."""
 
 
 @dataclass
@@ -18,31 +22,31 @@ class Decisions:
     Forced turns are left out, unless the network has memory.
     """
 
-    rows: Any
+    rows: Column
     """The network's input: the features, and then the secrets."""
-    moves: Any
+    moves: Column
     """For each move, the action that it stood for, or `ILLEGAL`."""
-    picked: Any
+    picked: Column
     """The move that was made."""
-    logits: Any
+    logits: Column
     """The network's logits at the time, those of illegal moves too."""
-    log_probs: Any
+    log_probs: Column
     """The log-probability that the picked move then had."""
-    values: Any
+    values: Column
     """The critic's values at the time."""
-    games: Any
-    seats: Any
-    secret: Any
+    games: Column
+    seats: Column
+    secret: Column
     """Whether it was a secret choice."""
-    exposed: Any
+    exposed: Column
     """Whether it was a secret choice made without recall, which a rival could learn to foresee."""
-    turns: Any
+    turns: Column
     """How many of these the seat had made before in its game."""
-    following: Any
+    following: Column
     """The index of the seat's next one in that game, or -1 at its last."""
-    outcomes: Any
+    outcomes: Column
     """The reward that the seat got at the end of the game."""
-    advantages: Any
+    advantages: Column
     """Generalised advantage estimates, with the recipe's `gae_lambda`."""
 
     @classmethod
@@ -72,26 +76,26 @@ class Decisions:
         return Decisions(*[getattr(self, name)[part] for name in Decisions.__match_args__])
 
     @property
-    def legal(self) -> Any:
+    def legal(self) -> Column:
         """Whether each move could be made."""
         return self.moves != ILLEGAL
 
     @property
-    def done(self) -> Any:
+    def done(self) -> Column:
         """Whether it was the seat's last in its game."""
         return self.following < 0
 
     @property
-    def rewards(self) -> Any:
+    def rewards(self) -> Column:
         """The reward that followed it, which is zero until the seat's last."""
         return self.outcomes * self.done
 
     @property
-    def returns(self) -> Any:
+    def returns(self) -> Column:
         """The λ-returns, which are the critic's targets."""
         return self.values + self.advantages
 
-    def settle(self, rewards: Any, gae_lambda: float) -> None:
+    def settle(self, rewards: Doubles, gae_lambda: float) -> None:
         """Fills in `turns` and all after it, from the final `rewards` by game and seat."""
         self.outcomes[:] = rewards[self.games, self.seats]
         last = np.full(rewards.shape, -1)
@@ -110,7 +114,7 @@ class Minibatch(Decisions):
 
 
 @kernel
-def _link(games: Any, seats: Any, last: Any, turns: Any, following: Any) -> None:
+def _link(games: Ints, seats: Ints, last: Ints, turns: Ints, following: Ints) -> None:
     for index in range(len(games)):
         before = last[games[index], seats[index]]
         turns[index], following[index] = 0, -1
@@ -121,7 +125,12 @@ def _link(games: Any, seats: Any, last: Any, turns: Any, following: Any) -> None
 
 @kernel
 def _estimate(
-    games: Any, seats: Any, values: Any, returns: Any, gae_lambda: float, advantages: Any
+    games: Ints,
+    seats: Ints,
+    values: Floats,
+    returns: Doubles,
+    gae_lambda: float,
+    advantages: Floats,
 ) -> None:
     """Goes back through each player's own decisions. `returns` starts as the final rewards."""
     for index in range(len(values) - 1, -1, -1):

@@ -1,6 +1,7 @@
 """Gradient steps: SOAP or Muon for a network's matrices, and Adam for the rest."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +10,7 @@ from bidzoo.errors import BidzooError
 from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._muon import Muon
 from bidzoo_training.algorithms._soap import LONGEST_SIDE, Soap
-from bidzoo_training.networks import Gru, Mlp, Network
+from bidzoo_training.networks import Mlp, Network
 from bidzoo_training.recipes import Recipe
 
 MAX_GRADIENT_NORM = 1.0
@@ -23,28 +24,29 @@ class DivergedError(BidzooError):
 
 
 class Optimiser:
+    """The recipe's optimiser for a network's weights, with its schedule."""
+
     def __init__(self, network: Network, recipe: Recipe, compute: Compute) -> None:
         self._recipe, self._compute = recipe, compute
         self._weights = [weight for weight in network.module.parameters() if weight.requires_grad]
         if not self._weights:
             raise BidzooError(f'The network "{recipe.network}" has no weights to train.')
-        layers = _layers(network, self._weights) if recipe.soap_rate else {}
-        matrices = _hidden_matrices(network) if recipe.muon_rate and not recipe.soap_rate else set()
+        self._pools, rates = False, recipe.rates()
+        layers = _layers(network, self._weights) if rates.optimiser == "soap" else {}
+        matrices = _hidden_matrices(network) if rates.optimiser == "muon" else set()
         hidden = [weight for weight in self._weights if weight in matrices]
         taken = {*hidden, *layers, *layers.values()}
         self.parts: list[torch.optim.Optimizer] = []
         if others := [weight for weight in self._weights if weight not in taken]:
             fused = compute.device.type != "mps"
-            self.parts.append(
-                torch.optim.Adam(others, recipe.learning_rate, betas=(0.9, 0.99), fused=fused)
-            )
+            self.parts.append(torch.optim.Adam(others, rates.adam, betas=(0.9, 0.99), fused=fused))
         if hidden:
-            self.parts.append(Muon(hidden, recipe.muon_rate))
+            self.parts.append(Muon(hidden, rates.own))
         if layers:
-            self.parts.append(Soap(layers, recipe.soap_rate))
+            self.parts.append(Soap(layers, rates.own))
 
     def schedule(self, fraction: float) -> float:
-        """Readies the steps of a round at this point of the run, and returns Adam's size."""
+        """Readies the steps of a round at this point of the run, and gives its `learning_rate`."""
         rate = 1 + (self._recipe.final_rate - 1) * fraction
         for part in self.parts:
             part.param_groups[0]["lr"] = rate * part.defaults["lr"]
@@ -62,6 +64,15 @@ class Optimiser:
         if any(isinstance(part, Soap) and part.turn() for part in self.parts):
             self._compute.copy_first(self.moments())
 
+    def diverged(self) -> DivergedError:
+        """The error for numbers that are not finite. It blames the rates only once they acted."""
+        if self.moments():
+            return DivergedError()
+        return DivergedError(
+            "The network's outputs, the loss or its gradient are not finite before the first "
+            "step. Look for a division by 0, or a logarithm or root of it."
+        )
+
     def descend(self, loss: Tensor) -> None:
         """One step down the gradient of `loss`, which is clipped."""
         for weight in self._weights:
@@ -74,11 +85,41 @@ class Optimiser:
         if self._compute.size > 1:
             for weight in self._weights:  # So that every process has moments for the same ones.
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
+        if self._pools:
+            self._pool(has_more=True)
+        self._apply()
+
+    @contextmanager
+    def pooling(self) -> Iterator[None]:
+        """Under the recipe's `split`, each step in here follows all processes' mean gradient.
+
+        A process that runs out of minibatches, or fails, keeps in step until all have.
+        """
+        self._pools = self._recipe.split > 1 and self._compute.size > 1
+        try:
+            yield
+        finally:
+            while self._pools and self._pool(has_more=False):
+                with suppress(DivergedError):  # The process whose step it is reports that.
+                    self._apply()
+            self._pools = False
+
+    def _pool(self, has_more: bool) -> bool:
+        """Averages the gradients, and tells whether any process had some."""
+        own = [weight.grad if has_more else None for weight in self._weights]
+        means = [
+            torch.zeros_like(w) if g is None else g for w, g in zip(self._weights, own, strict=True)
+        ]
+        self._compute.average([*means, busy := torch.tensor([float(has_more)])])
+        for weight, mean in zip(self._weights, means, strict=True):
+            weight.grad = mean
+        return bool(busy)
+
+    def _apply(self) -> None:
         foreach = self._compute.device.type != "mps"
-        if not nn.utils.clip_grad_norm_(
-            self._weights, MAX_GRADIENT_NORM, foreach=foreach
-        ).isfinite():
-            raise DivergedError
+        norm = nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=foreach)
+        if not norm.isfinite():
+            raise self.diverged()
         for part in self.parts:
             with self._compute.precision() if isinstance(part, Muon) else nullcontext():
                 part.step()
@@ -99,7 +140,7 @@ def _layers(network: Network, weights: list[nn.Parameter]) -> dict[Tensor, Tenso
 def _hidden_matrices(network: Network) -> set[Tensor]:
     """The layers' matrices, but for those of the heads, which have a row for each output."""
     module, moves = network.module, network.spec.num_moves
-    if type(module) in (Mlp, Gru):
+    if isinstance(module, Mlp) and network.is_shipped:
         heads = {module.policy, module.value, module.critic_hidden}
     else:
         linear = (layer for layer in module.modules() if isinstance(layer, nn.Linear))

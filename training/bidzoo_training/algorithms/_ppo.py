@@ -1,22 +1,29 @@
 """Proximal policy optimisation (Schulman et al., arXiv 1707.06347)."""
 
+import warnings
 from collections.abc import Iterator
-from typing import Any
+from inspect import getattr_static
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from bidzoo_training.algorithms._algorithm import Algorithm
-from bidzoo_training.algorithms._compiled_ppo import MEASURES, Lessons, backpropagate
+from bidzoo_training.algorithms._algorithm import Algorithm, Measures
+from bidzoo_training.algorithms._compiled_ppo import STANDS_FOR, LossInputs, gradients
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
 from bidzoo_training.networks import CompiledMlp
 
 
 class PPO(Algorithm):
-    """`algorithm="ppo"`. Its settings are keys of the recipe."""
+    """`algorithm="ppo"`. Its settings are keys of the recipe.
+
+    `loss` is the algorithm. For a small `mlp` on a CPU, compiled code finds the same gradient
+    faster. A subclass keeps that short cut until it changes the loss, and is then warned.
+    """
 
     advantage_mean, advantage_scale, value_scale = 0.0, 1.0, 1.0
+    is_compiled = False
+    """Whether the last update took the short cut."""
 
     @property
     def entropy_coef(self) -> float:
@@ -28,11 +35,7 @@ class PPO(Algorithm):
         if self.recipe.reward != "win":  # Or large rewards would let the critic drown the policy.
             self.value_scale = max(1.0, float(np.square(decisions.outcomes).mean()))
         unexplained = decisions.advantages.var() / (decisions.returns.var() + 1e-12)
-        if mlp := self._compiled():
-            measured = self._update_compiled(mlp, decisions, rng)
-        else:
-            measured = super().update(decisions, rng)
-        return measured | {
+        return super().update(decisions, rng) | {
             "explained_variance": float(1 - unexplained),
             "entropy_coef": self.entropy_coef,
         }
@@ -68,38 +71,38 @@ class PPO(Algorithm):
         weights = torch.where(batch.exposed, self.recipe.secret_weight, 1.0)
         return (batch.advantages - self.advantage_mean) / self.advantage_scale * weights
 
+    def _steps(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
+        mlp = self._compiled()
+        self.is_compiled = mlp is not None
+        if mlp:
+            shares = (index for index, _ in self._shares(decisions, rng))
+            for measures in gradients(mlp, decisions.rows, self._loss_inputs(decisions), shares):
+                self.optimiser.step()
+                yield measures
+        else:
+            yield from super()._steps(decisions, rng)
+
     def warm_up(self, decisions: Decisions) -> None:
         if mlp := self._compiled():
-            next(self._gradients(mlp, decisions, np.random.default_rng(0)))
+            next(gradients(mlp, decisions.rows, self._loss_inputs(decisions), [torch.arange(1)]))
+        elif self.compute.compiled(self.network) and self.recipe.algorithm != "mmd":
+            warnings.warn(
+                f"{type(self).__name__} has its own {', '.join(self._overridden())}, so it learns "
+                "in PyTorch, which is slower than PPO's compiled update. To compare the two at "
+                "equal time, set compiled = false for both.",
+                stacklevel=1,
+            )
 
     def _compiled(self) -> CompiledMlp | None:
-        """The short cut past autograd. A subclass gets none, as its loss may be another."""
-        return self.compute.compiled(self.network) if type(self) is PPO else None
+        return None if self._overridden() else self.compute.compiled(self.network)
 
-    @np.errstate(all="ignore")  # The optimiser reports a run that diverges.
-    def _update_compiled(
-        self, mlp: CompiledMlp, decisions: Decisions, rng: np.random.Generator
-    ) -> dict[str, float]:
-        measured = []
-        for measures in self._gradients(mlp, decisions, rng):
-            self.optimiser.step()
-            measured.append(measures)
-        return dict(zip(MEASURES, np.mean(measured, axis=0).tolist(), strict=True))
+    def _overridden(self) -> list[str]:
+        return [n for n in STANDS_FOR if getattr_static(self, n) is not getattr_static(PPO, n)]
 
-    def _gradients(
-        self, mlp: CompiledMlp, decisions: Decisions, rng: np.random.Generator
-    ) -> Iterator[Any]:
-        """For each minibatch, gives the weights the gradient of `loss`, and yields its measures."""
-        recipe, chances = self.recipe, np.empty_like(decisions.logits[0])
-        tensors = Decisions(*map(torch.from_numpy, vars(decisions).values()))
-        lessons = Lessons(
-            decisions.moves, decisions.picked, decisions.log_probs, decisions.returns,
+    def _loss_inputs(self, made: Decisions) -> LossInputs:
+        tensors = Decisions(*map(torch.from_numpy, vars(made).values()))
+        return LossInputs(
+            made.moves, made.picked, made.log_probs, made.returns,
             self._scaled_advantages(tensors).numpy(), self.entropy_coefs(tensors).numpy(),
+            float(self.recipe.clip), self.recipe.value_coef / self.value_scale,
         )  # fmt: skip
-        coefs = float(recipe.clip), recipe.value_coef / self.value_scale
-        for share, _ in self._shares(decisions, rng):
-            chosen, measures = np.sort(share.numpy()), np.zeros(len(MEASURES))
-            mlp.load()
-            backpropagate(mlp.workspace, decisions.rows, lessons, chosen, *coefs, chances, measures)
-            mlp.set_gradients()
-            yield measures

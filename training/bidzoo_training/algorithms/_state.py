@@ -1,7 +1,5 @@
 """An algorithm's attributes as named tensors, and back."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,7 +8,7 @@ from bidzoo_training.algorithms._optimiser import Optimiser
 from bidzoo_training.networks import Network
 
 
-def state_of(value: Any) -> dict[str, Tensor]:
+def state_of(value: object) -> dict[str, Tensor]:
     """The tensors that hold `value`. There are none if it is of a kind that is not saved."""
     if isinstance(value, Network | nn.Module):
         return value.state_dict()
@@ -29,13 +27,14 @@ def state_of(value: Any) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def restored(value: Any, tensors: dict[str, Tensor], device: torch.device) -> Any:
+def restored(value: object, tensors: dict[str, Tensor], device: torch.device) -> object:
     """`value` as `state_of` found it, changed in place where something else may hold it."""
     if isinstance(value, Network | nn.Module):
         value.load_state_dict(tensors)
     elif "tensor" in tensors:
-        is_weight = isinstance(value, Tensor) and value.requires_grad
-        return value.copy_(tensors["tensor"]) if is_weight else tensors["tensor"].to(device)
+        if isinstance(value, Tensor) and value.requires_grad:
+            return value.copy_(tensors["tensor"])
+        return tensors["tensor"].to(device)
     elif "array" in tensors:
         return tensors["array"].numpy()
     elif "number" in tensors:
@@ -50,7 +49,7 @@ def restored(value: Any, tensors: dict[str, Tensor], device: torch.device) -> An
     return value
 
 
-def _optimisers(value: Any) -> list[torch.optim.Optimizer]:
+def _optimisers(value: object) -> list[torch.optim.Optimizer]:
     if isinstance(value, Optimiser):
         return value.parts
     return [value] if isinstance(value, torch.optim.Optimizer) else []

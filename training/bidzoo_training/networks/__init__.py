@@ -10,13 +10,8 @@ from bidzoo_training.networks._checkpoints import (
 )
 from bidzoo_training.networks._compiled import CompiledMlp
 from bidzoo_training.networks._modules import Gru, Mlp
-from bidzoo_training.networks._network import (
-    Network,
-    new_network,
-    register_network,
-    seeded,
-)
-from bidzoo_training.networks._passes import backward_pass, forward_pass
+from bidzoo_training.networks._network import Network, seeded
+from bidzoo_training.networks._passes import Workspace, backward_pass, forward_pass
 from bidzoo_training.networks._policy import (
     NetworkPolicy,
     RecurrentPolicy,
@@ -24,6 +19,7 @@ from bidzoo_training.networks._policy import (
     load_network_policy,
     policy_for,
 )
+from bidzoo_training.networks._registry import new_network, register_network, rehearse
 from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
 from bidzoo_training.portable import (
     ILLEGAL,
@@ -51,6 +47,7 @@ __all__ = [
     "RecurrentPolicy",
     "Spec",
     "TrainedPolicy",
+    "Workspace",
     "adapted",
     "backward_pass",
     "checkpoint_info",
@@ -66,6 +63,7 @@ __all__ = [
     "policy_for",
     "read_tensors",
     "register_network",
+    "rehearse",
     "sample",
     "sampled_actions",
     "save_checkpoint",

@@ -1,19 +1,18 @@
 """Carries a trained network over to more features or more moves."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import listed, shown
-from bidzoo_training.networks._network import Network, new_network
+from bidzoo_training.networks._network import Network
+from bidzoo_training.networks._registry import new_network
 
 _NEW_MOVE_LOGIT = -6.0
 
 
 @torch.no_grad()
-def adapted(source: Network, **changes: Any) -> Network:
+def adapted(source: Network, **changes: object) -> Network:
     """A copy that plays alike, with another `observation`, `every_action` or `critic_sees_all`.
 
     New features start with no weight, and new moves start unlikely. Both come after the old ones,

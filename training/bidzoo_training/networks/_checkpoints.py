@@ -13,7 +13,8 @@ import bidzoo
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
-from bidzoo_training.networks._network import Network, new_network
+from bidzoo_training.networks._network import Network
+from bidzoo_training.networks._registry import new_network
 from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
 from bidzoo_training.portable import FORMAT_VERSION, Architecture, CheckpointInfo, checked_info
 

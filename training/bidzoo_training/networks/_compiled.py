@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from bidzoo.errors import BidzooError
+from bidzoo.kit.arrays import Floats, Ints
 from bidzoo_training.networks._network import Network
 from bidzoo_training.networks._passes import BLOCK, Workspace, infer
 from bidzoo_training.portable import GRAIN
 
-Floats = NDArray[np.float32]
+_Mlp = Any
+"""An `Mlp`, whose list of layers PyTorch gives no type."""
 
 _LINE = 16
 """The floats in a line of the cache."""
@@ -27,7 +28,7 @@ class CompiledMlp:
     """
 
     def __init__(self, network: Network) -> None:
-        self._module: Any = network.module
+        self._module: _Mlp = network.module
         self._sees_all = network.architecture.critic_sees_all
         self._row_width = network.encoder.width
         self.workspace = _workspace_for(network)
@@ -83,7 +84,7 @@ def _workspace_for(network: Network) -> Workspace:
     The secrets follow the trunk's last outputs, so that the critic reads both at once. The logits
     follow the critic's outputs, so that the trunk gets the gradients by both at once.
     """
-    module: Any = network.module
+    module: _Mlp = network.module
     spec, sees_all = network.spec, network.architecture.critic_sees_all
     states = [range(_LINE, _LINE + spec.num_features)]
     for layer in module.trunk:
@@ -133,7 +134,7 @@ def _padded(count: int, grain: int) -> int:
     return count + -count % grain
 
 
-def _ends(stretches: list[range]) -> NDArray[np.int64]:
+def _ends(stretches: list[range]) -> Ints:
     return np.array([(each.start, each.stop) for each in stretches])
 
 

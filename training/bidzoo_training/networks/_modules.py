@@ -61,4 +61,5 @@ class Gru(Mlp):
 
 def _relu(values: Tensor) -> Tensor:
     # The same function as relu, whose own gradient is many times slower in bfloat16 on a CPU.
-    return nn.functional.leaky_relu_(values, 0) if values.requires_grad else values.relu_()
+    is_slow = values.dtype == torch.bfloat16 and values.requires_grad
+    return nn.functional.leaky_relu_(values, 0) if is_slow else values.relu_()

@@ -1,34 +1,17 @@
 """A PyTorch module, shipped or a user's, with the encoder that feeds it and what rebuilds it."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
 
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game
-from bidzoo_training.networks._checks import check_module
+from bidzoo.kit import shown, whole_number
 from bidzoo_training.networks._modules import Gru, Mlp
 from bidzoo_training.portable import Architecture, Encoder
-from bidzoo_training.registry import Maker, Registry
-
-_NETWORKS = Registry("network", {"mlp": Mlp, "gru": Gru})
-
-
-def register_network(name: str) -> Callable[[Maker], Maker]:
-    """A decorator that lets recipes and checkpoints name a `torch.nn.Module` class.
-
-    The class is called with a `Spec`, and with the recipe's `network_options` as keywords.
-    `forward(features, secrets)` returns logits `(N, num_moves)` and values `(N,)`. Only the values
-    may depend on the secrets.
-
-    A module with memory has the attribute `memory_size`. Its `forward` also takes the seats'
-    memory, `(N, memory_size)`, which is zero at their first turn, and returns their next one.
-    """
-    return _NETWORKS.register(name)
 
 
 class Network:
@@ -37,20 +20,40 @@ class Network:
     def __init__(self, architecture: Architecture, encoder: Encoder, module: nn.Module) -> None:
         self.architecture, self.encoder, self.module = architecture, encoder, module
         self.game, self.spec = encoder.game, encoder.spec
-        self.memory_size: int = getattr(module, "memory_size", 0)
+        self.memory_size = whole_number("memory_size", getattr(module, "memory_size", 0), 0, 2**20)
+        self.is_shipped = type(module) in (Mlp, Gru)
 
-    def __call__(self, rows: Tensor, memory: Tensor | None = None) -> tuple[Tensor, Tensor, Any]:
+    def __call__(
+        self, rows: Tensor, memory: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor | None]:
         """One turn of each seat: the logits, the values, and the next memory if there is one."""
         features, secrets = rows.tensor_split([self.spec.num_features], dim=1)
         if not self.architecture.critic_sees_all:
             secrets = torch.zeros_like(secrets)
-        if self.memory_size:
-            logits, values, memory = self.module(features, secrets, memory)
-            return logits.float(), values.float(), memory.float()
-        logits, values = self.module(features, secrets)
-        return logits.float(), values.float(), None
+        outputs = self.module(features, secrets, *([memory] if self.memory_size else []))
+        logits, values, *after = self._checked(outputs, len(rows))
+        return logits, values, after[0] if after else None
 
-    def play(self, features: Tensor, memory: Tensor | None = None) -> tuple[Tensor, Any]:
+    def _checked(self, outputs: object, count: int) -> list[Tensor]:
+        """What the module returned for `count` rows, which compiled code trusts to fit them."""
+        name = self.architecture.network
+        shapes = {"logits": (count, self.spec.num_moves), "values": (count,)}
+        if self.memory_size:
+            shapes["memory"] = count, self.memory_size
+        if not isinstance(outputs, tuple | list) or len(outputs) != len(shapes):
+            raise BidzooError(f'The network "{name}" must return ({", ".join(shapes)}).')
+        # One row's value may have been squeezed to a number.
+        outputs = [torch.atleast_1d(x).float() if isinstance(x, Tensor) else x for x in outputs]
+        for (part, shape), output in zip(shapes.items(), outputs, strict=True):
+            if not isinstance(output, Tensor) or output.shape != shape:
+                found = tuple(output.shape) if isinstance(output, Tensor) else output
+                raise BidzooError(
+                    f'For {count} rows, the network "{name}" must return {part} as a tensor of '
+                    f"shape {shape}, not {shown(found)}."
+                )
+        return outputs
+
+    def play(self, features: Tensor, memory: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
         """The logits and the next memory, from what the players themselves know."""
         if type(self.module) is Mlp:  # Spares it the critic.
             return self.module.policy(self.module.read(features)), None
@@ -65,7 +68,8 @@ class Network:
         """
         memory, outputs = rows.new_zeros(turn_sizes[0], self.memory_size), []
         for turn in rows.split(list(turn_sizes)):
-            *output, memory = self(turn, memory[: len(turn)])
+            *output, after = self(turn, memory[: len(turn)])
+            memory = cast(Tensor, after)
             outputs.append(output)
         logits, values = map(torch.cat, zip(*outputs, strict=True))
         return logits, values
@@ -89,26 +93,6 @@ class Network:
 
     def load_state_dict(self, weights: dict[str, Tensor]) -> None:
         self.module.load_state_dict(weights)
-
-
-def new_network(game: Game, architecture: Architecture, seed: int | None = None) -> Network:
-    """A checked network, in evaluation mode.
-
-    `seed` decides its first weights. Leave it out if they are about to be replaced.
-    """
-    name, encoder = architecture.network, architecture.encoder(game)
-    sizes = architecture.model_dump(include={"width", "depth", "critic_width"}, exclude_none=True)
-    with seeded(seed or 0):
-        module = _NETWORKS.make(name, encoder.spec, sizes | architecture.network_options)
-        if not isinstance(module, nn.Module):
-            raise BidzooError(f'The network "{name}" is not a torch.nn.Module.')
-        module.eval()
-        if type(module) not in (Mlp, Gru):
-            check_module(name, module, encoder)
-    if seed is not None and isinstance(module, Mlp):
-        with seeded(seed):
-            module.initialise()
-    return Network(architecture, encoder, module)
 
 
 @contextmanager

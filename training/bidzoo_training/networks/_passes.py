@@ -3,9 +3,10 @@
 A block of rows goes through all layers and back before the next begins, so it stays in the cache.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bidzoo.kit import kernel, rule
+from bidzoo.kit.arrays import Floats, Ints
 from bidzoo_training.portable import ADD, GATE, RECTIFY, SET, product
 
 BLOCK = 96
@@ -14,23 +15,23 @@ BLOCK = 96
 class Workspace(NamedTuple):
     """All that the passes need of a network. Each pair of numbers is a stretch of `units`."""
 
-    units: Any
+    units: Floats
     """A row for each decision of a block: its inputs, and every layer's outputs, side by side."""
-    inputs: Any
+    inputs: Ints
     """Where the features go, and where the secrets do."""
-    layers: Any
+    layers: Ints
     """For each layer: what it reads, what it writes, and what that feeds. If any, it rectifies."""
-    weights: Any
+    weights: Floats
     """Each layer's bias, for the column of ones that it reads first, and its matrix transposed."""
-    gradients: Any
+    gradients: Floats
     """The same for the gradients by them."""
-    onward: Any
+    onward: Floats
     """For each layer, the matrices of those that read it."""
     num_moves: int
 
 
 @rule
-def forward_pass(space: Any, rows: Any, block: Any) -> Any:
+def forward_pass(space: Workspace, rows: Floats, block: Ints) -> tuple[Floats, Floats]:
     """The logits and the values for `rows[block]`."""
     units, taken = space.units[: len(block)], 0
     for first, end in space.inputs:
@@ -45,7 +46,7 @@ def forward_pass(space: Any, rows: Any, block: Any) -> Any:
 
 
 @rule
-def backward_pass(space: Any, count: int) -> None:
+def backward_pass(space: Workspace, count: int) -> None:
     """Adds to the `gradients`, once those by the logits and the values have taken their place.
 
     Each layer's outputs then give way to the gradients by them in turn.
@@ -60,7 +61,7 @@ def backward_pass(space: Any, count: int) -> None:
 
 
 @kernel
-def infer(space: Any, rows: Any, chosen: Any, logits: Any, values: Any) -> None:
+def infer(space: Workspace, rows: Floats, chosen: Ints, logits: Floats, values: Floats) -> None:
     for first in range(0, len(chosen), BLOCK):
         block = chosen[first : first + BLOCK]
         own_logits, own_values = forward_pass(space, rows, block)
@@ -70,6 +71,6 @@ def infer(space: Any, rows: Any, chosen: Any, logits: Any, values: Any) -> None:
 
 
 @rule
-def _copy(out: Any, numbers: Any) -> None:
+def _copy(out: Floats, numbers: Floats) -> None:
     for index in range(len(out)):
         out[index] = numbers[index]

@@ -1,19 +1,18 @@
 """A network as a player."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from bidzoo.engine import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
+from bidzoo.kit.arrays import Doubles, Floats, Ints
 from bidzoo.policies import MemoryPolicy
 from bidzoo_training.networks._checkpoints import load_checkpoint, new_info, save_checkpoint
-from bidzoo_training.networks._modules import Gru, Mlp
 from bidzoo_training.networks._network import Network
 from bidzoo_training.portable import CheckpointInfo, EncodedPolicy, MemorylessPolicy
 
@@ -28,9 +27,7 @@ class TrainedPolicy(EncodedPolicy):
         super().__init__(network.game, network.architecture, observation, name, path, info)
         self.network, self.module = network, network.module
         """The `torch.nn.Module` that it plays with."""
-        self.thread_safe = type(self.module) in (Mlp, Gru) or getattr(
-            self.module, "thread_safe", False
-        )
+        self.thread_safe = network.is_shipped or bool(getattr(self.module, "thread_safe", False))
 
     def save(self, path: PathLike) -> None:
         """Writes the network as a checkpoint, in place of any file at `path`.
@@ -46,7 +43,7 @@ class TrainedPolicy(EncodedPolicy):
             seconds=info.seconds,
         )  # fmt: skip
 
-    def values(self, observations: Any, memory: Any = None) -> NDArray[np.float32]:
+    def values(self, observations: ArrayLike, memory: Floats | None = None) -> Floats:
         """The reward that the critic expects for the mover in each observation.
 
         It learnt with the secrets in view. They count as zero here, unless the observations are
@@ -59,15 +56,15 @@ class TrainedPolicy(EncodedPolicy):
         with torch.inference_mode():
             return self.network(torch.from_numpy(rows), self._memory(memory, len(rows)))[1].numpy()
 
-    def _memory(self, memory: Any, count: int) -> torch.Tensor | None:
+    def _memory(self, memory: Floats | None, count: int) -> torch.Tensor | None:
         shape = count, self.network.memory_size
         if not self.network.memory_size:
             return None
-        if np.shape(memory) != shape:
+        if memory is None or np.shape(memory) != shape:
             raise BidzooError(f"{self.name} needs its seats' memory, with shape {shape}.")
         return torch.tensor(memory, dtype=torch.float32)
 
-    def _play(self, features: NDArray[np.float32], memory: Any) -> tuple[Any, Any]:
+    def _play(self, features: Floats, memory: Floats | None) -> tuple[Floats, Floats | None]:
         with torch.inference_mode():
             before = self._memory(memory, len(features))
             logits, after = self.network.play(torch.from_numpy(features), before)
@@ -81,18 +78,22 @@ class NetworkPolicy(TrainedPolicy, MemorylessPolicy):
 class RecurrentPolicy(TrainedPolicy, MemoryPolicy):
     """Samples its actions from a network with memory, which whoever seats it keeps."""
 
-    def new_memory(self, count: int) -> NDArray[np.float32]:
+    def new_memory(self, count: int) -> Floats:
         return np.zeros((count, self.network.memory_size), np.float32)
 
     def act_with_memory(
-        self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        self,
+        observations: ArrayLike,
+        action_masks: ArrayLike,
+        memory: Floats | None,
+        rng: np.random.Generator,
+    ) -> tuple[Ints, Floats]:
         thought = self._think(observations, action_masks, memory)
-        return thought.actions(rng), thought.memory
+        return thought.actions(rng), np.asarray(thought.memory)
 
     def probabilities_with_memory(
-        self, observations: Any, action_masks: Any, memory: Any
-    ) -> NDArray[np.float64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, memory: Floats | None
+    ) -> Doubles:
         """The chance of each action that `act_with_memory` draws from."""
         return self._think(observations, action_masks, memory).probabilities()
 

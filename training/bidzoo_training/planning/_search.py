@@ -63,7 +63,7 @@ class SearchPolicy:
         self.temperature = temperature
         """The edge in the chance of winning that makes a move e times as likely."""
         self.name, self.path = name or f"{policy.name}-search", policy.path
-        self._policy = policy
+        self._policy, self.thread_safe = policy, policy.thread_safe
         self._options = self._game.make_options(**game_options)
 
     def __repr__(self) -> str:

@@ -235,5 +235,10 @@ def sample(logits: Any, moves: Any, luck: Any, picked: Any, log_probs: Any, acti
 
 def sampled_actions(logits: Any, moves: Any, luck: Any, fallback: Any) -> NDArray[np.int64]:
     """`sample` for those who need only the actions. It overwrites and returns `fallback`."""
-    sample(logits, moves, luck, np.empty_like(fallback), np.empty(len(luck), np.float32), fallback)
+    if logits.shape != moves.shape:
+        raise BidzooError(f"The logits must have shape {moves.shape}, not {logits.shape}.")
+    log_probs = np.zeros(len(luck), np.float32)
+    sample(logits, moves, luck, np.empty_like(fallback), log_probs, fallback)
+    if np.isnan(log_probs).any():
+        raise BidzooError("A network gave logits that are not finite.")
     return fallback

@@ -4,14 +4,15 @@ import dataclasses
 import json
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from bidzoo.engine import OBSERVATIONS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of
+from bidzoo.kit.arrays import Doubles, Floats, Ints, Masks, Options
 from bidzoo.policies import checked_inputs, has_memory
 from bidzoo_training.portable._checkpoints import Architecture, CheckpointInfo
 from bidzoo_training.portable._encoder import ILLEGAL, sampled_actions
@@ -43,12 +44,12 @@ class EncodedPolicy(ABC):
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self._encoder.game.name}>"
 
-    def features(self, observations: Any) -> NDArray[np.float32]:
+    def features(self, observations: ArrayLike) -> Floats:
         """What the network reads from each observation. Its `Spec` names the columns."""
         seen, masks = self._checked(observations)
         return self._read(seen, masks, np.arange(len(seen)))[0]
 
-    def rules_warning(self, options: Any) -> str | None:
+    def rules_warning(self, options: Options) -> str | None:
         """Says how these game options differ from all that it was trained under, if they do."""
         if self.info is None or not self.info.rules:
             return None
@@ -63,17 +64,21 @@ class EncodedPolicy(ABC):
         changes = ", ".join(f"{key}={value} (here {wanted[key]})" for key, value in nearest.items())
         return f"{self.name} was trained under other rules, and may play worse here: {changes}."
 
-    def _checked(self, observations: Any, action_masks: Any = None) -> tuple[Any, Any]:
+    def _checked(
+        self, observations: ArrayLike, action_masks: ArrayLike | None = None
+    ) -> tuple[Floats, Masks]:
         game = self._encoder.game
         if action_masks is None:
             action_masks = np.zeros((*np.shape(observations)[:1], len(game.actions)), np.int8)
         return checked_inputs(game, self.observation, observations, action_masks)
 
-    def _read(self, seen: Any, masks: Any, chosen: Any) -> tuple[Any, Any]:
+    def _read(self, seen: Floats, masks: Masks, chosen: Ints) -> tuple[Floats, Masks]:
         recall = self.observation != "table"
         return self._encoder.read_observations(seen, masks, chosen, recall=recall)
 
-    def _think(self, observations: Any, action_masks: Any, memory: Any = None) -> "Thought":
+    def _think(
+        self, observations: ArrayLike, action_masks: ArrayLike, memory: Floats | None = None
+    ) -> "Thought":
         seen, masks = self._checked(observations, action_masks)
         # Without memory, a forced move needs no thought.
         chosen = np.flatnonzero(masks.sum(axis=1, dtype=np.int8) > (-1 if has_memory(self) else 1))
@@ -81,20 +86,24 @@ class EncodedPolicy(ABC):
         if not len(chosen):
             return Thought(masks, chosen, moves.astype(np.float32), moves, memory)
         logits, memory = self._play(features, memory)
+        if not np.isfinite(logits).all():  # It may rule a move out, or ignore an illegal one.
+            legal = moves != ILLEGAL
+            if not np.isfinite(logits.max(1, where=legal, initial=-np.inf)[legal.any(1)]).all():
+                raise BidzooError(f"The network of {self.name} gave logits that are not finite.")
         return Thought(masks, chosen, logits, moves, memory)
 
     @abstractmethod
-    def _play(self, features: NDArray[np.float32], memory: Any) -> tuple[Any, Any]:
+    def _play(self, features: Floats, memory: Floats | None) -> tuple[Floats, Floats | None]:
         """The logits, and the next memory if there is one."""
 
 
 class MemorylessPolicy(EncodedPolicy):
     def act(
-        self, observations: Any, action_masks: Any, rng: np.random.Generator
-    ) -> NDArray[np.int64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
+    ) -> Ints:
         return self._think(observations, action_masks).actions(rng)
 
-    def probabilities(self, observations: Any, action_masks: Any) -> NDArray[np.float64]:
+    def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Doubles:
         """The chance of each action, with a row for each observation."""
         return self._think(observations, action_masks).probabilities()
 
@@ -102,18 +111,18 @@ class MemorylessPolicy(EncodedPolicy):
 class Thought(NamedTuple):
     """A network's answer for the `chosen` rows. In the others the first legal action is played."""
 
-    masks: NDArray[np.int8]
-    chosen: NDArray[np.int64]
-    logits: NDArray[np.float32]
-    moves: NDArray[np.int8]
-    memory: Any
+    masks: Masks
+    chosen: Ints
+    logits: Floats
+    moves: Masks
+    memory: Floats | None
 
-    def actions(self, rng: np.random.Generator) -> NDArray[np.int64]:
+    def actions(self, rng: np.random.Generator) -> Ints:
         actions, luck = self.masks.argmax(axis=1), rng.random(len(self.masks))[self.chosen]
         actions[self.chosen] = sampled_actions(self.logits, self.moves, luck, actions[self.chosen])
         return actions
 
-    def probabilities(self) -> NDArray[np.float64]:
+    def probabilities(self) -> Doubles:
         rows, columns = np.nonzero(self.moves != ILLEGAL)
         top = self.logits.max(axis=1, where=self.moves != ILLEGAL, initial=-np.inf)
         weights = np.exp(self.logits[rows, columns].astype(np.float64) - top[rows])

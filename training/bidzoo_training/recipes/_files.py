@@ -12,6 +12,7 @@ from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, read_text
 from bidzoo.kit import known_keys, shown
 from bidzoo_training import bundled
+from bidzoo_training.recipes._rates import respelled
 from bidzoo_training.recipes._recipe import Recipe
 
 MAX_RECIPE_BYTES = 2**20
@@ -60,11 +61,8 @@ def _read_entries(path: Path) -> dict[str, Any]:
 def _overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     given = {key: value for key, value in overrides.items() if value is not None}
     replaced = {"minutes", "steps"} if given.keys() & {"minutes", "steps"} else set()
-    if "muon_rate" in given:  # Whoever sets it means Muon, whatever the recipe used.
-        replaced.add("soap_rate")
-    return _checked(
-        recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True) | given
-    )
+    entries = recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True)
+    return _checked(respelled(entries, recipe.rates(), given) | given)
 
 
 def _checked(entries: Mapping[str, Any], place: str = "") -> Recipe:

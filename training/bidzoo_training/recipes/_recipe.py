@@ -5,16 +5,28 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 from bidzoo.engine import get_game
 from bidzoo.errors import BidzooError
+from bidzoo.kit.arrays import Options
+from bidzoo_training.recipes._rates import RATE_KEYS, RATE_OF_EACH, Rates, with_rates
 from bidzoo_training.recipes._spelling import tidied, whole
 
 FORMAT_VERSION = 1
 
 Whole = Annotated[int, BeforeValidator(whole)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Rate = Annotated[float, Field(ge=0, le=1e30)]
 Weight = Annotated[float, Field(ge=0, le=100)]
 
 
@@ -81,16 +93,22 @@ class Recipe(BaseModel):
     """Games that each process plays to the end between updates."""
     minibatch: Whole = Field(2048, ge=2, le=2**20)
     """Decisions in each gradient step, in each process."""
+    split: Whole = Field(1, ge=1, le=1024)
+    """Up to this many processes divide those two. Above 1, all average each step's gradients."""
     epochs: Whole = Field(1, ge=1, le=1000)
     """How many times an update goes through the round's decisions."""
-    learning_rate: float = Field(0.003, ge=0, le=1e30)
-    """Adam's first step size, for the weights that Muon or SOAP leaves to it."""
-    muon_rate: float = Field(0.02, ge=0, le=1e30)
-    """Muon's first step size, for the hidden layers. With 0, Adam trains those too."""
-    soap_rate: float = Field(0.0, ge=0, le=1e30)
-    """Above 0, SOAP trains the layers in Muon's place, with this first step size."""
+    optimiser: Literal["soap", "muon", "adam"] | None = None
+    """What trains the layers. Without this key, `soap_rate` and `muon_rate` choose."""
+    learning_rate: Rate = 0.003
+    """The `optimiser`'s first rate: by default 0.03 for SOAP, 0.02 for Muon, 0.003 for Adam."""
+    adam_rate: Rate = 0.003
+    """The most that this rate is for the few weights that SOAP or Muon leaves to Adam."""
+    muon_rate: Rate = 0.02
+    """Without `optimiser`: Muon's first rate, or 0 for Adam. `learning_rate` is then Adam's."""
+    soap_rate: Rate = 0.0
+    """Without `optimiser`: above 0, SOAP trains in Muon's place, with this first rate."""
     final_rate: Share = 0.02
-    """The fraction of both step sizes that is left at the end. They fall in a straight line."""
+    """The fraction of the learning rates that is left at the end. They fall in a straight line."""
     entropy_coef: Weight = 0.15
     """The first weight of the entropy bonus, beside advantages of unit variance."""
     final_entropy: Weight = 0.1
@@ -143,7 +161,12 @@ class Recipe(BaseModel):
                 f"format_version is {version}, and this bidzoo reads {FORMAT_VERSION}. "
                 "Upgrade bidzoo."
             )
-        return tidied(entries, cls.model_fields)
+        return with_rates(tidied(entries, cls.model_fields))
+
+    @model_serializer(mode="wrap")
+    def _in_one_spelling(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        idle = RATE_OF_EACH if self.optimiser else {"optimiser", "adam_rate"}
+        return {key: value for key, value in dump(self).items() if key not in idle}
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -164,7 +187,21 @@ class Recipe(BaseModel):
             raise BidzooError("A recipe is saved as TOML, so no option can be None.") from None
         return self
 
-    def game_options(self) -> list[Any]:
+    def rates(self) -> Rates:
+        """The `optimiser` that trains, its `own` first rate, and that of `adam` for the rest."""
+        rate = self.learning_rate
+        if self.optimiser in ("soap", "muon"):
+            return Rates(self.optimiser, rate, min(rate, self.adam_rate))
+        if self.soap_rate:
+            return Rates("soap", self.soap_rate, rate)
+        return Rates("muon" if self.muon_rate else "adam", self.muon_rate or rate, rate)
+
+    def differences(self, other: Self) -> list[str]:
+        """The keys in which `other` differs, but for another way to write the same rates."""
+        alike = RATE_KEYS if self.rates() == other.rates() else ()
+        return [key for key, value in self if key not in alike and getattr(other, key) != value]
+
+    def game_options(self) -> list[Options]:
         """The game's checked options for each pairing of a player count and a table of options."""
         game = get_game(self.game)
         return [

@@ -15,7 +15,7 @@ SHIPPED_NETWORKS = ("mlp", "gru")
 SIZE_KEYS = ("width", "depth", "critic_width")
 """The options of the shipped networks, which are keys of their own."""
 
-_NAMES = ("observation", "precision", "device", "network", "algorithm", "reward")
+_NAMES = ("observation", "precision", "device", "network", "algorithm", "optimiser", "reward")
 
 
 def tidied(entries: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:

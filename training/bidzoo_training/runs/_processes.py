@@ -1,14 +1,11 @@
 """Several processes on this machine for one run, without `torchrun`."""
 
-import os
-import socket
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch.distributed as dist
 
@@ -19,7 +16,6 @@ from bidzoo_training.registry import carrying_registered
 from bidzoo_training.workers import News, side_by_side
 
 MAX_JOBS = 1024
-_INTERFACE = "GLOO_SOCKET_IFNAME"
 
 
 @contextmanager
@@ -48,7 +44,11 @@ def first_of(count: int, recipe: Recipe, job: Callable[[], object]) -> Iterator[
                 raise _lost(next(each for each in news if each.kind != "warning")) from None
 
 
-def _follow(group: Callable[[], Any], job: Callable[[], object], report: Any) -> None:
+def _follow(
+    group: Callable[[], AbstractContextManager[None]],
+    job: Callable[[], object],
+    report: Callable[[str], None],
+) -> None:
     report("ready")
     with group():
         job()
@@ -58,18 +58,7 @@ def _lost(news: News) -> BidzooError:
     return BidzooError(f"Process {news.key} of the run has ended. {news.content or ''}".rstrip())
 
 
-@contextmanager
-def _group(store: str, count: int, rank: int) -> Iterator[None]:
+def _group(path: str, count: int, rank: int) -> AbstractContextManager[None]:
     """They meet through a file, and talk over the loopback interface, which no stranger reaches."""
-    loopback = {"lo", "lo0"} & {name for _, name in socket.if_nameindex()}
-    chooses = loopback and _INTERFACE not in os.environ
-    meeting = dist.FileStore(store, count)  # type: ignore[attr-defined]
-    with ExitStack() as ending:
-        if chooses:
-            os.environ[_INTERFACE] = min(loopback)
-        try:
-            ending.enter_context(Compute.group(store=meeting, rank=rank, world_size=count))
-        finally:
-            if chooses:
-                del os.environ[_INTERFACE]
-        yield
+    store = dist.FileStore(path, count)  # type: ignore[attr-defined]
+    return Compute.group("127.0.0.1", store=store, rank=rank, world_size=count)

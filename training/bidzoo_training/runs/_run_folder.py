@@ -23,7 +23,7 @@ from bidzoo_training.runs._origin import Origin
 from bidzoo_training.selfplay import Learner
 
 # These say where a run computes, and not what it computes, so a resumed run may change them.
-FREE_KEYS = frozenset({"threads", "device", "precision", "compiled"})
+FREE_KEYS = frozenset({"threads", "device", "precision", "compiled", "split"})
 
 
 class SavedRun(NamedTuple):
@@ -105,8 +105,9 @@ class RunFolder:
             write_atomically(self._origin, origin.model_dump_json(indent=2) + "\n")
 
     def check_unchanged(self, started: Recipe, wanted: Recipe) -> None:
-        for key, value in started:
-            if key not in FREE_KEYS and getattr(wanted, key) != value:
+        for key in started.differences(wanted):
+            if key not in FREE_KEYS:
+                value = getattr(started, key)
                 raise BidzooError(
                     f"{self.path} was started with {key} = {shown(value)}, so it cannot resume "
                     f"with {shown(getattr(wanted, key))}. Leave that out, or start a new run "

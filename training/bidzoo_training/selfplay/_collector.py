@@ -1,14 +1,13 @@
 """Plays a round of games to the end, and gathers the learner's decisions."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.engine import Tables, lowest_actions
 from bidzoo.errors import BidzooError
 from bidzoo.kit import deal_keys
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints
 from bidzoo.policies import Seating, needs_history
 from bidzoo_training.algorithms import Decisions, Setup
 from bidzoo_training.networks import CompiledMlp, sample
@@ -19,7 +18,7 @@ from bidzoo_training.selfplay._stopwatch import Stopwatch
 # Batches and the arena count their episodes from 0, so they never meet a deal of training's.
 FIRST_EPISODE = 2**40
 
-Judge = Callable[[Tables, NDArray[np.int64], NDArray[np.bool_]], Any]
+Judge = Callable[[Tables, Ints, Bools], Floats | Doubles]
 """`judge(tables, rows, is_learner)` gives each seat's chance of winning the games in `rows`.
 
 These stand at the start of a round of secret choices. `is_learner` and the answer have a row for
@@ -37,7 +36,7 @@ class Collector:
         if judge and self._recipe.reward != "win":
             raise BidzooError('A judge tells the chances of winning, so the reward must be "win".')
         self._league, self._watch, self._judge = league, watch, judge
-        network, games = self._network, self._recipe.games
+        network, games = self._network, self._compute.share(self._recipe.games)
         self._options = self._recipe.game_options()
         history = network.encoder.with_events or needs_history(league.opponents)
         self._tables = Tables(network.game, games, history=history)
@@ -50,7 +49,7 @@ class Collector:
         """The decisions of the round with this number, which are valid until the next."""
         tables, self._compiled = self._tables, self._compute.compiled(self._network)
         self._deal(iteration, rng)
-        counts = tables.states["num_players"].astype(np.int64)
+        counts = tables.counts.astype(np.int64)
         seating = self._league.seat(counts, rng)
         recalls = self._recalls(rng.random(seating.players.shape), counts)
         count = 0
@@ -71,32 +70,32 @@ class Collector:
         return made
 
     def _deal(self, iteration: int, rng: np.random.Generator) -> None:
-        recipe = self._recipe
-        lanes = self._compute.rank * recipe.games + np.arange(recipe.games)
-        keys = deal_keys(recipe.seed, lanes, FIRST_EPISODE + iteration)
-        drawn = rng.integers(len(self._options), size=recipe.games)
+        rows = self._tables.rows
+        lanes = self._compute.rank * len(rows) + rows
+        keys = deal_keys(self._recipe.seed, lanes, FIRST_EPISODE + iteration)
+        drawn = rng.integers(len(self._options), size=len(rows))
         for index, options in enumerate(self._options):
             rows = np.flatnonzero(drawn == index)
             self._tables.start(rows, options, keys[rows])
         self._memory.fill(0)
 
-    def _recalls(self, lots: Any, counts: Any) -> NDArray[np.bool_]:
+    def _recalls(self, lots: Doubles, counts: Ints) -> Bools:
         """Which seats of each game play with recall, from a lot between 0 and 1 for each."""
         recipe = self._recipe
         if recipe.observation == "both" and recipe.lone_recall:
             return np.arange(lots.shape[1]) == (lots[:, :1] * counts[:, None]).astype(int)
         return lots < {"table": 0, "both": 0.5}.get(recipe.observation, 1)
 
-    def _turns(self, seating: Seating) -> Iterator[tuple[int, Any]]:
+    def _turns(self, seating: Seating) -> Iterator[tuple[int, Ints]]:
         remembering = [LEARNER] if self._network.memory_size else []
         return iter(seating.turns(self._tables, every_turn=remembering))
 
-    def _open_turns(self, seating: Seating) -> Iterator[tuple[int, Any]]:
+    def _open_turns(self, seating: Seating) -> Iterator[tuple[int, Ints]]:
         """The turns before each game's first secret choice, even if that is a forced one."""
         tables = self._tables
         turns = seating.turns(tables, every_turn=range(len(seating.policies)))
         for player, rows in turns:
-            is_secret, legal = tables.states["choosers"][rows] != 0, tables.legal[rows]
+            is_secret, legal = tables.choosers[rows] != 0, tables.legal[rows]
             turns.stop(rows[is_secret])
             needs_no_thought = player == LEARNER and not self._network.memory_size
             is_forced = ~is_secret & (legal & (legal - 1) == 0) & needs_no_thought
@@ -104,10 +103,12 @@ class Collector:
             if len(free := rows[~is_secret & ~is_forced]):
                 yield player, free
 
-    def _decide(self, into: Decisions, rows: Any, recalls: Any, rng: np.random.Generator) -> Any:
+    def _decide(
+        self, into: Decisions, rows: Ints, recalls: Bools, rng: np.random.Generator
+    ) -> Ints:
         network = self._network
         into.games[:], into.seats[:] = rows, self._tables.movers[rows]
-        into.secret[:] = self._tables.states["choosers"][rows] != 0
+        into.secret[:] = self._tables.choosers[rows] != 0
         into.exposed[:] = into.secret & ~recalls[rows, into.seats]
         network.encoder.read_tables(self._tables, rows, recalls, into.rows, into.moves)
         self._watch.lap("engine")
@@ -117,7 +118,7 @@ class Collector:
         self._watch.lap("inference")
         return actions
 
-    def _infer(self, turns: Decisions) -> tuple[Any, Any]:
+    def _infer(self, turns: Decisions) -> tuple[Floats, Floats]:
         if self._compiled:
             return self._compiled.forward(turns.rows)
         network, seats = self._network, (turns.games, turns.seats)
@@ -136,11 +137,11 @@ class Collector:
                 vars(self._store)[name][:used] = array
         return self._store[used : used + more]
 
-    def _rewards(self, seating: Seating, margin_bonus: float) -> NDArray[np.float64]:
+    def _rewards(self, seating: Seating, margin_bonus: float) -> Doubles:
         tables = self._tables
         rewards = final_rewards(tables, self._recipe.reward, 0 if self._judge else margin_bonus)
         if self._judge and len(rows := np.flatnonzero(~tables.over)):
-            counts = tables.states["num_players"][rows, None].astype(np.int64)
+            counts = tables.counts[rows, None].astype(np.int64)
             is_learner = (seating.players[rows] == LEARNER) & (np.arange(rewards.shape[1]) < counts)
             rewards[rows] = (counts * self._judge(tables, rows, is_learner) - 1) / (counts - 1)
         return rewards

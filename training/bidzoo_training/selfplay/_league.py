@@ -1,14 +1,13 @@
 """Who sits at the learner's tables: itself, earlier selves, scripted players and fixed policies."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo import Policy, get_game
 from bidzoo.engine import Tables
 from bidzoo.errors import BidzooError
+from bidzoo.kit.arrays import Ints, Options
 from bidzoo.policies import RANDOM, ScriptedPolicy, Seating
 from bidzoo_training.networks import Network, policy_for
 from bidzoo_training.recipes import Recipe
@@ -34,7 +33,7 @@ class League:
         if self._recipe.snapshot_share and len(self.snapshots) < due:
             self.snapshots.append(network.copy("cpu"))
 
-    def warm_up(self, options: Any) -> None:
+    def warm_up(self, options: Options) -> None:
         """Has every scripted style compile itself, by playing a game."""
         tables, rng = Tables(self._game, 1), np.random.default_rng(0)
         for style in self.styles if self._recipe.scripted_share else ():
@@ -43,7 +42,7 @@ class League:
             seating.ask(0, tables, [0], rng)
             seating.move(0, tables, [0], rng)
 
-    def seat(self, counts: NDArray[np.int64], rng: np.random.Generator) -> Seating:
+    def seat(self, counts: Ints, rng: np.random.Generator) -> Seating:
         """Seats games with these player counts. Player `LEARNER` has no policy.
 
         A round has one rival of each kind, so that each makes its moves in few, large calls.

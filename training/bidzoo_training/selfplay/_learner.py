@@ -22,6 +22,7 @@ from bidzoo_training.networks import (
     grouped,
     new_info,
     policy_for,
+    rehearse,
     save_checkpoint,
     seeded,
 )
@@ -53,6 +54,8 @@ class Progress:
     """The latest win share alone among the baseline, where a run measures one."""
     measured: float | None = None
     """The fraction of its closing games that a best response has played, once they begin."""
+    update: str = ""
+    """How self-play learns, such as `"soap, compiled"` or `"adam, in PyTorch on cuda"`."""
 
 
 class Learner:
@@ -73,6 +76,7 @@ class Learner:
         opponents: Sequence[Policy] | None = None, judge: Judge | None = None,
     ) -> None:  # fmt: skip
         network = network or first_network(recipe)
+        rehearse(network)
         self.recipe = recipe = inheriting(recipe, network)
         self.compute = Compute(recipe)
         self.network = adapted(network, **recipe.model_dump(include=_ADAPTABLE))
@@ -144,7 +148,8 @@ class Learner:
     def report(self, baseline: str | None = None, win_share: float | None = None) -> Progress:
         """How the run stands, with the latest `win_share` among a `baseline` if there is one."""
         rate = self.steps / self.seconds if self.seconds else 0
-        return Progress(self.fraction, self.steps, rate, self._watch.shares(), baseline, win_share)
+        shares, update = self._watch.shares(), self._self_play.path
+        return Progress(self.fraction, self.steps, rate, shares, baseline, win_share, update=update)
 
     def policy(self, name: str = "learner") -> NetworkPolicy | RecurrentPolicy:
         """The averaged network as it is now, as a player that training no longer changes."""

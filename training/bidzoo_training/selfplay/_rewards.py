@@ -1,7 +1,6 @@
 """What the learner is paid at the end of a game."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from bidzoo.engine import REWARDS, Tables
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
+from bidzoo.kit.arrays import Doubles
 from bidzoo_training.registry import Maker, Registry
 
 _REWARDS = Registry("reward", dict.fromkeys(REWARDS, Tables.results))
@@ -23,11 +23,11 @@ def register_reward(name: str) -> Callable[[Maker], Maker]:
     return _REWARDS.register(name)
 
 
-def final_rewards(tables: Tables, name: str, margin_bonus: float) -> NDArray[np.float64]:
+def final_rewards(tables: Tables, name: str, margin_bonus: float) -> Doubles:
     """The reward of each seat of each game. Only `"win"` gets the bonus."""
-    rows = np.arange(len(tables.states))
+    rows = tables.rows
     if name not in REWARDS:
-        return _from_scores(name, tables.results(rows).scores, tables.states["num_players"])
+        return _from_scores(name, tables.results(rows).scores, tables.counts)
     rewards = tables.results(rows, name).rewards
     if margin_bonus and name == "win":
         margins = tables.results(rows, "margin").rewards
@@ -35,7 +35,7 @@ def final_rewards(tables: Tables, name: str, margin_bonus: float) -> NDArray[np.
     return rewards
 
 
-def _from_scores(name: str, scores: Any, counts: Any) -> NDArray[np.float64]:
+def _from_scores(name: str, scores: NDArray[np.integer], counts: NDArray[np.int8]) -> Doubles:
     rewards = np.zeros(scores.shape)
     for count in np.unique(counts).tolist():
         given = scores[counts == count, :count].astype(np.float64)

@@ -9,11 +9,12 @@ import numpy as np
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
-from bidzoo_training.algorithms import Decisions, DivergedError, Setup, new_algorithm
+from bidzoo.kit.arrays import Floats
+from bidzoo_training.algorithms import PPO, Decisions, Setup, new_algorithm
 from bidzoo_training.networks import Network, seeded
 from bidzoo_training.selfplay._collector import Collector, Judge
 from bidzoo_training.selfplay._league import League
-from bidzoo_training.selfplay._stopwatch import Stopwatch
+from bidzoo_training.selfplay._stopwatch import PARTS, Stopwatch
 
 Metrics = dict[str, float]
 Groups = Mapping[str, Mapping[str, Tensor]]
@@ -21,6 +22,10 @@ Groups = Mapping[str, Mapping[str, Tensor]]
 
 # A critic that always said 0 would err by the rewards' mean square. This many times more is broken.
 _EXPLOSION = 100
+_OWN_METRICS = {
+    "steps", "seconds", "learning_rate", "decisions_per_second", "win_share", "win_share_low",
+    "win_share_high", "compiled", *(f"time_{part}" for part in PARTS),
+}  # fmt: skip
 
 
 class Stage(ABC):
@@ -63,7 +68,7 @@ class SelfPlay(Stage):
         with seeded(self._recipe.seed, self._compute.device):
             self.algorithm = new_algorithm(setup)
         self.collector = Collector(setup, league, watch, judge)
-        self._has_warned = False
+        self.path, self._has_warned = "", False
 
     def warm_up(self) -> None:
         """Compiles all that a round needs before the clock starts."""
@@ -78,15 +83,16 @@ class SelfPlay(Stage):
     def work(
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
-        self._league.remember(self._network, progress)
         margin_bonus = self._recipe.margin_bonus * max(0, 1 - 2 * progress)
-        made = self.collector.collect(iteration, margin_bonus, rng)
-        if not made:
-            raise BidzooError("A round of games left the learner no choice. Play more games.")
+        with self._compute.together():  # Or the others would wait in vain for its gradients.
+            self._league.remember(self._network, progress)
+            made = self.collector.collect(iteration, margin_bonus, rng)
+            if not made:
+                raise BidzooError("A round of games left the learner no choice. Play more games.")
+            self._check_finite(made.log_probs, made.values)
         return self._choices(made), self._update(made, progress, rng)
 
     def settle(self, iteration: int) -> None:
-        """An exchange after each gradient step would cost more than the step."""
         module = self._network.module
         self._compute.average(
             chain(module.parameters(), module.buffers(), self.algorithm.optimiser.moments())
@@ -108,15 +114,22 @@ class SelfPlay(Stage):
         measured = self.algorithm.update(made, rng) or {}
         self._network.module.eval()
         self._check_health(made, progress)
-        return {name: float(value) for name, value in measured.items()} | {"learning_rate": rate}
+        compiled = isinstance(self.algorithm, PPO) and self.algorithm.is_compiled
+        where = "compiled" if compiled else f"in PyTorch on {self._compute.device}"
+        self.path = f"{self._recipe.rates().optimiser}, {where}"
+        named = {f"algorithm_{n}" if n in _OWN_METRICS else n: float(measured[n]) for n in measured}
+        return named | {"learning_rate": rate, "compiled": float(compiled)}
+
+    def _check_finite(self, *arrays: Floats) -> None:
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise self.algorithm.optimiser.diverged()
 
     def _check_health(self, made: Decisions, progress: float) -> None:
         """No later loss checks a round's last step before its weights are saved."""
         rows = made.rows[:32]
         memory = np.zeros((len(rows), self._network.memory_size), np.float32)
         logits, values, _ = self._compute.infer(self._network, rows, memory)
-        if not (np.isfinite(logits).all() and np.isfinite(values).all()):
-            raise DivergedError
+        self._check_finite(logits.max(axis=1), values)
         error = np.square(values.astype(np.float64) - made.outcomes[: len(rows)]).mean()
         if error > _EXPLOSION * max(1, np.square(made.outcomes).mean()) and not self._has_warned:
             self._has_warned = True

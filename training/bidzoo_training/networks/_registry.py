@@ -1,0 +1,56 @@
+"""Networks by name."""
+
+from collections.abc import Callable
+
+from torch import nn
+
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game
+from bidzoo_training.networks._checks import check_honest, check_round_trip
+from bidzoo_training.networks._modules import Gru, Mlp
+from bidzoo_training.networks._network import Network, seeded
+from bidzoo_training.portable import Architecture
+from bidzoo_training.registry import Maker, Registry
+
+_NETWORKS = Registry("network", {"mlp": Mlp, "gru": Gru})
+
+
+def register_network(name: str) -> Callable[[Maker], Maker]:
+    """A decorator that lets recipes and checkpoints name a `torch.nn.Module` class.
+
+    The class is called with a `Spec`, and with the recipe's `network_options` as keywords.
+    `forward(features, secrets)` returns logits `(N, num_moves)` and values `(N,)`. Only the values
+    may depend on the secrets. Set `thread_safe = True` if threads may call it at once.
+
+    A module with memory has the attribute `memory_size`. Its `forward` also takes the seats'
+    memory, `(N, memory_size)`, which is zero at their first turn, and returns their next one.
+    """
+    return _NETWORKS.register(name)
+
+
+def new_network(game: Game, architecture: Architecture, seed: int | None = None) -> Network:
+    """A checked network, in evaluation mode.
+
+    `seed` decides its first weights. Leave it out if they are about to be replaced.
+    """
+    name, encoder = architecture.network, architecture.encoder(game)
+    sizes = architecture.model_dump(include={"width", "depth", "critic_width"}, exclude_none=True)
+    with seeded(seed or 0):
+        module = _NETWORKS.make(name, encoder.spec, sizes | architecture.network_options)
+        if not isinstance(module, nn.Module):
+            raise BidzooError(f'The network "{name}" is not a torch.nn.Module.')
+        module.eval()
+        network = Network(architecture, encoder, module)
+        if not network.is_shipped:
+            check_honest(network)
+    if seed is not None and isinstance(module, Mlp):
+        with seeded(seed):
+            module.initialise()
+    return network
+
+
+def rehearse(network: Network) -> None:
+    """Raises `BidzooError` if a run would fail on `network`, or save what plays differently."""
+    if not network.is_shipped:
+        with seeded(0):
+            check_round_trip(network, new_network(network.game, network.architecture))
