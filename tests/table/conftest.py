@@ -1,11 +1,14 @@
-"""Chromium, and its tabs. A module that uses `tabs` supplies the address `home`."""
+"""Chromium, its tabs, and the server at `home`, which a module may replace with its own."""
 
 import re
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from table_browsers import CHROMIUM_OFFLINE, PATIENCE, chromium_path
+from table_client import serve
 from table_pages import WIDE
+
+from bidzoo_app._table._lobby import Lobby
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -15,6 +18,21 @@ def browser():
     path = chromium_path()
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=CHROMIUM_OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def servers():
+    """The servers that have been started, the running one last."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Lobby, "warm_up", lambda _: None)
+        started = [serve()]
+        yield started
+        started[-1].stop()
+
+
+@pytest.fixture
+def home(servers):
+    return servers[-1].url
 
 
 @pytest.fixture

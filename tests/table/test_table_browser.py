@@ -137,6 +137,10 @@ def test_a_record_plays_itself_and_its_review_leads_to_the_blunder(tabs, tmp_pat
     expect(page.locator(".coach .warning")).to_contain_text("rounds 8 (here 1)")
     expect(page.locator(".felt")).to_be_in_viewport(ratio=1)
     expect(page.locator(".remark")).to_contain_text("was better than Bid $14k")
+    page.wait_for_url(re.compile("turn=2"))
+    page.reload()
+    expect(page.locator(".remark")).to_contain_text("was better than Bid $14k")
+    expect(page.locator(".remark")).to_contain_text("a point is one more win")
 
 
 def test_the_keyboard_is_enough(tabs):
@@ -144,7 +148,7 @@ def test_the_keyboard_is_enough(tabs):
     deal(page, "For Sale", pace="fast", rounds="1")
     page.get_by_label("Pace").focus()
     page.keyboard.press("h")
-    expect(page.locator(".hint")).to_be_visible()
+    expect(page.locator(".advice")).to_be_focused()
     for key, nth in [("ArrowRight", 0), ("ArrowDown", 1), ("ArrowUp", 0)]:
         page.keyboard.press(key)
         expect(page.locator(MOVES).nth(nth)).to_be_focused()

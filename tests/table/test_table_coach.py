@@ -1,4 +1,4 @@
-"""The coach's hints and reviews, in positions whose answers hold for any champion."""
+"""The coach's hints and reviews, in positions whose answers hold for any master."""
 
 import itertools
 import re
@@ -9,6 +9,7 @@ from table_client import Guest, Habitual
 
 import bidzoo
 from bidzoo_app._table import _roster
+from bidzoo_training.grading import _grades
 from bidzoo_training.networks import Architecture, new_network, save_checkpoint
 
 KEEP, PASS, BUY = 0, 3, 4
@@ -16,36 +17,33 @@ SELL = 30
 
 
 class Oracle:
-    """Stands in for `master`, with given probabilities and chances, and noise on open turns."""
+    """A master with given probabilities and chances."""
 
-    observation, name = "recall", "master"
+    observation, name = "recall", "oracle"
 
-    def __init__(self, likes, chances, noise=0.0):
-        self.likes, self.chances, self.noise = likes, chances, noise
+    def __init__(self, likes, chances):
+        self.likes, self.chances = likes, chances
+
+    def under(self, options):
+        return self
+
+    def act(self, observations, masks, rng):
+        return self.probabilities(observations, masks).argmax(axis=1)
 
     def probabilities(self, observations, masks):
-        likes = masks * np.array([self.likes.get(action, 1e-4) for action in range(62)])
+        likes = masks * np.array([self.likes.get(action, 1e-4) for action in range(masks.shape[1])])
         return likes / likes.sum(axis=1, keepdims=True)
 
     def win_chances(self, observations, masks, rng):
-        chances = np.array([self.chances.get(action, 0.1) for action in range(62)])
-        return np.where(masks, chances + self.noise * rng.normal(size=masks.shape), np.nan)
+        chances = np.array([self.chances.get(action, 0.1) for action in range(masks.shape[1])])
+        return np.where(masks, chances, np.nan)
 
 
-@pytest.fixture
-def coached_by(monkeypatch):
+def coached_by(oracle):
     """Sets a table of two rounds, at which the person gets 3 and 23 if everybody passes."""
-
-    def sit(oracle):
-        monkeypatch.setattr(_roster, "list_policies", lambda _game: ["master"])
-        monkeypatch.setattr(
-            _roster, "load_policy", lambda name, _: oracle if name == "master" else name
-        )
-        deal = {"first_player": 0, "properties": [3, 17, 29, 5, 23, 30]}
-        guest = Guest(opponents=[Habitual()], num_players=3, deal=deal)
-        return guest, guest.deal(options={"rounds": "2"})
-
-    return sit
+    deal = {"first_player": 0, "properties": [3, 17, 29, 5, 23, 30]}
+    guest = Guest(opponents=[Habitual()], num_players=3, deal=deal, master=oracle)
+    return guest, guest.deal(options={"rounds": "2"})
 
 
 def hint_at(guest, table):
@@ -82,10 +80,9 @@ def test_a_hint_gives_the_coachs_own_probabilities_for_each_legal_move():
     hint = guest.post(table, "/hint", turn=0).json()
     env = bidzoo.make_env("for_sale", observation="recall")
     env.reset(seed=1, options={"deal": {"first_player": 0}})
-    name = "master" if "master" in bidzoo.list_policies("for_sale") else "champion"
-    seen, coach = env.last()[0], bidzoo.load_policy(name, "for_sale")
+    seen, coach = env.last()[0], bidzoo.load_policy("master", "for_sale")
     expected = coach.probabilities(seen["observation"][None], seen["action_mask"][None])[0]
-    assert f"if {name} plays on" in hint["method"]
+    assert "if master plays on" in hint["method"]
     assert [move["action"] for move in hint["moves"]] == list(range(15))
     np.testing.assert_allclose([move["probability"] for move in hint["moves"]], expected[:15])
     assert guest.post(table, "/hint", turn=1).status_code == 409
@@ -99,8 +96,7 @@ def test_a_hint_finds_the_chances_that_can_be_counted():
     # A pass takes the middle check, and wins if Gold's is at most $1k better.
     draws = itertools.combinations(sorted([0, *range(2, 16)] * 2), 3)
     exact = np.mean([top - middle <= 1 for _, middle, top in draws])
-    assert 0.02 < hint["margin"] < 0.1
-    assert chances["Pass"] == pytest.approx(exact, abs=2 * hint["margin"])
+    assert chances["Pass"] == pytest.approx(exact, abs=0.1)
     assert chances["Bid $14k"] < 0.02
 
 
@@ -109,18 +105,20 @@ def test_a_hint_sees_that_a_purchase_hands_over_the_win(on_the_brink):
     hint = guest.post(table, "/hint", turn=guest.state(table)["turn"]).json()
     chances = {move["label"]: move["chance"] for move in hint["moves"]}
     assert chances["Buy for $12"] == 0 < chances["Pass"]
-    assert hint["advice"] == "Pass, because your $12 would give Blue the win."
+    assert hint["advice"] == "Pass, because paying $12 would give Blue the win."
     assert hint["warning"].endswith("target cash 45 (here 33).")
 
 
-def test_a_gap_inside_the_noise_is_about_equal_and_leaves_the_coach_its_habit(coached_by):
-    hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 3: 0.51}, noise=0.1)))
+def test_a_small_gap_is_about_equal_and_leaves_the_coach_its_habit():
+    hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 3: 0.504, 0: 0.4})))
     assert (graded(hint, "advised"), graded(hint, "equal")) == (["Bid $2k"], ["Bid $3k"])
-    assert hint["advice"].startswith("Bid $2k, because a pass takes 3")
-    assert hint["comparison"] == '"Bid $3k" is about equal to it.'
+    assert hint["advice"].startswith("Bid $2k, because it may win 29, where a pass takes 3")
+    assert hint["comparison"] == (
+        'That wins 10.0 more games in 100 than "Pass". "Bid $3k" is about equal to it.'
+    )
 
 
-def test_a_hint_says_when_nothing_can_change_the_result(coached_by):
+def test_a_hint_says_when_nothing_can_change_the_result():
     likes = {SELL + 3: 0.4, SELL + 23: 0.6}
     guest, table = coached_by(Oracle(likes, dict.fromkeys(likes, 0.01)))
     for _ in range(2):
@@ -130,25 +128,60 @@ def test_a_hint_says_when_nothing_can_change_the_result(coached_by):
     assert hint["comparison"] == "The game is all but decided, so this choice matters little."
 
 
-def test_a_clear_gap_beats_the_coachs_habit(coached_by):
+def test_a_clear_gap_beats_the_coachs_habit():
     hint = hint_at(*coached_by(Oracle({2: 0.9}, {2: 0.5, 0: 0.56})))
     assert (graded(hint, "advised"), graded(hint, "equal")) == (["Pass"], [])
-    assert hint["comparison"] == 'That is 6.0 points better than "Bid $2k".'
+    assert hint["comparison"] == 'That wins 6.0 more games in 100 than "Bid $2k".'
+    assert hint["advice"] == "Pass."  # 29 for $2k would be a bargain, so no fact speaks for it.
 
 
 @pytest.mark.parametrize(("share", "mistakes"), [(0.3, []), (0.001, ["Sell 3"])])
-def test_a_mix_is_advised_as_one_and_a_move_within_it_is_no_mistake(coached_by, share, mistakes):
+def test_a_move_within_the_mix_is_as_good_as_the_advice_and_no_mistake(share, mistakes):
     likes = {0: 1, SELL + 3: share, SELL + 23: 1 - share}
     guest, table = coached_by(Oracle(likes, {SELL + 3: 0.2, SELL + 23: 0.25}))
     for _ in range(2):
         guest.move(table, 0)
     hint = hint_at(guest, table)
-    assert hint["advice"].endswith("Sell 23 (70%) or Sell 3 (30%).") == (not mistakes)
-    assert (len(graded(hint, "advised")), hint["margin"]) == (2 - len(mistakes), 0)
+    (advised,), others = graded(hint, "advised"), graded(hint, "equal")
+    assert hint["advice"].startswith(advised)
+    assert len(others) == 1 - len(mistakes)
+    assert all(f'"{other}" is equally good' in hint["comparison"] for other in others)
     guest.finish(table)
     review = reviewed(guest, table)
     assert [mistake["played"] for mistake in review["mistakes"]] == mistakes
     assert [decision["mixed"] for decision in review["decisions"]] == [0, 0, not mistakes, 0]
+
+
+def test_the_advised_card_is_drawn_from_the_mix_and_stays_when_asked_again():
+    oracle, advised = Oracle({0: 1, SELL + 3: 0.25, SELL + 23: 0.75}, {}), []
+    guest, _ = coached_by(oracle)
+    for _ in range(40):  # The checks differ from deal to deal.
+        table = guest.deal(options={"rounds": "2"})
+        for _ in range(2):
+            guest.move(table, 0)
+        advised += graded(hint := hint_at(guest, table), "advised")
+    assert hint == hint_at(guest, table)
+    assert len(advised) == 40
+    assert 3 <= advised.count("Sell 3") <= 17
+
+
+def test_the_coach_knows_the_last_round_and_that_a_purchase_then_loses():
+    """All have $24, and only the person has a token. If all pass, Gold gets one too, and ties."""
+    dice = [[[1, 1]] * 3, [[], [1, 1], [1, 1]], [[3, 3], [1, 1], [1, 1]]]
+    deal = {"first_player": 0, "items": [3, 3, 10], "dice": dice}
+    guest = Guest("flea_market", opponents=[Habitual(KEEP, PASS)], num_players=3, deal=deal)
+    table = guest.deal(options={"max_rounds": "3"})
+    for action in (KEEP, PASS, KEEP):
+        state = guest.move(table, action).json()
+    assert state["frames"][-1]["centre"]["detail"].endswith("This is the last round.")
+    assert state["terms"].endswith("If nobody has won after round 3, most money wins.")
+    hint = hint_at(guest, table)
+    chances = {move["label"]: move["chance"] for move in hint["moves"]}
+    assert chances["Buy for $6"] == 0
+    assert chances["Pass"] > 0.3
+    assert hint["advice"].startswith("Pass, because this is the last round")
+    assert guest.move(table, PASS).json()["verdict"]
+    assert state["turn"] not in [mistake["turn"] for mistake in reviewed(guest, table)["mistakes"]]
 
 
 def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
@@ -162,7 +195,7 @@ def test_the_review_finds_the_move_that_threw_the_game_away(on_the_brink):
     assert (worst["turn"], worst["played"], worst["better"]) == (turn, "Buy for $12", "Pass")
     assert worst["moment"] == "Round 2: Token 9 from Blue, price $12"
     assert "target cash 45 (here 33)" in review["warning"]
-    assert worst["cost"] > worst["margin"] > 0
+    assert worst["cost"] > 0
     assert reviewed(guest, table, seat=1)["result"] == 1
 
 
@@ -185,7 +218,7 @@ def test_the_review_tells_how_much_was_luck():
     assert all(start + luck + play == end for start, end, luck, play in (lucky, unlucky))
 
 
-def test_a_review_names_the_three_costliest_decisions_in_order(coached_by):
+def test_a_review_names_the_three_costliest_decisions_in_order():
     likes = {action: 1000.0**-action for action in range(62)}
     guest, _ = coached_by(Oracle(likes, {action: 1 - action / 100 for action in range(62)}))
     table = guest.deal()
@@ -223,11 +256,23 @@ def test_a_network_with_memory_and_a_checkpoint_with_search_can_be_rivals(tmp_pa
     assert (state["problem"], len(state["standings"]), state["players"][1:]) == (None, 3, rivals)
 
 
-def test_a_game_with_no_champion_has_no_coach_and_says_so(monkeypatch):
-    monkeypatch.setattr("bidzoo_app._table._roster.list_policies", lambda _game: ["random"])
+def test_without_a_master_the_champions_search_coaches(monkeypatch, on_the_brink):
+    guest, table = on_the_brink
+    monkeypatch.setattr(guest.lobby.rosters[guest.lobby.game], "has_master", False)
+    hint = hint_at(guest, table)
+    assert "champion-recall plays on" in hint["method"]
+    assert (graded(hint, "advised"), graded(hint, "worse")) == (["Pass"], ["Buy for $12"])
+
+
+def test_a_game_with_no_master_has_no_coach_until_the_user_names_one(monkeypatch):
+    for module in (_roster, _grades):
+        monkeypatch.setattr(module, "list_policies", lambda _game: ["random"])
     guest = Guest(opponents=(), deal={"first_player": 0})
     entry = guest.menu()["games"][0]
     answer = guest.post(guest.deal(), "/hint", turn=0)
     assert answer.json()["error"] == entry["no_coach"]
-    assert entry["no_coach"] == "For Sale has no champion, so there is no coach."
+    assert re.match("There is no coach. For Sale comes with no master.*--master", entry["no_coach"])
     assert set(entry["usual_rivals"]) == {"random"}
+    guest, table = coached_by(Oracle({5: 1}, {5: 0.9}))
+    assert guest.menu()["games"][0]["no_coach"] is None
+    assert graded(hint_at(guest, table), "advised") == ["Bid $5k"]

@@ -1,6 +1,9 @@
 """What the scenes show and tell agrees with the engine."""
 
+import dataclasses
+import itertools
 import re
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -89,7 +92,10 @@ def test_a_free_token_a_bonus_and_a_winning_sale_are_told():
         "Prices: Blue $7, Gold $2.",
         "Blue bought 9 from you for $7.",
     ]
-    assert frames_of(match)[-1].centre.detail == "Selling token 9 reached the target of $35."
+    assert (
+        frames_of(match)[-1].centre.detail
+        == "Selling token 9 took you to $35, and the target was $35."
+    )
 
 
 def test_equal_prices_are_listed_in_the_order_that_they_choose():
@@ -109,7 +115,7 @@ def test_a_sale_is_announced_with_its_own_outcome_and_before_the_next_bonus(reve
     assert [piece.face for piece in frame.recap.seats[1].zones[1].pieces] == ["9"]
     assert frame.lines[frame.recap.told - 1].text == "Blue bought 9 from the bank for $7."
     assert frame.seats[1].money == "$37"
-    assert frame.centre.detail == "The bonus for token 9 reached $35, which wins at once."
+    assert frame.centre.detail == "The bonus for token 9 took Blue to $37, and the target was $35."
 
 
 def test_an_auction_and_the_picks_are_announced_for_every_seat():
@@ -137,14 +143,49 @@ def test_a_decision_is_known_by_its_round_and_its_dice():
 def test_reasons_state_what_can_be_counted():
     you, deal = Viewer(NAMES[:3], 0), {"properties": [3, 17, 29], "checks": [8, 0, 15]}
     bidding = scripted("for_sale", ["bid 3", "bid 4", "pass"], deal, rounds=1)
-    assert you.reason(bidding, 0) == (
-        "you get 17 for $1k and keep $13k for your score, while 29 would cost $5k or more"
-    )
-    assert you.reason(bidding, 14).startswith("no rival who is still in can outbid that")
-    selling = scripted("for_sale", ["bid 3", "pass", "pass"], deal, rounds=1)
-    assert you.reason(selling, 59).endswith("so the $15k check is yours")
+    assert you.reason(bidding, 0, 5) == "29 is only 12 higher than 17, and costs $4k more"
+    assert you.reason(bidding, 5, 0) == ""
+    assert you.reason(bidding, 14, 5).startswith("no rival who is still in can outbid that")
+    deal["properties"] += [5, 6, 20]
+    selling = scripted("for_sale", ["bid 3", *["pass"] * 4], deal, rounds=2)
+    assert you.reason(selling, 59, 35).endswith("so it takes the $15k check")
+    assert you.reason(selling, 35, 59) == ""
     buying = scripted("flea_market", ["keep"] * 3, {"items": [4], "dice": [[[6, 6]] * 3]})
-    assert you.reason(buying, 4).startswith("token 4 comes up only once in 72 rounds")
+    assert you.reason(buying, 4, 3) == ""
+    buying.play(3)
+    assert Viewer(NAMES[:3], 1).reason(buying, 3, 4).endswith("comes up only once in 72 rounds")
+
+
+def direction(match, better, worse):
+    """Whether the advice is to pay or risk more. With dice, that is to aim for a higher price."""
+    if match.game.name == "flea_market" and match.choosers:
+        low, high = match.view(match.mover, "table").dice
+        better, worse = ([low + high, high + 3.5, low + 3.5][n] for n in (better, worse))
+    return better > worse
+
+
+@pytest.mark.parametrize(("name", "options"), TABLES[1::2])
+def test_no_fact_speaks_for_opposite_advice_and_none_calls_the_viewer_you(name, options):
+    ways = defaultdict(set)
+    for finished in (random_game(name, options, seed) for seed in range(2)):
+        for match in map(finished.rewound, range(len(finished.actions))):
+            viewer = Viewer("ABCD"[: options["num_players"]], match.mover)
+            for pair in itertools.permutations(members_of(match.legal)[:4], 2):
+                for fact in filter(None, viewer.reason(match, *pair).split(", and ")):
+                    ways[fact].add(direction(match, *pair))
+    assert len(ways) > 10
+    assert [fact for fact in ways if len(ways[fact]) > 1 or re.search(r"\byour?\b", fact)] == []
+
+
+def test_a_scenes_plain_reason_is_given_only_where_it_tells_moves_and_people_apart(monkeypatch):
+    game = bidzoo.get_game("for_sale")
+    scene = dataclasses.replace(
+        game.scene, contrast=None, reason=lambda _, action: "you bid" if action else "you save"
+    )
+    monkeypatch.setitem(vars(game), "scene", scene)
+    match, own, rivals = scripted("for_sale", [], {}), Viewer(NAMES[:3], 0), Viewer(NAMES[2::-1], 0)
+    assert [own.reason(match, 1, 0), own.reason(match, 1, 2)] == ["you bid", ""]
+    assert rivals.reason(match, 1, 0) == ""
 
 
 def test_the_special_ending_is_told():
@@ -199,7 +240,6 @@ def test_the_moves_on_offer_are_the_legal_ones_and_do_what_they_say(name, option
         match = finished.rewound(turn)
         viewer = Viewer(NAMES[: options["num_players"]], match.mover)
         moves = viewer.question(match).moves
-        assert all(viewer.reason(match, move.action) for move in moves)
         assert [move.action for move in moves] == list(members_of(match.legal))
         assert len({move.key for move in moves}) == len(moves)
         if name == "for_sale" and action == 0:

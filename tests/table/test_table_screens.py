@@ -1,72 +1,20 @@
 """What the page shows is true and in sight: on small screens, in stale tabs and after slips."""
 
 import itertools
-import json
 import re
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 from table_client import Habitual, serve
-from table_pages import MOVES, deal, fits, play
-
-import bidzoo
-from bidzoo_app._table._lobby import Lobby
+from table_pages import MOVES, SMALL_PHONE, deal, fits, in_sight, open_record, play, sit
 
 SIZES = [(375, 553), (740, 340), (320, 568), (1366, 625)]
-
-
-@pytest.fixture(scope="module")
-def servers():
-    """The servers that have been started, the running one last."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Lobby, "warm_up", lambda _: None)
-        started = [serve()]
-        yield started
-        started[-1].stop()
-
-
-@pytest.fixture
-def home(servers):
-    return servers[-1].url
-
-
-def sit(page, game, num_players=3, **options):
-    """Goes straight to a table of scripted rivals."""
-    form = {"game": game, "num_players": num_players, "seat": 0, "options": options}
-    home = page.url.partition("#")[0]
-    answer = page.request.post(
-        f"{home}api/tables", data=form | {"rivals": ["steady"] * (num_players - 1)}
-    )
-    page.goto(f"{home}#table/{answer.json()['table']}")
-    page.wait_for_selector(MOVES)
-
-
-def open_record(page, actions, game, deal, **options):
-    env = bidzoo.make_env(game, num_players=3, **options)
-    env.reset(seed=0, options={"deal": {"first_player": 0} | deal})
-    for action in actions:
-        env.step(action)
-    text = json.dumps(env.unwrapped.record() | {"players": ["random", "mine", "random"]})
-    file = {"name": "game.json", "mimeType": "application/json", "buffer": text.encode()}
-    page.get_by_label("Open a record").set_input_files(file)
-    page.wait_for_selector("output")
 
 
 def rivals(page):
     return page.locator(".seating > div").evaluate_all(
         "rows => rows.map((row) => row.querySelector('select')?.value ?? 'you')"
-    )
-
-
-def in_sight(page, selector):
-    """Whether these lie wholly in the window, with nothing on top of them."""
-    return page.locator(selector).evaluate_all(
-        """nodes => nodes.length > 0 && nodes.every((node) => {
-            const { left, right, top, bottom } = node.getBoundingClientRect();
-            const at = (y) => document.elementFromPoint((left + right) / 2, y);
-            return [top + 2, bottom - 2].every((y) => node.contains(at(y)));
-        })"""
     )
 
 
@@ -97,6 +45,16 @@ def test_at_every_size_the_move_and_all_that_it_needs_are_in_sight(
         assert in_sight(page, ".lines > :last-child")
 
 
+def test_on_a_phone_long_names_are_whole(tabs):
+    page = tabs(viewport=SMALL_PHONE)
+    names = ["mine", "champion-recall", "champion-search"]
+    open_record(page, [0], "for_sale", {}, names)
+    whole = "names => names.every((name) => name.scrollWidth <= name.clientWidth)"
+    for width, height in SIZES:
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator(".who small").evaluate_all(whole), width
+
+
 def test_rivals_keep_their_colours_and_the_set_up_is_remembered(tabs):
     page = tabs()
     expect(page.locator(".setup")).to_contain_text("starts with $14k")
@@ -110,8 +68,20 @@ def test_rivals_keep_their_colours_and_the_set_up_is_remembered(tabs):
     expect(page.locator(".setup")).to_contain_text("starts with $16k")
     chosen = ["novice", "miser", "you", "steady", "novice"]
     assert rivals(page) == chosen
+    for label, value, seated in [
+        ("Your seat", "Blue", "novice you miser steady novice"),
+        ("Your seat", "Teal", "novice novice miser steady you"),
+        ("Players", "3", "novice novice you"),
+        ("Players", "5", "novice novice miser steady you"),
+        ("Players", "4", "novice novice miser you"),
+        ("Your seat", "Gold", "novice novice you miser"),
+        ("Players", "5", "novice novice you miser steady"),
+    ]:
+        page.get_by_label(label).select_option(value)
+        assert rivals(page) == seated.split()
+    chosen = rivals(page)
     deal(page, "For Sale", rounds="2")
-    expect(page.get_by_role("article", name="Violet")).to_contain_text("steady")
+    expect(page.get_by_role("article", name="Violet")).to_contain_text("miser")
     page.reload()
     page.get_by_role("link", name="New game").click()
     expect(page.get_by_label(re.compile("^Rounds"))).to_have_value("2")

@@ -263,6 +263,11 @@ def test_a_game_without_a_scene_still_plays_and_keeps_secrets(monkeypatch):
     log = log_of(guest.state(table))
     assert log.count("Blue: a secret choice.") == 5
     assert log.count("You: pass.") > 0
+    facts = guest.state(table)["frames"][5]["centre"]["zones"][0]["pieces"]
+    on_the_table = vars(
+        guest.lobby.game.view(guest.lobby.sitting(table).match.observe(0, "table")[0])
+    )
+    assert [fact["caption"].replace(" ", "_") for fact in facts] == list(on_the_table)
 
 
 @pytest.mark.parametrize(
@@ -274,6 +279,7 @@ def test_a_game_without_a_scene_still_plays_and_keeps_secrets(monkeypatch):
         ("for_sale --players 3 --seat 3", "seat must be a whole number from 0 to 2"),
         ("flea_market --rules iello", 'Unknown Flea Market option "rules"'),
         ("for_sale --port 70000", "port must be a whole number from 0 to 65,535"),
+        ("for_sale --master club", '"club" is not a master'),
         ("--replay missing.json", "Cannot read missing.json"),
         ("for_sale --save game.json", "--save goes with --terminal"),
         ("for_sale --terminal --players 3 --opponents random random random", "too many"),

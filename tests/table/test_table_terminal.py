@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import shutil
 import subprocess
 import sys
 
@@ -35,7 +36,16 @@ def test_a_game_with_help_a_hint_a_slip_and_a_review(typing, capsys, tmp_path):
     for words in ("You won 29 for $2k.", "You sold 29 for $15k.", "$27k"):
         assert words in out
     assert re.search(r"move by move: \d+% 100%", out)
+    assert out[out.index("point") :].startswith("points: a point is one more win in 100 games.")
     assert bidzoo.load_record(record)["actions"] == [2, 0, 0, 59, 33, 47]
+
+
+def test_a_master_of_ones_own_is_the_coach(typing, capsys, tmp_path, monkeypatch):
+    shutil.copy(bidzoo.load_policy("master", "for_sale").path, tmp_path / "mine.safetensors")
+    monkeypatch.chdir(tmp_path)
+    typing(["hint", "quit"])
+    assert main(["play", "for_sale", "--terminal", "--master", "mine.safetensors"]) == 0
+    assert "if mine.safetensors plays on" in " ".join(capsys.readouterr().out.split())
 
 
 def test_flea_market_plays_to_the_end_from_the_command_line(typing, capsys, tmp_path):

@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--players", type=int, metavar="N", help="the number of players, you included")
     add("--seat", type=int, default=0, metavar="N", help="your seat, from 0 (default: 0)")
     add("--seed", type=int, metavar="S", help="fixes the deals")
+    add("--master", metavar="FILE", help="the checkpoint of your own master, to be the coach")
     add("--replay", metavar="RECORD", help="open a record in the replay viewer")
     add("--terminal", action="store_true", help="play in the terminal")
     add("--save", metavar="FILE", help="with --terminal: write the game's record there")
@@ -31,6 +32,7 @@ def run(args: argparse.Namespace) -> None:
         opponents=args.opponents,
         seat=args.seat,
         seed=args.seed,
+        master=args.master,
         replay=args.replay,
         terminal=args.terminal,
         save=args.save,

@@ -24,6 +24,7 @@ def play(
     seat: int = 0,
     seed: int | None = None,
     deal: Mapping[str, Any] | None = None,
+    master: PathLike | Policy | None = None,
     replay: PathLike | None = None,
     terminal: bool = False,
     save: PathLike | None = None,
@@ -43,6 +44,7 @@ def play(
         seat: The person's seat, from 0.
         seed: Fixes the deals. The first is that of `env.reset(seed=seed)`.
         deal: Scripts the deals of `game`, as in `env.reset`.
+        master: A master of your own for `game`, or its checkpoint, to be the coach.
         replay: A record to open in the viewer.
         terminal: Whether to play in the terminal.
         save: Where the record of a game in the terminal goes.
@@ -60,7 +62,7 @@ def play(
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         opponents = [opponents]
     record = None if replay is None else load_record(replay)
-    if game is None and record is None and (terminal or opponents or options or deal):
+    if game is None and record is None and (terminal or opponents or options or deal or master):
         raise BidzooError(f"Name the game to play: {listed(list_games())}.")
     game = game or (record["game"] if record else None)
     lobby = Lobby(
@@ -69,6 +71,7 @@ def play(
         seat=seat,
         seed=seed,
         deal=deal,
+        master=master,
         **options,
     )
     if terminal:

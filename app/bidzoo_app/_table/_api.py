@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict
 from bidzoo import BidzooError, get_game
 from bidzoo.kit import whole_number
 from bidzoo.records import parse_record
+from bidzoo_app._table._advice import answer
 from bidzoo_app._table._guard import Guard, refusal
 from bidzoo_app._table._lobby import Lobby, NoSuchTableError
 from bidzoo_app._table._menu import menu, options_from
@@ -34,12 +35,20 @@ class _Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
-class NewTable(_Strict):
+class _Rules(_Strict):
     game: str
     num_players: int
+    options: dict[str, str] = {}
+
+
+class NewTable(_Rules):
     seat: int
     rivals: list[str]
-    options: dict[str, str] = {}
+
+
+class Position(_Rules):
+    phase: str
+    typed: dict[str, str | list[str]]
 
 
 class AtTurn(_Strict):
@@ -71,6 +80,12 @@ def make_app(lobby: Lobby, host: str) -> FastAPI:
         options = options_from(game, new.num_players, new.options)
         return _json({"table": lobby.deal(game, options, new.seat, new.rivals)})
 
+    @app.post("/api/advice")
+    async def advice(asked: Position) -> Response:
+        game = get_game(asked.game)
+        options = options_from(game, asked.num_players, asked.options)
+        return _json(answer(lobby.rosters[game], options, asked.phase, asked.typed))
+
     @app.post("/api/records")
     async def upload(request: Request, name: str = "The record") -> Response:
         return _json({"table": lobby.open_record(parse_record(await request.body(), name[:200]))})
@@ -79,7 +94,8 @@ def make_app(lobby: Lobby, host: str) -> FastAPI:
     async def look(
         table: str, first: int | None = None, seat: int | None = None, reveal: bool = False
     ) -> Response:
-        return _json(_state(lobby.sitting(table), first, seat, reveal=reveal))
+        state = _state(lobby.sitting(table), first, seat, reveal=reveal)
+        return _json(state | {"reviewed": lobby.reviewed(table)})
 
     @app.get("/api/tables/{table}/turn")
     async def glance(table: str) -> Response:

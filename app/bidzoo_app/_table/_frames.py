@@ -5,12 +5,15 @@ whose turn it is, and the actions that were not secret.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bidzoo.engine import Match
 from bidzoo.kit import has, members_of
 from bidzoo.kit.scene import Centre, Outlook, Place, Question, Story, Turn
 from bidzoo_app._table._plain import scene_of
+
+YOU = "You"
+"""The name of the seat that the person plays."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,15 @@ class Viewer:
         question = self.question(match)
         return {move.action: move.label for move in question.moves} if question else {}
 
-    def reason(self, match: Match, action: int) -> str:
-        """What speaks for one of this seat's legal actions."""
-        return scene_of(match.game).reason(self._outlook(match, self._seat), action)
+    def reason(self, match: Match, better: int, worse: int) -> str:
+        """What speaks for one of this seat's legal actions and not for another, if anything."""
+        scene, outlook = scene_of(match.game), self._outlook(match, self._seat)
+        if scene.contrast:
+            return scene.contrast(outlook, match.options_left(), better, worse)
+        if YOU in outlook.names[1:]:
+            return ""  # A `reason` calls the viewer "you", and here that is somebody else.
+        reason = scene.reason(outlook, better)
+        return "" if reason == scene.reason(outlook, worse) else reason
 
     def moment(self, match: Match) -> str:
         """A few words by which a person knows this point of the game again."""
@@ -120,7 +129,10 @@ class Viewer:
         return Recap(story.recap, seats, next(headings, len(story.events)))
 
     def _frame(self, match: Match, lines: Sequence[Line], recap: Recap | None) -> Frame:
-        centre = scene_of(match.game).centre(self._outlook(match, self._seat))
+        scene = scene_of(match.game)
+        centre = scene.centre(self._outlook(match, self._seat))
+        if not match.over and (countdown := scene.countdown(match.options_left())):
+            centre = replace(centre, detail=f"{centre.detail} {countdown}".strip())
         mover, secret = None if match.over else match.mover, bool(match.choosers)
         return Frame(len(match.actions), mover, centre, self._seats(match), lines, recap, secret)
 

@@ -13,7 +13,7 @@ from bidzoo import BidzooError, Policy, get_game, list_games
 from bidzoo.engine import NO_SCRIPT, Match, checked_seed, read_deal
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, deal_keys, listed, members_of, whole_number
-from bidzoo.policies import Seating
+from bidzoo.policies import PolicySource, Seating
 from bidzoo.records import match_from
 from bidzoo_app._table._coach import Coach, why_no_coach
 from bidzoo_app._table._review import Review, review_of
@@ -48,6 +48,7 @@ class Lobby:
         seat: int = 0,
         seed: int | None = None,
         deal: Mapping[str, Any] | None = None,
+        master: PolicySource | None = None,
         **options: Any,
     ) -> None:
         self.named = game is not None
@@ -62,7 +63,7 @@ class Lobby:
         read_deal(game, self.options, deal)
         self._deal, self._seed, self._episodes = deal, checked_seed(seed), itertools.count()
         self.rosters = {other: Roster(other) for other in map(get_game, list_games())}
-        self.rosters[game] = Roster(game, opponents)
+        self.rosters[game] = Roster(game, opponents, master)
         self._tables: dict[str, _Table] = {}
 
     def usual_rivals(self, game: Game, num_players: int) -> list[str]:
@@ -125,6 +126,10 @@ class Lobby:
                 break
         return review
 
+    def reviewed(self, table: str) -> list[int]:
+        """The seats whose review has been asked for."""
+        return list(self._tables[table].reviews)
+
     def warm_up(self) -> None:
         """Loads or compiles what the first clicks need, by starting each game once."""
         for game, roster in self.rosters.items():
@@ -142,7 +147,7 @@ class Lobby:
                 while later.legal and not later.choosers:
                     later.play(members_of(later.legal)[0])
                 if later.legal:  # A solver for secret choices has code of its own to compile.
-                    self.coach(later).probabilities(later)
+                    self.coach(later).grades(later)
 
     def _seated(self, match: Match, seat: int, rivals: Sequence[str]) -> Sitting:
         count, roster = match.options.num_players, self.rosters[match.game]

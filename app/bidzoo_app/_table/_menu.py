@@ -7,6 +7,7 @@ from typing import Any
 from bidzoo import BidzooError
 from bidzoo.kit import Game, known_keys, shown
 from bidzoo.records import MAX_RECORD_BYTES
+from bidzoo_app._table._advice import position_form
 from bidzoo_app._table._coach import why_no_coach
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._plain import scene_of
@@ -35,6 +36,7 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, Any]:
         "cover": scene.cover,
         "how_to_play": list(scene.how_to_play.items()),
         "no_coach": why_no_coach(roster),
+        "positions": position_form(game),
         "players": list(game.players),
         "num_players": in_force["num_players"],
         "seat": lobby.seat if asked else 0,

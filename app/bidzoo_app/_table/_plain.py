@@ -1,4 +1,4 @@
-"""The scene of a game that brings none: its observation's fields, and its actions by name."""
+"""The scene of a game that brings none: the fields on its table, and its actions by name."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -25,6 +25,8 @@ def scene_of(game: Game) -> Scene:
 
 @cache
 def _plain_scene(game: Game) -> Scene:
+    fields = {f.name.replace("_", " "): f for f in game.fields.at["table"]}
+
     def ask(_outlook: Outlook, legal: Sequence[int]) -> Question:
         return Question("Your move", [Move(n, game.actions[n], str(n)) for n in legal])
 
@@ -35,12 +37,12 @@ def _plain_scene(game: Game) -> Scene:
         return Story([Event(f"{after.names[turn.place]}: {did}.", turn.place)])
 
     def centre(outlook: Outlook) -> Centre:
-        facts = [_fact(name.replace("_", " "), value) for name, value in vars(outlook.view).items()]
+        facts = [_fact(words, getattr(outlook.view, f.name)) for words, f in fields.items()]
         return Centre(game.title, "Lists by seat start with the viewer's.", [Zone("", facts)])
 
     return Scene(
         summary="This game has no table of its own, so you see what a policy sees.",
-        how_to_play={f.name.replace("_", " "): f.meaning for f in game.fields.at["recall"]},
+        how_to_play={words: f.meaning for words, f in fields.items()},
         centre=centre,
         place=lambda _outlook, _at: Place(),
         ask=ask,

@@ -3,20 +3,18 @@
 import itertools
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from bidzoo import BidzooError, MissingExtraError, Policy, list_policies, load_policy
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, shown, suggestion
-from bidzoo.policies import RANDOM, policy_name
+from bidzoo.policies import RANDOM, PolicySource, policy_name
+from bidzoo_app._table._searching import SEARCHER, SearchingJudge, search
 from bidzoo_app._table._wording import short_labels
+from bidzoo_training.grading import Judge, load_judge
 
-CHAMPION, MASTER, SEARCHER = "champion", "master", "champion-search"
-RIVAL_ROLLOUTS = 32
-"""The budget of a searching rival, small enough that nobody waits for it."""
-HORIZON = 2
-"""The choices that a search at the table looks ahead. The wait grows with it."""
+CHAMPION, RECALLER, MASTER = "champion", "champion-recall", "master"
 
 _GENTLEST_FIRST = ("novice", "heuristic", "random")
 _BEST_FIRST = (CHAMPION, "heuristic", "random")
@@ -24,7 +22,7 @@ _LADDER = {
     "novice": ("easy", "A network with seconds of training, and a good first rival"),
     "club": ("medium", "A network that knows the game, and still makes mistakes"),
     CHAMPION: ("hard", "A well-trained network that sees only what lies on the table"),
-    "champion-recall": ("never forgets", "The champion, remembering all that has been shown"),
+    RECALLER: ("never forgets", "The champion, remembering all that has been shown"),
     SEARCHER: ("thinks ahead", "The champion, trying its moves out in imagined games"),
     MASTER: ("very hard", "Works out each secret choice so that nobody can outguess it"),
     "shark": ("reads you", "Plays as master does, until it sees a habit to play against"),
@@ -42,14 +40,24 @@ class Offer:
 
 
 class Roster:
-    """A request picks from these names. It can never name a path or a module to load."""
+    """A request picks from these names. It can never name a path or a module to load.
 
-    def __init__(self, game: Game, given: Sequence[PathLike | Policy] = ()) -> None:
+    `master` is the user's own, which coaches in place of the game's.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        given: Sequence[PathLike | Policy] = (),
+        master: PolicySource | None = None,
+    ) -> None:
         self.game = game
         self.installed = list_policies(game)
         self._loaded: dict[str, Policy] = {}
         self._guests: list[str] = []
         self.given = [self._admit(source) for source in given]
+        self._master = None if master is None else load_judge(game, game.make_options(), master)
+        self.has_master = master is not None or MASTER in self.installed
 
     @property
     def names(self) -> list[str]:
@@ -99,16 +107,18 @@ class Roster:
     def rival(self, name: str, options: Any) -> Policy:
         """The policy of this name, ready for a game with these options."""
         if name == SEARCHER and name in self.installed:
-            return self.search(options, RIVAL_ROLLOUTS)
+            return search(self.load(RECALLER), options)
         return self.load(name)
 
-    def search(self, options: Any, rollouts: int) -> Any:
-        """The champion's search, with this budget."""
-        policy: Any = self.load("champion-recall")
-        from bidzoo_training import SearchPolicy
-
-        rules = asdict(options)
-        return SearchPolicy(policy, rollouts, horizon=HORIZON, name=SEARCHER, **rules)
+    def judge(self) -> Judge:
+        """What the coach grades by. Raises a `BidzooError` that says why there is none."""
+        game, options = self.game, self.game.make_options()
+        if not self.has_master and RECALLER in self.installed:
+            return SearchingJudge(self.load(RECALLER), options)
+        if self._master is None:
+            shipped = self.load(MASTER) if self.has_master else MASTER
+            self._master = load_judge(game, options, shipped)
+        return self._master
 
     def _admit(self, source: PathLike | Policy) -> str:
         """Loads what the user named, and finds it a name that no other rival has."""

@@ -13,7 +13,7 @@ from bidzoo.engine import Match, illegal_message, one_action
 from bidzoo.kit import listed
 from bidzoo.policies import Seating
 from bidzoo.records import MAX_NAME_LENGTH, record_of
-from bidzoo_app._table._frames import Viewer
+from bidzoo_app._table._frames import YOU, Viewer
 from bidzoo_app._table._plain import scene_of
 from bidzoo_app._table._wording import other_rules, short_labels
 
@@ -53,7 +53,7 @@ class Sitting:
         self.names = list(COLOURS[: len(players)])
         self._seating = Seating(rivals)
         if rivals:
-            self.names[seat] = "You"
+            self.names[seat] = YOU
         self.problem: str | None = None
         """Why the game cannot go on, after a rival has failed to move."""
         self.stand_ins: str | None = None

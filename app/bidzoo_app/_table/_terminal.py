@@ -201,6 +201,7 @@ def _review_text(review: Review) -> str:
     chances = " ".join(f"{decision.chance:.0%}" for decision in review.decisions)
     lines = [
         f"Your chance of winning, move by move: {chances}",
+        review.unit,
         *(
             f'  {m.moment}. "{m.better}" was better than "{m.played}" {m.lesson}'
             for m in review.mistakes

@@ -46,6 +46,11 @@ def other_rules(game: Game, policy: Policy, options: Any) -> str | None:
     return start + name + in_words(game, rest)
 
 
+def because(reason: str) -> str:
+    """The end of a sentence that gives a reason, if there is one."""
+    return reason and f", because {reason}"
+
+
 def points(share: float) -> str:
     """A difference between two chances of winning."""
     return f"{100 * share:.1f}"

@@ -1,6 +1,7 @@
 """Flea Market as a person sees it."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -50,11 +51,13 @@ HOW_TO_PLAY = {
 TOKENS = range(FIRST_TOKEN, LAST_TOKEN + 1)
 WAYS = Counter(map(sum, itertools.product(range(1, 7), repeat=3)))
 """How many of the throws of three dice name each token."""
-HIGH_PRICE = 8
+LOW_PRICE, HIGH_PRICE = 5, 9
 NEAR = 20
 """A seller who lacks no more than this may win by one sale and a bonus."""
-RARE = 20
-"""A token is rare if it comes up once in more rounds than this."""
+COMMON, RARE = 10, 20
+"""A token is common if it comes up once in so many rounds or fewer, and rare if in more."""
+COUNTDOWN = 30
+"""The table counts the rounds down once no more than these are left."""
 
 
 def token(number: int, caption: str = "", *, faint: bool = False) -> Piece:
@@ -78,15 +81,28 @@ def on_board(view: View) -> set[int]:
 
 def source(outlook: Outlook) -> str:
     owner = outlook.view.owner
-    return f"from {'the bank' if owner is None else outlook.names[owner].replace('You', 'you')}"
+    return f"from {'the bank' if owner is None else whom(outlook, owner)}"
+
+
+def whom(outlook: Outlook, at: int) -> str:
+    """A place's name in the middle of a sentence."""
+    return outlook.names[at].replace("You", "you")
 
 
 def terms(options: Options) -> str:
     first, *_, last = options.bonus_track
+    limit = f" If nobody has won after round {options.max_rounds}, most money wins."
     return (
         f"Each player starts with ${options.starting_cash}, and the first to "
         f"${options.target_cash} wins. The bonus runs from ${first} to ${last}."
+        f"{'' if options.max_rounds == Options.max_rounds else limit}"
     )
+
+
+def countdown(options_left: Options) -> str:
+    if (left := options_left.max_rounds) > COUNTDOWN:
+        return ""
+    return f"{left} rounds are left." if left > 1 else "This is the last round."
 
 
 def centre(outlook: Outlook) -> Centre:
@@ -102,10 +118,11 @@ def centre(outlook: Outlook) -> Centre:
 def ending(outlook: Outlook) -> str:
     view = outlook.view
     most = max(view.seat_cash)
-    if most >= view.target_cash and view.seat_cash[view.owner] < most:
-        return f"Selling token {view.item} reached the target of ${view.target_cash}."
-    if not any(view.offers):
-        return f"The bonus for token {view.item} reached ${view.target_cash}, which wins at once."
+    sold = view.seat_cash[view.owner] < most
+    if most >= view.target_cash and (sold or not any(view.offers)):
+        how = f"{'Selling' if sold else 'The bonus for'} token {view.item}"
+        winner = whom(outlook, view.seat_cash.index(most))
+        return f"{how} took {winner} to ${most}, and the target was ${view.target_cash}."
     why = "The rounds" if on_board(view) else "The board"
     return f"{why} ran out, so most money wins, and then most tokens."
 
@@ -164,54 +181,63 @@ def ask(outlook: Outlook, legal: Sequence[int]) -> Question:
     return Question(prompt, [move for move in moves if move.action in legal])
 
 
-def reason(outlook: Outlook, action: int) -> str:
-    view = outlook.view
-    if action == BUY:
-        return f"{odds(view)}, and each time earns its owner the bonus and a chance to sell"
-    if action == PASS:
-        return reason_to_pass(outlook)
-    return reason_for_dice(outlook, action)
+def contrast(outlook: Outlook, options_left: Options, better: int, worse: int) -> str:
+    """Each fact is given only for the advice that it points to."""
+    view, later_rounds = outlook.view, options_left.max_rounds - 1
+    if better == BUY:
+        price = sum(view.dice)
+        cheap = f"${price} is a low price" if price <= LOW_PRICE and later_rounds else ""
+        return ", and ".join(filter(None, [cheap, often(view, later_rounds)]))
+    if better == PASS:
+        return reason_to_pass(outlook, later_rounds)
+    low, high = view.dice
+    likely = {KEEP: low + high, REROLL_LOWER: 3.5 + high, REROLL_HIGHER: low + 3.5}
+    if likely[better] > likely[worse]:
+        wanted = low + high < view.cash and often(view, later_rounds)
+        return f"a higher price is likely, which chooses earlier, and {wanted}" if wanted else ""
+    if likely[better] == likely[worse]:
+        return ""
+    if likely[better] <= view.cash < likely[worse]:
+        return f"it is likelier to give a price that ${view.cash} can pay"
+    if (short := shortfall(view)) <= NEAR:
+        seller = whom(outlook, view.owner)
+        return f"a lower price is likely, which pays less to {seller}, now ${short} from the target"
+    return f"a lower price is likely, and {seldom(view)}" if seldom(view) else ""
 
 
-def reason_for_dice(outlook: Outlook, action: int) -> str:
-    view = outlook.view
-    (low, high), price = view.dice, sum(view.dice)
-    if action == KEEP:
-        if price > view.cash:
-            return f"you cannot pay ${price}, so you sit this sale out at no cost"
-        if price >= HIGH_PRICE:
-            return f"a price of ${price} tends to choose early, and {odds(view)}"
-        return f"if the choice reaches you, you pay only ${price}, and {odds(view)}"
-    if (low if action == REROLL_LOWER else high) <= 3:
-        return f"a higher price is likely, which chooses earlier, and {odds(view)}"
-    if price > view.cash:
-        return f"you cannot pay ${price}, and a lower price is likely"
-    if view.owner is None or shortfall(view) > NEAR:
-        return f"a price below ${price} is likely, and {odds(view)}"
-    seller, short = outlook.names[view.owner], shortfall(view)
-    return f"a lower price is likely, which pays less to {seller}, who needs ${short} more to win"
-
-
-def reason_to_pass(outlook: Outlook) -> str:
+def reason_to_pass(outlook: Outlook, later_rounds: int) -> str:
     view, price = outlook.view, sum(outlook.view.dice)
+    if (short := shortfall(view)) <= price:
+        return f"paying ${price} would give {whom(outlook, view.owner)} the win"
+    if not later_rounds:
+        return f"this is the last round, and most money wins, so ${price} beats a token"
     if view.owner is None and view.agent == 0:
-        return f"as the Agent you get it free if all pass, where buying costs ${price}"
-    if view.owner is None or shortfall(view) > NEAR:
-        return f"you keep your ${price}, and {odds(view)}"
-    seller, short = outlook.names[view.owner], shortfall(view) - price
-    if short <= 0:
-        return f"your ${price} would give {seller} the win"
-    return f"your ${price} would bring {seller} within ${short} of the target, and {odds(view)}"
+        return f"the Agent gets it free if all pass, where buying costs ${price}"
+    if short <= NEAR:
+        seller = whom(outlook, view.owner)
+        return f"paying ${price} would bring {seller} within ${short - price} of the target"
+    dear = f"${price} is a high price" if price >= HIGH_PRICE else ""
+    return ", and ".join(filter(None, [dear, seldom(view)]))
 
 
-def shortfall(view: View) -> int:
-    """What the item's owner lacks for the win."""
-    return view.target_cash - view.seat_cash[view.owner]
+def shortfall(view: View) -> float:
+    """What the item's owner lacks for the win. The bank never wins."""
+    return math.inf if view.owner is None else view.target_cash - view.seat_cash[view.owner]
 
 
-def odds(view: View) -> str:
-    rounds = round(WAYS.total() / WAYS[view.item])
-    return f"token {view.item} comes up {'only ' if rounds > RARE else ''}once in {rounds} rounds"
+def rounds_between(view: View) -> int:
+    return round(WAYS.total() / WAYS[view.item])
+
+
+def often(view: View, later_rounds: int) -> str:
+    if (rounds := rounds_between(view)) > min(COMMON, later_rounds):
+        return ""
+    return f"token {view.item} is a common one, which pays its owner once in {rounds} rounds"
+
+
+def seldom(view: View) -> str:
+    rounds = rounds_between(view)
+    return f"token {view.item} comes up only once in {rounds} rounds" if rounds > RARE else ""
 
 
 def narrate(turn: Turn | None, after: Outlook) -> Story:
@@ -295,7 +321,8 @@ SCENE = Scene(
     score="${}".format,
     cover=(die(5), token(11), die(3)),
     terms=terms,
-    reason=reason,
+    contrast=contrast,
+    countdown=countdown,
     moment=moment,
     counts_rounds=True,
 )

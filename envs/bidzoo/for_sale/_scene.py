@@ -60,8 +60,12 @@ BUILDINGS = (
 )
 
 
-WIDE_PROPERTIES, WIDE_CHECKS = 10, 8
-"""From these gaps on, the cards on offer count as far apart."""
+WIDE_CHECKS = 8
+"""From this gap on, the checks on offer count as far apart."""
+STEPS_A_THOUSAND = 3
+"""A better property is a bargain if it is more than this much higher for each $1k that it costs."""
+SMALL_STEP, BIG_STEP = 2, 6
+"""Gaps between the two lowest properties on offer."""
 
 
 def money(thousands: int) -> str:
@@ -179,52 +183,63 @@ def forfeit(view: View, bid: int) -> int:
     return (bid + view.rounds_up) // 2
 
 
-def reason(outlook: Outlook, action: int) -> str:
+def contrast(outlook: Outlook, _options_left: Options, better: int, worse: int) -> str:
+    """Each fact is given only for the advice that it points to."""
     view = outlook.view
     if view.phase == "selling":
-        return reason_to_sell(view, action - SELL)
-    return reason_to_pass(view) if action == PASS else reason_to_bid(view, action)
-
-
-def reason_to_pass(view: View) -> str:
-    low, high, half = view.market[0], view.market[-1], forfeit(view, view.bids[0])
-    taken, least = f"you get {low} {price(half)}", money(max(view.bids) + 1)
-    if high - low < WIDE_PROPERTIES:
-        return f"{taken}, while {high} is only {high - low} higher and would cost {least} or more"
-    use = "for later auctions" if view.round + 1 < view.rounds else "for your score"
-    kept = f"keep {money(view.cash - half)} {use}"
-    return f"{taken} and {kept}, while {high} would cost {least} or more"
-
-
-def reason_to_bid(view: View, bid: int) -> str:
-    low, *better = view.market
+        return reason_to_sell(view, better - SELL, worse - SELL)
+    if better == PASS:
+        return reason_to_pass(view, worse)
+    if better < worse:
+        return f"it costs {money(worse - better)} less if it wins"
     purses = [cash for cash, out in zip(view.seat_cash, view.passed, strict=True) if not out]
-    if bid >= max(purses[1:]):
-        return f"no rival who is still in can outbid that, so you get {better[-1]} and not {low}"
-    if bid > max(view.bids) + 1:
-        return f"a pass takes {low}, and a jump may scare your rivals away from {better[-1]}"
-    half = forfeit(view, bid)
-    return (
-        f"a pass takes {low}, while staying in may bring {listed(better)}, and backing out later "
-        f"costs {money(half) if half else 'nothing'}"
-    )
+    if better >= max(purses[1:]) and (worse == PASS or worse < max(purses[1:])):
+        return f"no rival who is still in can outbid that, so it takes {view.market[-1]}"
+    if worse == PASS:
+        return reason_to_stay(view, better)
+    if forfeit(view, better) == forfeit(view, worse) and len(view.market) > 2:
+        return "rivals must pay more to stay in, and backing out later costs no more"
+    return ""
 
 
-def reason_to_sell(view: View, card: int) -> str:
-    low, high = view.market[0], view.market[-1]
-    theirs = [other for hand in view.rival_properties for other in hand]
-    beaten, best = sum(other < card for other in theirs), max(view.properties)
-    if beaten == len(theirs):
-        return f"no rival holds a higher property, so the {money(high)} check is yours"
-    odds = f"it beats {beaten or 'none'} of the {len(theirs)} properties that your rivals hold"
-    if card == best:
-        return f"it is your best try for the {money(high)} check: {odds}"
-    if high - low < WIDE_CHECKS:
-        close = f"only {money(high - low)} apart" if high > low else "all alike"
-        return f"the checks are {close}, so your {best} may earn more in a later round"
-    if card == min(view.properties):
-        return f"it gets at least {money(low)}, and your better properties wait for other checks"
-    return f"{odds}, and you keep your {best} for later"
+def cost_of_winning(view: View, bid: int) -> int:
+    """How much more than a pass it costs to win with this bid."""
+    return bid - forfeit(view, view.bids[0])
+
+
+def reason_to_pass(view: View, bid: int) -> str:
+    low, second, high = view.market[0], view.market[1], view.market[-1]
+    if high - low <= STEPS_A_THOUSAND * (more := cost_of_winning(view, bid)):
+        return f"{high} is only {high - low} higher than {low}, and costs {money(more)} more"
+    if second - low <= SMALL_STEP:
+        return f"outlasting one rival brings {second}, only {second - low} higher than {low}"
+    return ""
+
+
+def reason_to_stay(view: View, bid: int) -> str:
+    low, second, high = view.market[0], view.market[1], view.market[-1]
+    if high - low > STEPS_A_THOUSAND * (more := cost_of_winning(view, bid)):
+        return f"it may win {high}, where a pass takes {low}, for just {money(more)} more"
+    if second - low >= BIG_STEP and second < high:
+        return f"a pass takes {low}, and outlasting one rival already brings {second}"
+    return ""
+
+
+def reason_to_sell(view: View, card: int, other: int) -> str:
+    theirs = [held for hand in view.rival_properties for held in hand]
+    beaten, instead = (sum(held < own for held in theirs) for own in (card, other))
+    top, spread = view.market[-1], view.market[-1] - view.market[0]
+    if beaten < instead and spread < WIDE_CHECKS:
+        close = f"only {money(spread)} apart" if spread else "all alike"
+        return f"the checks are {close}, so {other} may earn more in a later round"
+    if beaten > instead and beaten == len(theirs) and top > view.market[-2]:
+        return f"no rival holds a higher property, so it takes the {money(top)} check"
+    if beaten > instead and spread >= WIDE_CHECKS:
+        return (
+            f"the checks are {money(spread)} apart, and it beats {beaten} of the rivals' "
+            f"{len(theirs)} properties, where {other} beats {instead or 'none'}"
+        )
+    return ""
 
 
 def narrate(turn: Turn | None, after: Outlook) -> Story:
@@ -295,6 +310,6 @@ SCENE = Scene(
     score=money,
     cover=(deed(2), deed(14), deed(27)),
     terms=terms,
-    reason=reason,
+    contrast=contrast,
     moment=moment,
 )

@@ -159,8 +159,16 @@ class Scene:
     terms: Callable[[Any], str] = lambda _options: ""
     """`terms(options)` says in a sentence or two what these options make of the rules."""
     reason: Callable[[Outlook, int], str] = lambda _outlook, _action: ""
-    """`reason(outlook, action)` says what speaks for a move, as a clause that follows "because"."""
+    """`reason(outlook, action)` says what speaks for a move, in a scene without a `contrast`."""
     moment: Callable[[Outlook], str] | None = None
     """A few words by which a person knows a decision again. By default, the centre's heading."""
     counts_rounds: bool = False
     """Whether to number the log's headings and the moments by the rounds of secret choices."""
+    contrast: Callable[[Outlook, Any, int, int], str] | None = None
+    """`contrast(outlook, options_left, better, worse)` says what speaks for one action and not
+    for the other, as a clause that follows "because". It is empty if nothing does.
+
+    Its reader may be reviewing a rival's play, so it never calls the viewer "you".
+    """
+    countdown: Callable[[Any], str] = lambda _options_left: ""
+    """`countdown(options_left)` warns in a sentence of a limit that no observation shows."""

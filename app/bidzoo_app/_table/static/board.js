@@ -3,6 +3,8 @@
 import { el, panel, show } from "./dom.js";
 import { emblem, piece } from "./pieces.js";
 
+const WRAPPED_LETTERS = 20;
+
 export class Board {
   #lying = new Set();
   #before = new Set();
@@ -38,8 +40,8 @@ export class Board {
     const { money, progress, badges, zones, out } = frame.seats[seat];
     const name = state.names[seat];
     const [title, label] = [state.players[seat], state.labels[seat]];
-    // Runs are told apart by the ends of their names, so those give way at the start.
-    const kind = label === title ? "" : "run";
+    // A name wraps. A run's is too long for that, and is told apart by its end.
+    const kind = label.length > WRAPPED_LETTERS ? "run" : "";
     const player = name !== "You" && el(`small.${kind}`, { title }, el("bdi", {}, label));
     const who = el("div.who", {}, el("h3", {}, name), player);
     return el(

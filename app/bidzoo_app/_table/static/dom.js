@@ -54,6 +54,12 @@ export function panel(kind, title, ...children) {
   return el(`section.panel.${kind}`, { "aria-label": title }, el("h2", {}, title), children);
 }
 
+/** Whether a node's upper and lower edges both lie within the window. */
+export function inSight(node) {
+  const { top, bottom } = node.getBoundingClientRect();
+  return top >= 0 && bottom <= innerHeight;
+}
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 let toastTimer;

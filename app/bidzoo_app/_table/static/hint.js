@@ -4,36 +4,36 @@ import { el, note, percent } from "./dom.js";
 
 const MARKS = { advised: ["★", "advised"], equal: ["≈", "about equal"], worse: [] };
 
+/** The advice comes first, in a box of its own that may be made `floating`. */
 export function hintView({ advice, comparison, moves, method, warning }, play) {
-  const advised = moves.filter(({ grade }) => grade === "advised");
-  const onclick = () => play(drawn(advised).action);
+  const advised = moves.find(({ grade }) => grade === "advised");
   const [gist, ...rest] = advice.split(/(?=,)/);
-  const invitation = advised.length > 1 ? "Draw one for me" : "Play it";
+  const offer = el(
+    "div.offer",
+    { tabindex: -1 },
+    el(
+      "button.advice",
+      { type: "button", onclick: () => play(advised.action) },
+      el("span", {}, el("b", {}, gist), rest),
+      el("span.quiet", {}, comparison),
+      el("small", {}, "Play it ›"),
+    ),
+    el("button.hide", { type: "button", onclick: () => offer.classList.remove("floating") }, "Hide"),
+  );
+  return [offer, warning && el("p.note.warning", {}, warning), figures(moves, play), note(method)];
+}
+
+/** A row for each move. With `play(action)`, the rows are buttons. */
+export function figures(moves, play) {
   const meter = (share) => el("td", {}, el("span.meter", { "--share": share }, percent(share)));
   const row = ({ action, label, chance, probability, grade }) => {
     const [sign, meaning] = MARKS[grade];
     const mark = el("i", sign ? { role: "img", "aria-label": meaning, title: meaning } : {}, sign);
-    const name = el("th", { scope: "row" }, el("button", { type: "button" }, mark, label));
-    return el(`tr.${grade}`, { onclick: () => play(action) }, name, meter(chance), meter(probability));
+    const name = el("th", { scope: "row" }, el(play ? "button" : "span", {}, mark, label));
+    const onclick = play && (() => play(action));
+    return el(`tr.${grade}`, { onclick }, name, meter(chance), meter(probability));
   };
   const titles = ["Move", "Chance of winning", "Coach plays it"];
   const head = el("thead", {}, el("tr", {}, titles.map((text) => el("th", { scope: "col" }, text))));
-  return [
-    el(
-      "button.advice",
-      { type: "button", onclick },
-      el("span", {}, el("b", {}, gist), rest),
-      el("span.quiet", {}, comparison),
-      el("small", {}, `${invitation} ›`),
-    ),
-    warning && el("p.note.warning", {}, warning),
-    el("table.hint", {}, head, el("tbody", {}, moves.map(row))),
-    note(method),
-  ];
-}
-
-/** One of the moves, each as often as the coach plays it. */
-function drawn(moves) {
-  let left = Math.random() * moves.reduce((sum, move) => sum + move.probability, 0);
-  return moves.find((move) => (left -= move.probability) < 0) ?? moves[0];
+  return el("table.hint", {}, head, el("tbody", {}, moves.map(row)));
 }

@@ -1,21 +1,4 @@
-// Keys and clicks, as they work on every screen.
-
-const DOUBLE_TAP_MILLISECONDS = 350;
-
-/** The second half of a double click does nothing, except on a button that is meant to repeat. */
-export function ignoreDoubleClicks(screen) {
-  const listener = (event) => {
-    if (!event.detail || !event.target.closest("a, button:not(.step), tr")) return;
-    if (event.detail > 1) {
-      event.preventDefault();
-      return event.stopPropagation();
-    }
-    // Not every browser counts taps, and by the second a new button may lie under the finger.
-    screen.style.pointerEvents = "none";
-    setTimeout(() => (screen.style.pointerEvents = ""), DOUBLE_TAP_MILLISECONDS);
-  };
-  screen.addEventListener("click", listener, { capture: true });
-}
+// Keys, as they work on every screen.
 
 /** Calls `handlers[key]` on a key press, until `signal` aborts. `false` leaves the key alone. */
 export function onKeys(handlers, signal) {

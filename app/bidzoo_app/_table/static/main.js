@@ -1,23 +1,26 @@
 // Picks the screen from the address, which therefore holds all that a tab needs after a reload.
 
+import { adviseScreen } from "./advise.js";
 import { get, Refusal } from "./api.js";
 import { el, show, toast } from "./dom.js";
-import { ignoreDoubleClicks } from "./input.js";
 import { playScreen } from "./play.js";
 import { replayScreen } from "./replay.js";
 import { startScreen } from "./start.js";
+import { guardTheLastTap, ignoreDoubleClicks } from "./taps.js";
 
 const SCREENS = new Map([
   ["table", playScreen],
   ["replay", replayScreen],
+  ["advise", adviseScreen],
 ]);
+const CUT_SHORT = "This address names no game. Perhaps a part of it was lost in copying.";
 let leaving = new AbortController();
 
 async function route() {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
-  const [name, table = "", query] = location.hash.slice(1).split("/");
+  const [name, id = "", query] = location.hash.slice(1).split("/");
   const draw = (title, tools, ...content) => {
     if (signal.aborted) return;
     document.title = title ? `${title} · bidzoo` : "bidzoo";
@@ -27,9 +30,9 @@ async function route() {
     scrollTo(0, 0);
   };
   try {
+    if (SCREENS.has(name) && !/^[\w-]+$/.test(id)) throw new Refusal(CUT_SHORT);
     const menu = await get("menu"); // Each time, since the server may have been started anew.
     const screen = SCREENS.get(name) ?? startScreen;
-    const id = encodeURIComponent(table);
     await screen({ menu, id, query: new URLSearchParams(query), draw, signal });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
@@ -44,5 +47,6 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message);
 });
 ignoreDoubleClicks(document.getElementById("screen"));
+guardTheLastTap();
 addEventListener("hashchange", route);
 route();

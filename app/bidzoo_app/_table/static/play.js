@@ -1,15 +1,13 @@
 // A game in play. The server has already made the rivals' moves; this shows them one by one.
 
-import { get, post, Refusal } from "./api.js";
+import { get, post, Refusal, watch } from "./api.js";
 import { Board, Log } from "./board.js";
-import { el, note, panel, show, toast } from "./dom.js";
+import { el, inSight, note, panel, show, toast } from "./dom.js";
 import { hintView } from "./hint.js";
 import { onKeys } from "./input.js";
 import { linger, RECAP, SECRET_CHOICE } from "./pace.js";
 import { reviewPanel } from "./review.js";
 import { afterwards, topBar } from "./tools.js";
-
-const GLANCE_MILLISECONDS = 2000;
 
 export async function playScreen({ menu, id, draw, signal }) {
   const state = await get(`tables/${id}`);
@@ -39,11 +37,9 @@ class Table {
     const main = el("div.main", {}, this.#board.node, this.#tray);
     this.node = el("div.room", {}, main, el("div.side", {}, this.#coach, this.#log.node));
     const [back, on] = [() => this.#shiftFocus(-1), () => this.#shiftFocus(1)];
-    const h = () => this.#hint();
+    const h = () => this.#hint(".advice");
     onKeys({ ArrowLeft: back, ArrowUp: back, ArrowRight: on, ArrowDown: on, h }, signal);
-    const timer = setInterval(() => this.#glance(), GLANCE_MILLISECONDS);
-    signal.addEventListener("abort", () => clearInterval(timer));
-    document.addEventListener("visibilitychange", () => this.#glance(), { signal });
+    watch(id, signal, (news) => this.#hear(news));
   }
 
   /** Shows a game as it stands, but from the deal if the person has yet to make a move. */
@@ -101,8 +97,10 @@ class Table {
     this.#board.draw(state, frame, state.seat);
     if (state.problem) return this.#stop(state.problem);
     const replay = el("a.button", { href: `#replay/${this.#id}` }, "Watch the replay");
-    show(this.#tray, el("div.moves", {}, replay, afterwards(this.#id, state, state.seat)));
-    show(this.#coach, reviewPanel(this.#id, this.#game, state, state.seat, this.#signal));
+    const review = reviewPanel(this.#id, this.#game, state, state.seat, this.#signal);
+    const more = afterwards(this.#id, state, state.seat);
+    show(this.#tray, el("div.moves", {}, review.opener, replay, more));
+    show(this.#coach, review.node);
   }
 
   #ask(state, frame) {
@@ -117,7 +115,9 @@ class Table {
         ? el("button.chip", this.#moveAttributes(move), move.chip)
         : el("button.move", this.#moveAttributes(move), move.label, el("small", {}, move.detail));
     const controls = (chip) => [...left.values()].filter((move) => !!move.chip === chip).map(control);
-    const asking = { type: "button", "aria-label": "Ask for a hint", onclick: () => this.#hint() };
+    // The focus stops short of the advice, so that a second Enter does not play it.
+    const onclick = () => this.#hint(".offer");
+    const asking = { type: "button", "aria-label": "Ask for a hint", onclick };
     show(
       this.#tray,
       el("h2", {}, state.question.prompt),
@@ -157,7 +157,7 @@ class Table {
   async #play(action) {
     if (!this.#asked) return;
     this.#wait();
-    this.#board.node.scrollIntoView({ block: "nearest" }); // On a phone, a hint scrolls it away.
+    this.#board.node.scrollIntoView({ block: "nearest" }); // On a phone, a hint's rows lie below.
     const { turn, frames } = this.#state;
     try {
       const state = await post(`tables/${this.#id}/moves`, { turn, action });
@@ -169,14 +169,11 @@ class Table {
   }
 
   /** While the person thinks, another tab may play on, or the server may stop or come back. */
-  async #glance() {
-    if (document.hidden) return;
-    if (this.#cutOff) return this.#catchUp();
-    if (!this.#asked) return;
-    const state = this.#state;
-    const now = await get(`tables/${this.#id}/turn`).catch(() => null);
-    if (!this.#asked || state !== this.#state || now?.turn === state.turn) return;
-    await this.#catchUp(now && "The game has moved on in another tab.");
+  #hear({ turn, error }) {
+    if (!this.#asked && !this.#cutOff) return false;
+    if (error || this.#cutOff) this.#catchUp();
+    else if (turn > this.#state.turn) this.#catchUp("The game has moved on in another tab.");
+    return true;
   }
 
   /** Shows the game as the server has it, with a message, or else why that cannot be done. */
@@ -194,18 +191,22 @@ class Table {
     }
   }
 
-  async #hint() {
-    if (!this.#asked || this.#game.no_coach) return;
-    const state = this.#state;
+  /** Shows the coach's advice without moving the page, and gives the focus to that `part` of it. */
+  async #hint(part) {
+    const ask = this.#tray.querySelector(".ask:enabled:not([aria-busy])");
+    if (!ask) return;
+    const [state, focused] = [this.#state, document.activeElement];
+    show(ask, "Thinking…").setAttribute("aria-busy", true);
     show(this.#advice, el("p.quiet", {}, "Thinking…"));
-    const hint = await post(`tables/${this.#id}/hint`, { turn: state.turn }).catch((error) => {
-      show(this.#advice, el("p.problem", {}, error.message));
-    });
-    if (!hint || !this.#asked || state !== this.#state) return;
-    show(this.#advice, hintView(hint, (action) => this.#play(action)));
-    for (const { action } of hint.moves.filter(({ grade }) => grade === "advised")) {
-      this.node.querySelector(`[data-action="${action}"]`).classList.add("advised");
-    }
-    this.#advice.firstChild.scrollIntoView({ block: "nearest" });
+    const asked = post(`tables/${this.#id}/hint`, { turn: state.turn }, { quiet: true });
+    const { error, ...hint } = await asked.catch((error) => ({ error }));
+    show(ask, "Hint").removeAttribute("aria-busy");
+    if (!this.#asked || state !== this.#state) return;
+    if (error) return this.#catchUp(error.message);
+    const offer = show(this.#advice, hintView(hint, (action) => this.#play(action))).firstChild;
+    offer.classList.toggle("floating", !inSight(offer));
+    const { action } = hint.moves.find(({ grade }) => grade === "advised");
+    this.node.querySelector(`[data-action="${action}"]`).classList.add("advised");
+    if (document.activeElement === focused) this.#advice.querySelector(part).focus({ preventScroll: true });
   }
 }

@@ -1,19 +1,19 @@
 // The replay viewer: any turn of a record, from one seat's view or with everything shown.
 
-import { get } from "./api.js";
+import { get, watch } from "./api.js";
 import { Board, Log } from "./board.js";
 import { button, el, field, select, show } from "./dom.js";
 import { onKeys, passingKeys } from "./input.js";
 import { linger, RECAP } from "./pace.js";
+import { Reel } from "./reel.js";
 import { remarkOn, reviewPanel } from "./review.js";
 import { afterwards, topBar } from "./tools.js";
 
-// The server sends frames in runs. A run starts this far back, so that the log has a past.
-const LOOK_BACK = 250;
+const ADDRESS_MILLISECONDS = 350;
 const UNFINISHED = "The record ends here, before the game was over.";
 
 export async function replayScreen({ menu, id, query, draw, signal }) {
-  let state = await get(`tables/${id}`, { first: 0 });
+  const state = await get(`tables/${id}`, { first: 0 });
   if (state.live) return location.replace(`#table/${id}`);
   const game = menu.games.find(({ name }) => name === state.game);
   const within = (value, most) => Math.min(Math.max(Math.trunc(value) || 0, 0), most);
@@ -22,7 +22,7 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     seat: within(query.get("seat") ?? state.seat, state.names.length - 1),
     reveal: query.get("reveal") === "true",
   };
-  let loaded = `${state.seat} false`;
+  const reel = new Reel(id, state);
   let request = 0;
   let playing = null;
 
@@ -36,34 +36,37 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
   /** Shows the view after a change, or with `recap` how the round before its turn came out. */
   async function update(change, recap = false) {
     Object.assign(view, change);
-    const { turn, seat, reveal } = view;
     const mine = ++request;
-    const has = state.frames[0].turn <= turn && turn <= state.frames.at(-1).turn;
-    if (!has || loaded !== `${seat} ${reveal}`) {
-      const first = Math.max(turn - LOOK_BACK, 0);
-      const answer = await get(`tables/${id}`, { first, seat, reveal });
-      if (mine !== request) return;
-      [state, loaded] = [answer, `${seat} ${reveal}`];
-    }
-    if (signal.aborted) return;
-    const past = state.frames.filter((frame) => frame.turn <= turn);
+    if (!reel.at(view)) show(counter, "Loading…");
+    const frames = await reel.load(view).finally(count);
+    if (mine !== request || signal.aborted) return;
+    const { turn, seat } = view;
+    const past = frames.filter((frame) => frame.turn <= turn);
     const frame = past.pop();
     if (recap) board.recap(state, frame, seat);
     else board.draw(state, frame, seat);
     log.reset(past);
     log.add(frame.lines.slice(0, recap ? frame.recap.told : Infinity));
-    show(remark, turn === state.turn && !state.verdict ? UNFINISHED : remarkOn(id, seat, turn));
+    comment();
     slider.value = turn;
-    show(counter, `Turn ${turn} of ${state.turn}`);
     remember();
   }
 
+  const count = () => show(counter, `Turn ${view.turn} of ${state.turn}`);
+
+  function comment() {
+    const { turn, seat } = view;
+    show(remark, turn === state.turn && !state.verdict ? UNFINISHED : remarkOn(id, seat, turn));
+  }
+
   // Browsers refuse a flood of address changes, such as a dragged slider would make.
-  let timer;
+  let timer, written = -Infinity;
   function remember() {
     clearTimeout(timer);
-    const address = `#replay/${id}/${new URLSearchParams(view)}`;
-    timer = setTimeout(() => signal.aborted || history.replaceState(null, "", address), 350);
+    const wait = written + ADDRESS_MILLISECONDS - Date.now();
+    if (wait > 0) return (timer = setTimeout(remember, wait));
+    written = Date.now();
+    if (!signal.aborted) history.replaceState(null, "", `#replay/${id}/${new URLSearchParams(view)}`);
   }
 
   function pause() {
@@ -80,7 +83,9 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     const mine = (playing = {});
     show(toggle, "Pause");
     for (let turn = view.turn < state.turn ? view.turn + 1 : 0; ; turn += 1) {
-      if (state.frames.find((frame) => frame.turn === turn)?.recap) {
+      const frames = await reel.load({ ...view, turn });
+      if (playing !== mine) return;
+      if (frames.find((frame) => frame.turn === turn).recap) {
         await update({ turn }, true);
         await linger(RECAP);
         if (playing !== mine) return;
@@ -92,6 +97,21 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     }
   }
 
+  /** Goes to the start of the next round, or with a `way` of -1 of the last. It may lie runs away. */
+  async function skip(way) {
+    const [from, mine] = [view.turn, request];
+    const end = way > 0 ? state.turn : 0;
+    for (let turn = from; turn !== end; ) {
+      const frames = await reel.load({ ...view, turn: turn + way });
+      if (mine !== request) return;
+      const ahead = (way > 0 ? frames : frames.toReversed()).filter((one) => way * (one.turn - from) > 0);
+      const start = ahead.find((frame) => frame.recap);
+      if (start) return jump(start.turn);
+      turn = ahead.at(-1).turn;
+    }
+    return jump(end);
+  }
+
   async function showDecision(turn) {
     await jump(turn);
     remark.scrollIntoView({ block: "nearest" });
@@ -99,8 +119,9 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
   }
 
   function sitAt(seat) {
-    show(coach, reviewPanel(id, game, state, seat, signal, showDecision));
-    show(extras, afterwards(id, state, seat));
+    const review = reviewPanel(id, game, state, seat, signal, { goTo: showDecision, ready: comment });
+    show(coach, review.node);
+    show(extras, review.opener, afterwards(id, state, seat));
     return update({ seat });
   }
 
@@ -109,9 +130,6 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     return el("button.button.step", { "aria-label": label, title: label, onclick }, sign);
   };
   const [back, on] = [() => view.turn - 1, () => view.turn + 1];
-  const starts = () => state.frames.filter((frame) => frame.recap).map((frame) => frame.turn);
-  const lastRound = () => starts().findLast((turn) => turn < view.turn) ?? state.frames[0].turn;
-  const nextRound = () => starts().find((turn) => turn > view.turn) ?? state.frames.at(-1).turn;
   const who = (name, seat) => [seat, name === "You" ? name : `${name}: ${state.labels[seat]}`];
   const seats = passingKeys(select(state.names.map(who), view.seat, (seat) => sitAt(Number(seat))));
   const onchange = ({ target }) => update({ reveal: target.checked });
@@ -126,8 +144,9 @@ export async function replayScreen({ menu, id, query, draw, signal }) {
     el("div.moves", {}, field("View of", seats), el("label.field", {}, reveal, "Show everything")),
     extras,
   );
-  const keys = { ArrowLeft: back, ArrowRight: on, ArrowUp: lastRound, ArrowDown: nextRound };
-  for (const [key, turn] of Object.entries(keys)) onKeys({ [key]: () => jump(turn()) }, signal);
+  onKeys({ ArrowLeft: () => jump(back()), ArrowRight: () => jump(on()) }, signal);
+  onKeys({ ArrowUp: () => skip(-1), ArrowDown: () => skip(1) }, signal);
+  watch(id, signal);
   const columns = [el("div.main", {}, board.node, tray), el("div.side", {}, coach, log.node)];
   draw(`${game.title}: replay`, topBar(game, state), el("div.room", {}, columns));
   await sitAt(view.seat);

@@ -1,48 +1,61 @@
 // The coach's review of a finished game.
 
 import { post } from "./api.js";
-import { button, el, note, panel, percent, show, svg } from "./dom.js";
+import { button, el, inSight, note, panel, percent, show, svg } from "./dom.js";
+
+const INVITATION = "A review shows how the chance of winning went, and which decisions cost most.";
 
 // The reviews that this tab has had, so that one stays at hand on the way to the replay viewer.
 const reviews = new Map();
 
-/** The review of a seat's game. `goTo(turn)` shows a decision, by default in the replay viewer. */
-export function reviewPanel(id, game, state, seat, signal, goTo) {
+/**
+ * The review of a seat's game: its panel, and a button for the tray that opens it.
+ * `goTo(turn)` shows a decision, by default in the replay viewer, and `ready()` hears of the end.
+ */
+export function reviewPanel(id, game, state, seat, signal, { goTo, ready } = {}) {
+  const excuse = game.no_coach ?? (!state.verdict && "Only a finished game can be reviewed.");
+  if (excuse) return { node: panel("coach", "Coach", el("p.quiet", {}, excuse)) };
   goTo ??= (turn) => (location.hash = `replay/${id}/${new URLSearchParams({ turn, seat })}`);
-  const body = el("div");
-  const key = `${id} ${seat}`;
+  const name = state.names[seat];
+  const whose = name === "You" ? "Your play" : `The play of ${name} (${state.labels[seat]})`;
+  const [body, key] = [el("div"), `${id} ${seat}`];
+  const node = panel("coach", "Coach", el("p.whose", { title: state.players[seat] }, whose), body);
   const present = (review) =>
     show(
       body,
       review.warning && el("p.note.warning", {}, review.warning),
       chart(review, goTo),
-      el("p.luck", {}, review.luck),
+      note(review.unit),
       costliest(review, goTo),
+      el("p.luck", {}, review.luck),
       note(review.remarks.join(" ")),
     );
-  const offer = () => show(body, button("Review the game", start, "primary"));
-  const start = async () => {
+  const invite = () => show(body, el("p.quiet", {}, INVITATION));
+  const work = async () => {
     const bar = el("progress", { "aria-label": "The review's progress" });
-    show(body, el("p.quiet", {}, "Playing each decision out…"), bar);
-    while (!signal.aborted && body.isConnected) {
-      const review = await post(`tables/${id}/review`, { seat }).catch((error) => {
-        offer();
+    show(body, el("p.quiet", {}, "Weighing each decision…"), bar);
+    do {
+      const review = await post(`tables/${id}/review`, { seat }, { quiet: true }).catch((error) => {
+        invite();
         throw error;
       });
       if (review.done === review.steps) {
         reviews.set(key, review);
-        return present(review);
+        present(review);
+        return ready?.();
       }
       Object.assign(bar, { max: review.steps, value: review.done });
-    }
+    } while (!signal.aborted && body.isConnected);
   };
-  const excuse = game.no_coach ?? (!state.verdict && "Only a finished game can be reviewed.");
-  if (excuse) return panel("coach", "Coach", el("p.quiet", {}, excuse));
+  const open = () => {
+    const working = reviews.has(key) || body.querySelector("progress") ? null : work();
+    if (!inSight(node)) node.scrollIntoView();
+    return working;
+  };
   if (reviews.has(key)) present(reviews.get(key));
-  else offer();
-  const name = state.names[seat];
-  const whose = name === "You" ? "Your play" : `The play of ${name} (${state.labels[seat]})`;
-  return panel("coach", "Coach", el("p.whose", { title: state.players[seat] }, whose), body);
+  else if (state.reviewed?.includes(seat)) work(); // The server has kept it over a reload.
+  else invite();
+  return { node, opener: button("Review the game", open, "primary") };
 }
 
 /** What a review that is at hand says of a turn, if anything. */
@@ -50,7 +63,7 @@ export function remarkOn(id, seat, turn) {
   const at = (entries) => entries?.find((entry) => entry.turn === turn);
   const review = reviews.get(`${id} ${seat}`);
   const [mistake, decision] = [at(review?.mistakes), at(review?.decisions)];
-  if (mistake) return lesson(mistake);
+  if (mistake) return [lesson(mistake), " ", el("small", {}, review.unit)];
   if (!decision) return null;
   const mixed = decision.mixed ? ", which is within the right mix" : "";
   return `Played: ${decision.played}${mixed}. Chance of winning: ${percent(decision.chance)}.`;

@@ -1,21 +1,23 @@
 // The start screen: the game, its rules, and who sits where.
 
+import { advisable } from "./advise.js";
 import { post, Refusal, upload } from "./api.js";
 import { el, field, select, show } from "./dom.js";
 import { helpButton } from "./help.js";
+import { optionFields, usualOptions } from "./options.js";
 import { emblem, piece } from "./pieces.js";
 import { keep, recall } from "./storage.js";
 
 /**
  * A game's last set-up, as far as the server still offers it, or else what the server suggests.
- * Rivals are listed by seat, so that each keeps its colour. `keep()` stores the present state.
+ * Rivals are listed by seat, so that each keeps its colour. Seats beyond the player count keep
+ * theirs, and the person, for when it rises again. `keep()` stores the present state.
  */
 function choiceFor(game, menu) {
   const { num_players, seat, usual_rivals: usual } = game;
-  const options = Object.fromEntries(game.options.map(({ name, value }) => [name, value]));
   const place = (at) => (at < num_players ? (at - seat - 1 + num_players) % num_players : at - 1);
   const rivals = menu.colours.map((_, at) => usual[place(at) % usual.length]);
-  const suggested = { num_players, seat, options, rivals };
+  const suggested = { num_players, seat, options: usualOptions(game), rivals };
   // What the command line asked for is changed only for this tab, and not for the next run.
   const key = `bidzoo.table ${game.name} ${JSON.stringify(suggested)}`;
   const last = JSON.parse(recall(key, game.from_flags) ?? "null") ?? suggested;
@@ -44,61 +46,52 @@ export function startScreen({ menu, draw }) {
   });
   setup(form, menu, chosenGame);
   const shelf = el("div.shelf", { role: "radiogroup", "aria-label": "Game" }, boxes);
-  draw("Take a seat", [], el("div.start", {}, shelf, form, recordPicker(menu)));
+  draw("Take a seat", [], el("div.start", {}, shelf, form, recordPicker(menu), advicePicker(menu)));
 }
 
 function setup(form, menu, game) {
   const choice = choiceFor(game, menu);
-  const terms = el("p.note");
+  const rules = optionFields(game, choice);
   const [seats, seatPicker] = [el("div.seating"), el("div")];
   const problem = el("p.problem", { role: "alert" });
   const deal = el("button.button.primary", {}, "Deal");
-  const inputs = new Map(game.options.map((option) => [option, optionInput(option, choice)]));
-  const fields = (edition) =>
-    game.options
-      .filter((option) => option.edition === edition)
-      .map((one) => field(one.label, inputs.get(one), !edition && one.meaning));
 
   const refresh = () => {
-    choice.seat = Math.min(choice.seat, choice.num_players - 1);
     const colours = menu.colours.slice(0, choice.num_players);
     show(seats, colours.map((colour, seat) => seatRow(game, choice, colour, seat)));
     return colours.map((colour, seat) => [seat, colour]);
   };
   const sitAt = (seat) => {
-    choice.seat = Number(seat);
+    for (const to of [ownSeat(choice), Number(seat)]) swapSeats(choice, to);
     refresh();
   };
   const resize = (count) => {
     choice.num_players = Number(count);
-    show(seatPicker, field("Your seat", select(refresh(), choice.seat, sitAt)));
+    show(seatPicker, field("Your seat", select(refresh(), ownSeat(choice), sitAt)));
   };
   resize(choice.num_players);
 
   const counts = select(game.players.map((n) => [n, n]), choice.num_players, resize);
-  const changed = hasHouseRules(game, choice);
-  const more = fields(false);
   show(
     form,
     el("header", {}, el("h2", {}, game.title), helpButton(game)),
-    el("div.fields", {}, fields(true), field("Players", counts), seatPicker),
-    terms,
+    el("div.fields", {}, rules.editions, field("Players", counts), seatPicker),
+    rules.terms,
     seats,
-    more.length > 0 &&
-      el("details", { open: changed }, el("summary", {}, "House rules"), el("div.fields", {}, more)),
+    rules.houseRules,
     problem,
     deal,
   );
-  showDefaults(game, choice, inputs, terms);
-  form.onchange = () => {
+  // Also while a field is typed in, or leaving it for Deal would shift that button.
+  form.onchange = form.oninput = () => {
     choice.keep();
-    showDefaults(game, choice, inputs, terms);
+    rules.refresh();
   };
   form.onsubmit = async (event) => {
     event.preventDefault();
     deal.disabled = true;
     choice.keep();
-    const { num_players, seat, options } = choice;
+    const [{ num_players, options }, seat] = [choice, ownSeat(choice)];
     const seated = choice.rivals.slice(0, num_players);
     const rivals = [...seated.slice(seat + 1), ...seated.slice(0, seat)];
     const table = { game: game.name, num_players, seat, options, rivals };
@@ -106,13 +99,17 @@ function setup(form, menu, game) {
   };
 }
 
-function hasHouseRules(game, choice) {
-  return game.options.some(({ name, edition }) => !edition && choice.options[name]);
+const ownSeat = (choice) => Math.min(choice.seat, choice.num_players - 1);
+
+/** Moves the person to a seat, and its rival to theirs. */
+function swapSeats(choice, to) {
+  const { rivals, seat: from } = choice;
+  [rivals[from], rivals[to], choice.seat] = [rivals[to], rivals[from], to];
 }
 
 function seatRow(game, choice, colour, seat) {
   const row = (...occupant) => el("div", {}, emblem(seat), el("span", {}, colour), occupant);
-  if (seat === choice.seat) return row(el("strong", {}, "You"));
+  if (seat === ownSeat(choice)) return row(el("strong", {}, "You"));
   const about = el("small");
   const pick = (name) => {
     choice.rivals[seat] = name;
@@ -124,27 +121,12 @@ function seatRow(game, choice, colour, seat) {
   return row(select(offers, choice.rivals[seat], pick, attributes), about);
 }
 
-function optionInput({ name, choices: values, edition }, choice) {
-  const set = (value) => (choice.options[name] = value);
-  const value = choice.options[name];
-  if (!values.length) return el("input", { value, oninput: (event) => set(event.target.value) });
-  return select([...(edition ? [] : [""]), ...values].map((text) => [text, text]), value, set);
-}
-
-/** Shows what the chosen edition and player count mean, and what each empty field stands for. */
-function showDefaults(game, choice, inputs, terms) {
-  const editions = game.options.filter((option) => option.edition);
-  const { values: defaults, terms: usual } =
-    game.defaults.find(
-      ({ values }) =>
-        Number(values.num_players) === choice.num_players &&
-        editions.every(({ name }) => values[name] === choice.options[name]),
-    ) ?? {};
-  show(terms, usual && `${hasHouseRules(game, choice) ? "Before your house rules: " : ""}${usual}`);
-  for (const [{ name, edition }, input] of inputs) {
-    if (!input.options) input.placeholder = defaults?.[name] ?? "";
-    else if (!edition) input.options[0].text = defaults ? `usual (${defaults[name]})` : "usual";
-  }
+function advicePicker(menu) {
+  const link = ({ name, title }) => el("a.button", { href: `#advise/${name}` }, title);
+  const links = menu.games.filter(advisable).map(link);
+  const about = el("p", {}, "Type in a position from a real game, and the coach names its move.");
+  const parts = [el("h2", {}, "Ask for advice"), about, el("div.moves", {}, links)];
+  return links.length > 0 && el("section.panel.consult", {}, parts);
 }
 
 function recordPicker(menu) {

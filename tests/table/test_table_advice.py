@@ -1,0 +1,76 @@
+"""The page on which a position from a real game is typed in."""
+
+import pytest
+from playwright.sync_api import expect
+from table_client import Guest
+from table_pages import SMALL_PHONE, fits
+
+from bidzoo_training.grading import advise
+
+
+def asked(guest, game, phase, typed, **changes):
+    form = {"game": game, "num_players": 4, "phase": phase, "typed": typed}
+    return guest.http.post("/api/advice", json=form | changes)
+
+
+def examples(entry):
+    forms = entry["positions"].items()
+    return {phase: {one["name"]: one["example"] for one in form} for phase, form in forms}
+
+
+def test_every_forms_example_gets_advice():
+    guest = Guest()
+    for entry in guest.menu()["games"][:2]:
+        assert len(examples(entry)) == 2
+        for phase, typed in examples(entry).items():
+            moves = asked(guest, entry["name"], phase, typed).raise_for_status().json()["moves"]
+            assert [move["grade"] for move in moves].count("advised") == 1
+            assert sum(move["probability"] for move in moves) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("typed", "changes", "words"),
+    [
+        ({"market": "12 22 lots"}, {}, 'On offer takes whole numbers from 1 to 30, not "lots".'),
+        ({"cash": ["", "7", "", "9"]}, {}, "Cash (you) cannot be left out."),
+        ({}, {"options": {"rounds": "9"}}, "rounds must be a whole number from 1 to 7"),
+        ({}, {"phase": "haggling"}, '"haggling"'),
+    ],
+)
+def test_a_refusal_names_the_field_as_the_form_does(typed, changes, words):
+    guest = Guest()
+    example = examples(guest.menu()["games"][0])["buying"]
+    form = {"phase": "buying", "typed": example | typed} | changes
+    answer = asked(guest, "for_sale", **form)
+    assert (answer.status_code, words in answer.json()["error"]) == (400, True)
+
+
+def test_on_a_phone_a_position_is_typed_in_mended_answered_and_kept(tabs):
+    page = tabs(viewport=SMALL_PHONE, has_touch=True, refusals=[400])
+    page.get_by_role("link", name="For Sale").tap()
+    page.get_by_label("Players").select_option("3")
+    typed = {"On offer": "3 17, 29", "Properties: You": "17", "Cash: You": "14"}
+    for label, text in typed.items():
+        page.get_by_label(label).fill(text)
+    page.get_by_role("button", name="Advise").tap()
+    expect(page.locator(".answer")).to_contain_text("There is only one property 17")
+    page.get_by_label("Properties: You").fill("<b>")
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer")).to_contain_text('not "<b>"')
+    page.get_by_label("Properties: You").fill("8")
+    page.reload()
+    page.get_by_role("button", name="Advise").tap()
+    position = {
+        "phase": "buying",
+        "market": [3, 17, 29],
+        "hands": [[8], [], []],
+        "cash": [14, "?", "?"],
+    }
+    advice = advise("for_sale", position)
+    expect(page.locator(".answer h2")).to_have_text(advice.conclusion[0])
+    expect(page.locator(".answer h2")).to_be_in_viewport(ratio=1)
+    rows = page.locator(".answer tbody th").all_inner_texts()
+    assert [row.strip("★≈\n").lower() for row in rows] == [move.name for move in advice.moves]
+    page.get_by_label("Players").select_option("6")
+    page.set_viewport_size({"width": 320, "height": 568})
+    assert fits(page)
