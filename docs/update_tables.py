@@ -1,4 +1,4 @@
-"""Rewrites the tables of observations and of recipe keys: `python docs/update_tables.py`."""
+"""Rewrites the tables of observations, recipe keys and results: `python docs/update_tables.py`."""
 
 import json
 import re
@@ -69,6 +69,30 @@ def number(value: float) -> str:
     return f"{int(value):,}" if value < 2**64 else f"{value:g}"
 
 
+def results(folder: Path = DOCS.parent / "benchmarks" / "results") -> str:
+    """A table for each protocol of the benchmark, with the policy that loses least first."""
+    parts = []
+    for protocol in sorted(folder.glob("*")):
+        found = {path.stem: json.loads(path.read_text("utf-8")) for path in protocol.glob("*.json")}
+        ranked = sorted(found, key=lambda row: (found[row]["scores"]["points_lost"]["mean"], row))
+        names = list(found[ranked[0]]["scores"])
+        lines = [
+            [f"`{protocol.name}`", "Observation", *(f"`{name}`" for name in names), "Seconds"],
+            ["---"] * (len(names) + 3),
+        ]
+        for row in ranked:
+            own = found[row]
+            scores = (score(name, own["scores"][name]) for name in names)
+            lines.append([f"`{row}`", own["observation"], *scores, f"{own['seconds']:.0f}"])
+        parts.append("".join(f"| {' | '.join(line)} |\n" for line in lines))
+    return "\n".join(parts)
+
+
+def score(name: str, found: dict) -> str:
+    scale, mean, (low, high) = 1 if name == "points_lost" else 100, found["mean"], found["interval"]
+    return f"{scale * mean:z.1f} ±{scale * max(mean - low, high - mean):.1f}"
+
+
 def between_markers(page: str, marker: str, table: str) -> str:
     pattern = rf"(?<=<!-- {marker} -->\n).*?(?=<!-- /{marker} -->)"
     text, found = re.subn(pattern, lambda _: table, page, flags=re.DOTALL)
@@ -88,3 +112,5 @@ if __name__ == "__main__":
         write_atomically(path, updated(path.read_text("utf-8"), bidzoo.get_game(name)))
     path = DOCS / "recipes.md"
     write_atomically(path, between_markers(path.read_text("utf-8"), "keys", recipe_keys()))
+    path = DOCS / "benchmark.md"
+    write_atomically(path, between_markers(path.read_text("utf-8"), "results", results()))

@@ -22,6 +22,7 @@ _COMMANDS = {
     "exploit": "seek a best response to a policy, and report what it gains",
     "review": "grade each move of a policy, or of recorded games, beside a master's",
     "advise": "ask a master what to play in a position from a real game",
+    "benchmark": "score a policy by a fixed protocol, for numbers that others can compare",
     "play": "take a seat, in the browser or the terminal",
     "replay": "show a recorded game",
     "check": "test a game of your own against the kit's contract",

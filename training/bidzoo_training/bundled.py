@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-__all__ = ["checkpoints", "recipes", "split_suffix"]
+__all__ = ["checkpoints", "protocols", "recipes", "split_suffix"]
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds both folders inside the package, and a checkout at its top.
@@ -20,6 +20,12 @@ def checkpoints(game: str) -> dict[str, Path]:
     """Each shipped checkpoint of this game by name, such as `champion`."""
     paths = sorted((_ROOT / "checkpoints" / game).glob("*.safetensors"))
     return {path.stem: path for path in paths}
+
+
+def protocols(game: str) -> dict[str, Path]:
+    """Each protocol of this game's benchmark by name, such as `for_sale-1`, oldest first."""
+    paths = (_ROOT / "checkpoints" / game / "benchmark").glob("*.json")
+    return {path.stem: path for path in sorted(paths, key=lambda path: (len(path.name), path))}
 
 
 def split_suffix(source: str) -> tuple[str, re.Match[str] | None]:

@@ -5,11 +5,16 @@
 | The grade of a move | `load_judge`, `Judge`, `grade`, `Grades` |
 | Why a policy or a person loses | `review`, `Review` |
 | What to play in a position | `advise`, `Advice` |
+| Scores that others can compare | `benchmark`, `Benchmark` |
 """
 
 from bidzoo_training.grading._advice import Advice, advise
+from bidzoo_training.grading._benchmark import Benchmark, benchmark
 from bidzoo_training.grading._grades import Grades, Judge, grade, load_judge
 from bidzoo_training.grading._report import Review
 from bidzoo_training.grading._review import review
 
-__all__ = ["Advice", "Grades", "Judge", "Review", "advise", "grade", "load_judge", "review"]
+__all__ = [
+    "Advice", "Benchmark", "Grades", "Judge", "Review", "advise", "benchmark", "grade",
+    "load_judge", "review",
+]  # fmt: skip

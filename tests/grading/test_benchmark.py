@@ -1,0 +1,134 @@
+import json
+import runpy
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+import bidzoo
+from bidzoo import BidzooError, get_game
+from bidzoo_app.cli import main
+from bidzoo_training import arena, bundled
+from bidzoo_training.grading import benchmark, review
+from bidzoo_training.grading._protocols import Protocol, file_hash
+
+ROOT = Path(__file__).parents[2]
+FOR_SALE = get_game("for_sale")
+FEW = {"masters": 4, "styles": 40, "response": 4}
+TABLES = runpy.run_path(str(ROOT / "docs" / "update_tables.py"))
+
+
+@pytest.fixture
+def write_protocol(tmp_path, monkeypatch):
+    """Puts a short protocol, which pins today's master, in place of the shipped ones."""
+    entries = asdict(Protocol.load(FOR_SALE)) | {"games": {"quick": FEW, "full": FEW}}
+    entries["master"] = file_hash(bundled.checkpoints("for_sale")["master"])
+    del entries["name"]
+    monkeypatch.setattr(bundled, "protocols", lambda _game: {"short-1": tmp_path / "short-1.json"})
+
+    def write(**changes):
+        (tmp_path / "short-1.json").write_text(json.dumps(entries | changes))
+        return Protocol.load(FOR_SALE)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "name", [g for g in bidzoo.list_games() if "master" in bundled.checkpoints(g)]
+)
+def test_every_shipped_protocol_still_has_its_rivals(name):
+    """Before a protocol's release, run benchmarks/standard.py pin. After it, keep the old rival."""
+    game = get_game(name)
+    assert bundled.protocols(name)
+    for each in bundled.protocols(name):
+        protocol = Protocol.load(game, each)
+        assert protocol.master_file(game).is_file()
+        assert len([protocol.style(game, style) for style in protocol.styles]) == 2
+
+
+def test_the_scores_are_the_arenas_on_the_protocols_deals(write_protocol, tmp_path, capsys):
+    protocol, path = write_protocol(), tmp_path / "out.json"
+    outputs = ["--json", str(path), "--csv", str(path.with_suffix(".csv"))]
+    assert main(["benchmark", "for_sale", "heuristic", "--quick", *outputs]) == 0
+    found = json.loads(path.read_text())
+    scores = {name: score["mean"] for name, score in found["scores"].items()}
+    graded = review(FOR_SALE, "heuristic", games=4, seed=protocol.seed)
+
+    def share(alone, field, games):
+        return arena.play_matchup(FOR_SALE, alone, field, games=games, seed=protocol.seed).win_share
+
+    assert scores == {
+        "among_masters": graded.matchup.win_share,
+        "points_lost": graded.points_lost,
+        "among_climber": share("heuristic", "climber", 40),
+        "among_plotter": share("heuristic", "plotter", 40),
+        "best_response_gain": share("master", "heuristic", 4) - 0.25,
+    }
+    for score in found["scores"].values():
+        assert score["interval"][0] <= score["mean"] <= score["interval"][1]
+    about = [found[key] for key in ("protocol", "observation", "response", "finished")]
+    assert about == ["short-1-quick", "table", "master", True]
+    assert found["policies"][1]["sha256"] == protocol.master
+    assert found["command"] == "bidzoo benchmark for_sale heuristic --protocol short-1 --quick"
+    assert len(path.with_suffix(".csv").read_text().splitlines()) == 6
+    assert "heuristic on short-1-quick" in capsys.readouterr().out
+
+
+def test_a_replaced_master_is_found_by_its_hash(write_protocol, tmp_path):
+    old = ROOT / "tests" / "release" / "0.1.0" / "for_sale.safetensors"
+    protocol = write_protocol(master=file_hash(old))
+    with pytest.raises(BidzooError, match="master is not the one that short-1 pins"):
+        benchmark(FOR_SALE, "random")
+    kept = shutil.copy(old, tmp_path / "any_name.safetensors")
+    assert protocol.master_file(FOR_SALE) == kept
+
+
+def test_a_style_that_plays_otherwise_is_refused(write_protocol):
+    climber = write_protocol().styles["climber"]
+    write_protocol(styles={"climber": climber | {"habits": climber["habits"] | {"point": 0.15}}})
+    with pytest.raises(BidzooError, match="climber is not the one that short-1 pins"):
+        benchmark(FOR_SALE, "random")
+
+
+def test_ctrl_c_keeps_the_scores_so_far(write_protocol):
+    def progress(done, most):
+        assert most == 88
+        if done > 44:
+            raise KeyboardInterrupt
+
+    write_protocol()
+    result = benchmark(FOR_SALE, "random", quick=True, progress=progress)
+    assert list(result.scores) == ["among_masters", "points_lost", "among_climber"]
+    assert not result.finished
+
+
+def test_an_unknown_protocol_is_named():
+    with pytest.raises(BidzooError, match='Did you mean "for_sale-1"'):
+        benchmark(FOR_SALE, "random", protocol="for_sale-0")
+
+
+def test_the_results_table_is_made_from_results_of_the_pinned_protocols(tmp_path):
+    page = (ROOT / "docs" / "benchmark.md").read_text("utf-8")
+    assert TABLES["between_markers"](page, "results", TABLES["results"]()) == page
+    for path in (ROOT / "benchmarks" / "results").glob("*/*.json"):
+        found = json.loads(path.read_text())
+        pinned = Protocol.load(get_game(found["game"]), path.parent.name)
+        assert (found["protocol"], found["protocol_sha256"]) == (pinned.name, pinned.sha256)
+
+    (tmp_path / "game-1").mkdir()
+    for name, lost in (("a", 7.0), ("b", 2.5)):
+        scores = {
+            "among_masters": {"mean": 0.2, "interval": [0.19, 0.22]},
+            "points_lost": {"mean": lost, "interval": [lost - 0.5, lost + 0.5]},
+        }
+        result = {"scores": scores, "observation": "table", "seconds": 61.2}
+        (tmp_path / "game-1" / f"{name}.json").write_text(json.dumps(result))
+    assert TABLES["results"](tmp_path).splitlines()[2:] == [
+        "| `b` | table | 20.0 ±2.0 | 2.5 ±0.5 | 61 |",
+        "| `a` | table | 20.0 ±2.0 | 7.0 ±0.5 | 61 |",
+    ]
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {bidzoo.__version__}\n" in (ROOT / "CITATION.cff").read_text()
