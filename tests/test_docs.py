@@ -33,6 +33,7 @@ def test_the_readmes_commands_run_when_cut_short(tmp_path, monkeypatch):
         "train": ["--steps", "5000", "--set", "evaluation_games=8"],
         "arena": ["--games", "40"],
         "exploit": ["--steps", "5000", "--games", "40"],
+        "review": ["--games", "4"],
         "list": [],
     }
     lines = "\n".join(blocks("README.md", "sh")).splitlines()

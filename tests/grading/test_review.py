@@ -95,7 +95,8 @@ def test_records_may_differ_in_their_rules_and_be_unfinished():
     files = sorted((Path(__file__).parents[1] / "records/games").glob("for_sale_*.json"))
     records = [bidzoo.load_record(path) for path in files]
     records[0]["actions"] = records[0]["actions"][:20]
-    result = review(FOR_SALE, records, seat=1, master=Pedant())
+    with pytest.warns(UserWarning, match="not over"):
+        result = review(FOR_SALE, records, seat=1, master=Pedant())
     steps = [sum(steps_above_the_lowest(record, 1)) for record in records]
     assert result.points_lost == pytest.approx(np.mean(steps))
     assert "rules" not in result.provenance["options"]

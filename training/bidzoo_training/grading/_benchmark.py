@@ -122,7 +122,8 @@ class _Run:
     ) -> None:  # fmt: skip
         self.protocol, self._game, self._progress = protocol, game, progress
         self._games, self._done = protocol.games["quick" if quick else "full"], 0
-        self._rules = {"seed": protocol.seed, **protocol.options}
+        self._rules: dict[str, Any] = {"seed": protocol.seed, **protocol.options}
+        self._counted: dict[str, Any] = self._rules | {"progress": self._count}
         judge = load_judge(game, game.make_options(**protocol.options), protocol.master_file(game))
         styles = [protocol.style(game, name) for name in protocol.styles]
         self.entrant, self.master, *self.styles = arena.enter(
@@ -135,7 +136,7 @@ class _Run:
         self.warnings: dict[str, None] = {}
 
     def scores(self) -> Iterator[tuple[str, Score]]:
-        game, games, rules = self._game, self._games, self._rules | {"progress": self._count}
+        game, games, rules = self._game, self._games, self._counted
         graded = review(game, self.entrant, master=self.master, games=games["masters"], **rules)
         assert graded.matchup
         yield "among_masters", self._share(graded, graded.matchup)
@@ -147,15 +148,15 @@ class _Run:
 
     def _gain(self, games: int) -> Score:
         if self.response == MASTER:
-            rules = self._rules | {"progress": self._count}
+            rules = self._counted
             played = arena.one_way(self._game, self.master, self.entrant, games=games, **rules)
             (share, ends, _), fair = self._share(played, played.matchup), played.matchup.fair_share
             return Score(share - fair, arena.Interval(*(end - fair for end in ends)), played.games)
         from bidzoo_training.planning import exploit  # Reviews and advice do without it.
 
         found = exploit(
-            self._game, self.entrant, method=SEARCH, master=self.master.policy, games=games,
-            **self._rules,
+            self._game, self.entrant.policy, method=SEARCH, master=self.master.policy,
+            games=games, **self._rules,
         )  # fmt: skip
         if not found.finished:
             raise KeyboardInterrupt

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
+from warnings import warn
 
 from bidzoo.engine import ONLY_ROW, Match, Tables
 from bidzoo.errors import BidzooError
@@ -59,6 +60,7 @@ def review_records(
     warnings = arena.warn_of_other_rules([master], rules, stacklevel=3)
     if unfinished := sum(not each.match.over for each in games):
         warnings.append(f"{unfinished:,} of the games are not over, so they have lost less so far.")
+        warn(warnings[-1], stacklevel=3)
     decisions: list[Decision] = []
     done = 0
     try:
@@ -90,7 +92,8 @@ def _read(
     game: Game, sources: Sequence[Source], seat: int | str | None
 ) -> tuple[list[Recorded], list[Source]]:
     """The games in which `seat` played, and their sources."""
-    games, kept, everyone = [], [], set()
+    games: list[Recorded] = []
+    kept, everyone = [], set()
     for source in sources:
         match = match_from(record := as_record(source))
         if match.game is not game:

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 Chart = Callable[[Any], None]
 
@@ -23,7 +24,7 @@ _LOOK: dict[Any, Any] = {
     "svg.hashsalt": "bidzoo",
     "font.size": 10,
     "text.color": INK,
-    "axes.prop_cycle": matplotlib.cycler(color=_COLOURS),
+    "axes.prop_cycle": cycler(color=_COLOURS),
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
     "axes.titlesize": 11,
