@@ -139,6 +139,12 @@ def test_self_play_seats_the_latest_snapshots_beside_the_given_opponents(game):
     assert names(envs) == ["random", "snapshot_384", "snapshot_128"]
 
 
+def test_self_play_keeps_the_weights_and_gives_a_snapshot_their_mean():
+    envs = make_vec_env("for_sale", 8, opponents={"random": 3, "steady": 1}, opponent_draw="table")
+    MaskablePPO("MlpPolicy", envs, **QUICK).learn(512, callback=SelfPlayCallback(every=128, keep=2))
+    assert envs.opponent_weights == pytest.approx([3 / 8, 1 / 8, 2 / 8, 2 / 8])
+
+
 def make_single():
     return gymnasium.make(f"bidzoo:{IDS['for_sale']}", layout="flat", on_illegal="raise")
 

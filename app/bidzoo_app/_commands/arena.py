@@ -56,6 +56,7 @@ def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("output").add_argument
     add("--json", metavar="FILE", help="save all figures; - prints them in place of the tables")
+    add("--csv", metavar="FILE", help="save a tidy table, with a row for each figure")
     add("--plot", metavar="FILE", help="save charts as .png, .svg or .pdf")
     add("--html", metavar="FILE", help="save a self-contained report")
     add("--records", metavar="DIR", help="save games for bidzoo replay")
@@ -85,7 +86,7 @@ def run_contest(
     args: argparse.Namespace, inputs: list[str], hold: Callable[..., arena.Report]
 ) -> int:
     """Calls `hold` with the shared flags as keywords, and delivers its report."""
-    check_outputs(inputs, **_given(args, "json", "plot", "html", "records"))
+    check_outputs(inputs, **_given(args, "json", "csv", "plot", "html", "records"))
     if args.max_records is not None and args.records is None:
         raise BidzooError("--max-records needs --records DIR.")
     shared = ("games", "seed", "luck_adjusted", "threads", "batch_size", "records", "max_records")

@@ -28,13 +28,14 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         *,
         opponents: Opponents | None = None,
         seat: int | None = None,
+        opponent_draw: str = "seat",
         **options: Any,
     ) -> None:
-        settings = Settings.parse(get_game(game), ("opponents", "seat"), **options)
+        settings = Settings.parse(get_game(game), ("opponents", "seat", "opponent_draw"), **options)
         super().__init__(settings)
         self.observation_space = settings.observation_space()
         self.action_space = settings.action_space()
-        self._rivals = Rivals(settings, 1, opponents, seat)
+        self._rivals = Rivals(settings, 1, opponents, seat, opponent_draw)
 
     @property
     def seat(self) -> int:

@@ -25,12 +25,13 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         *,
         opponents: Opponents | None = None,
         seat: int | None = None,
+        opponent_draw: str = "seat",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
-        own = ("num_envs", "opponents", "seat", "autoreset_mode")
+        own = ("num_envs", "opponents", "seat", "opponent_draw", "autoreset_mode")
         settings = Settings.parse(get_game(game), own, **options)
-        super().__init__(settings, num_envs, opponents, seat)
+        super().__init__(settings, num_envs, opponents, seat, opponent_draw)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         self.single_observation_space = settings.observation_space()

@@ -36,8 +36,9 @@ class LearnerTables(HasOpponents):
     """
 
     def __init__(
-        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None
-    ) -> None:
+        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None,
+        opponent_draw: str = "seat",
+    ) -> None:  # fmt: skip
         if settings.render_mode is not None:
             raise BidzooError(
                 "A native vector environment does not render. Leave out render_mode, "
@@ -47,7 +48,7 @@ class LearnerTables(HasOpponents):
         self.observation_fields = settings.game.fields.slices(settings.observation)
         """Where each named field lies in the observation vector."""
         self._settings = settings
-        self._rivals = Rivals(settings, size, opponents, seat)
+        self._rivals = Rivals(settings, size, opponents, seat, opponent_draw)
         self._tables = Tables(settings.game, size)
         self._illegal = IllegalActions(settings)
         self._rows = np.arange(size)

@@ -1,6 +1,6 @@
 """Who sits where when one learner plays a table of policies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 
 from bidzoo.engine import NOBODY, Settings
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, below, short_list, whole_number
-from bidzoo.policies import Policy, PolicySource, Seating, load_policies
+from bidzoo.kit import Game, below, one_of, short_list, uniform, whole_number
+from bidzoo.policies import Mixture, Policy, PolicySource, Seating, load_policies
 
 MAX_OPPONENTS = 4096
 
-Opponents = PolicySource | Sequence[PolicySource]
+Opponents = PolicySource | Sequence[PolicySource] | Mapping[PolicySource, float]
 
 # Seats are drawn with the deal's key, so they do not depend on the batch. No game has these slots.
 _SEAT_SLOT = 2**62
 
 
-def load_opponents(opponents: Opponents, game: Game) -> tuple[Policy, ...]:
+def load_opponents(opponents: object, game: Game) -> tuple[Policy, ...]:
     """The policies that a user named."""
     many = isinstance(opponents, list | tuple)
     sources = short_list("opponents", opponents if many else [opponents], MAX_OPPONENTS)
@@ -29,18 +29,20 @@ def load_opponents(opponents: Opponents, game: Game) -> tuple[Policy, ...]:
 
 
 class Rivals(Seating):
-    """The learner's seat, and a policy drawn for every other seat, in each of `size` games.
+    """The learner's seat, and the policies drawn for the other seats, in each of `size` games.
 
     `policies` has each policy that can be drawn or is still in a game, once.
     """
 
     def __init__(
-        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None
-    ) -> None:
+        self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None,
+        opponent_draw: str = "seat",
+    ) -> None:  # fmt: skip
         game, count = settings.game, settings.num_players
         super().__init__([], np.full((size, count), NOBODY))
         self._game = game
         self._seat = None if seat is None else whole_number("seat", seat, 0, count - 1)
+        self._by_table = one_of("opponent_draw", opponent_draw, ("seat", "table")) == "table"
         self.learners = np.zeros(size, np.int64)
         """The learner's seat in each game."""
         if opponents is None:
@@ -50,7 +52,10 @@ class Rivals(Seating):
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Changes what seats draw from. Games in play keep their rivals to the end."""
-        self.opponents = load_opponents(opponents, self._game)
+        mixture = Mixture(opponents, self._game) if isinstance(opponents, Mapping) else None
+        self.opponents = mixture.members if mixture else load_opponents(opponents, self._game)
+        self.chances = mixture.chances if mixture else None
+        """How likely each of the opponents is, if they were given weights."""
         self._list_policies()
 
     def _list_policies(self) -> None:
@@ -68,6 +73,12 @@ class Rivals(Seating):
         slots = _SEAT_SLOT + np.arange(count + 1)
         choices: Any = [count] + [len(self._pool)] * count
         drawn = below(keys[:, None], slots, choices)  # type: ignore[arg-type]
+        if self.chances is not None:
+            luck = uniform(keys[:, None], slots[1:])  # type: ignore[arg-type]
+            bounds = self.chances.cumsum()
+            drawn[:, 1:] = np.searchsorted(bounds / bounds[-1], luck, side="right")
+        if self._by_table:
+            drawn[:, 2:] = drawn[:, 1:2]
         self.learners[rows] = drawn[:, 0] if self._seat is None else self._seat
         self.restart(rows, self._pool[drawn[:, 1:]])
         self.players[rows, self.learners[rows]] = NOBODY
@@ -95,6 +106,14 @@ class HasOpponents:
         """The policies from which each rival is drawn for each game."""
         return self._rivals.opponents
 
+    @property
+    def opponent_weights(self) -> tuple[float, ...] | None:
+        """How likely each of the `opponents` is, or `None` if they were given no weights."""
+        return None if self._rivals.chances is None else tuple(self._rivals.chances.tolist())
+
     def set_opponents(self, opponents: Opponents) -> None:
-        """Takes a policy, its name or path, or a list of them, for the games that start next."""
+        """Sets the rivals of the games that start next.
+
+        `opponents` is a policy, its name or path, a list of them, or a dict of them and weights.
+        """
         self._rivals.set_opponents(opponents)

@@ -5,6 +5,7 @@
 | Writing a policy | `Policy`, `MemoryPolicy`, `TransparentPolicy`, `checked_inputs` |
 | Writing a compiled one | the rules `read_sight` and `read_mask` |
 | Finding one | `load_policy`, `load_policies`, `list_policies`, `PolicySource`, `PolicyLoader` |
+| Several as one | `Mixture` |
 | Letting policies play | `Seating`, `needs_history` |
 | Asking one for its chances | `CheckedProbabilities` |
 | Optional members | `policy_name`, `rules_warning`, `is_thread_safe`, and the two `has_...` |
@@ -18,6 +19,7 @@ from bidzoo.policies._loading import (
     load_policies,
     load_policy,
 )
+from bidzoo.policies._mixture import Mixture
 from bidzoo.policies._probabilities import CheckedProbabilities
 from bidzoo.policies._protocol import (
     MemoryPolicy,
@@ -37,6 +39,7 @@ __all__ = [
     "RANDOM",
     "CheckedProbabilities",
     "MemoryPolicy",
+    "Mixture",
     "Policy",
     "PolicyLoader",
     "PolicySource",

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown
+from bidzoo.kit.arrays import Floats, Masks
 from bidzoo.policies._protocol import MemoryPolicy, policy_name
 
 _BLANK = -1
@@ -31,10 +32,7 @@ class Memories:
         """A copy of what these seats remember, which at a seat's first turn is `new_memory`."""
         seats, stores = np.asarray(seats), self._store_of[rows, seats]
         if len(blank := np.flatnonzero(stores == _BLANK)):
-            fresh = _array(policy, "new_memory", policy.new_memory(len(blank)))
-            if fresh.shape[:1] != blank.shape:
-                problem = f"must return an array with {len(blank)} rows, not shape {fresh.shape}"
-                raise _refusal(policy, f"new_memory({len(blank)})", problem)
+            fresh = first_memory(policy, len(blank))
             stores[blank] = store = self._store_for(fresh)
             self._stores[store][rows[blank], seats[blank]] = fresh
             if (stores != store).any():
@@ -42,17 +40,9 @@ class Memories:
             self._store_of[rows, seats] = store
         return self._stores[stores[0]][rows, seats]
 
-    def write(self, policy: MemoryPolicy, rows: Any, seats: Any, memory: Any) -> None:
-        """Keeps what the policy returned for the seats that were just read."""
-        store = self._stores[self._store_of[rows[0], seats[0]]]
-        memory, shape = _array(policy, "act_with_memory", memory), (len(rows), *store.shape[2:])
-        if memory.shape != shape or not np.can_cast(memory.dtype, store.dtype, "same_kind"):
-            problem = (
-                f"must return memory like that of new_memory, {store.dtype} with shape {shape}, "
-                f"not {memory.dtype} with shape {memory.shape}"
-            )
-            raise _refusal(policy, "act_with_memory", problem)
-        store[rows, seats] = memory if memory.dtype == store.dtype else _cast(policy, memory, store)
+    def write(self, rows: Any, seats: Any, memory: NDArray[Any]) -> None:
+        """Keeps what `answer_with_memory` gave for the seats that were just read."""
+        self._stores[self._store_of[rows[0], seats[0]]][rows, seats] = memory
 
     def _store_for(self, memory: NDArray[Any]) -> int:
         for index, store in enumerate(self._stores):
@@ -60,6 +50,34 @@ class Memories:
                 return index
         self._stores.append(np.zeros(self._store_of.shape + memory.shape[1:], memory.dtype))
         return len(self._stores) - 1
+
+
+def first_memory(policy: MemoryPolicy, count: int) -> NDArray[Any]:
+    """The policy's `new_memory`, checked."""
+    fresh = _array(policy, "new_memory", policy.new_memory(count))
+    if fresh.shape[:1] != (count,):
+        problem = f"must return an array with {count} rows, not shape {fresh.shape}"
+        raise _refusal(policy, f"new_memory({count})", problem)
+    return fresh
+
+
+def answer_with_memory(
+    policy: MemoryPolicy, observations: Floats, masks: Masks, memory: NDArray[Any],
+    rng: np.random.Generator,
+) -> tuple[object, NDArray[Any]]:  # fmt: skip
+    """The policy's actions, unchecked, and its next memory, in the shape and type of `memory`."""
+    answer = policy.act_with_memory(observations, masks, memory, rng)
+    if not isinstance(answer, tuple | list) or len(answer) != 2:
+        problem = f"must return (actions, memory), not {shown(answer)}"
+        raise _refusal(policy, "act_with_memory", problem)
+    after = _array(policy, "act_with_memory", answer[1])
+    if after.shape != memory.shape or not np.can_cast(after.dtype, memory.dtype, "same_kind"):
+        problem = (
+            f"must return memory like that of new_memory, {memory.dtype} with shape "
+            f"{memory.shape}, not {after.dtype} with shape {after.shape}"
+        )
+        raise _refusal(policy, "act_with_memory", problem)
+    return answer[0], after if after.dtype == memory.dtype else _cast(policy, after, memory)
 
 
 def _array(policy: MemoryPolicy, method: str, memory: Any) -> NDArray[Any]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bidzoo.engine import NOBODY, ONLY_ROW, Match, Tables, Turns, checked_actions, lowest_actions
-from bidzoo.errors import BidzooError, IllegalActionError
+from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, shown
-from bidzoo.policies._memory import Memories
+from bidzoo.policies._memory import Memories, answer_with_memory
 from bidzoo.policies._protocol import Policy, has_memory, policy_name, takes_forced_turns
 from bidzoo.policies._scripted_rivals import is_scripted, play_scripted
 
@@ -131,14 +131,9 @@ class Seating:
         if not has_memory(policy):
             return policy.act(observations, masks, rng)
         memory = self._memories.read(policy, rows, seats)
-        answer = policy.act_with_memory(observations, masks, memory, rng)
-        if not isinstance(answer, tuple | list) or len(answer) != 2:
-            raise BidzooError(
-                f"act_with_memory of the policy {shown(policy_name(policy))} must return "
-                f"(actions, memory), not {shown(answer)}."
-            )
-        self._memories.write(policy, rows, seats, answer[1])
-        return answer[0]
+        actions, memory = answer_with_memory(policy, observations, masks, memory, rng)
+        self._memories.write(rows, seats, memory)
+        return actions
 
     def __deepcopy__(self, _memo: dict[int, Any]) -> Self:
         """Copies have their own memory, but share the policies, which may be large networks."""

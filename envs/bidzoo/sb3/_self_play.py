@@ -1,5 +1,7 @@
 """Self-play for SB3: frozen copies of the learner join its opponents."""
 
+from statistics import fmean
+
 from stable_baselines3.common.callbacks import BaseCallback
 
 from bidzoo.adapters import MAX_OPPONENTS
@@ -12,8 +14,9 @@ from bidzoo.sb3._policy import FrozenModel
 class SelfPlayCallback(BaseCallback):
     """Adds a snapshot of the learner to the opponents every `every` steps. The last `keep` stay.
 
-    The opponents that the environment was given stay in the draw. This works on `make_vec_env`,
-    and on SB3's own vector environments over `gymnasium.make`.
+    The opponents that the environment was given stay in the draw. If they have weights, a snapshot
+    gets their mean. This works on `make_vec_env`, and on
+    SB3's own vector environments over `gymnasium.make`.
     """
 
     def __init__(self, every: int = 50_000, keep: int = 4, verbose: int = 0) -> None:
@@ -41,7 +44,11 @@ class SelfPlayCallback(BaseCallback):
         given = [policy for policy in opponents if not _is_snapshot(policy)]
         earlier = [policy for policy in opponents if _is_snapshot(policy)]
         snapshots = [*earlier, self._snapshot()][-self.keep :]
-        self.training_env.env_method("set_opponents", given + snapshots)
+        pool: object = given + snapshots
+        if weights := self.training_env.get_attr("opponent_weights", 0)[0]:
+            kept = {p: w for p, w in zip(opponents, weights, strict=True) if not _is_snapshot(p)}
+            pool = kept | dict.fromkeys(snapshots, fmean(kept.values() or [1]))
+        self.training_env.env_method("set_opponents", pool)
         self.logger.record("self_play/snapshots", len(snapshots))
 
     def _on_step(self) -> bool:

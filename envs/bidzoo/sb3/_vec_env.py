@@ -22,9 +22,10 @@ class LearnerVecEnv(LearnerTables, VecEnv):
     render_mode = None
 
     def __init__(
-        self, settings: Settings, n_envs: int, opponents: Opponents | None, seat: int | None
-    ) -> None:
-        super().__init__(settings, n_envs, opponents, seat)
+        self, settings: Settings, n_envs: int, opponents: Opponents | None, seat: int | None,
+        opponent_draw: str = "seat",
+    ) -> None:  # fmt: skip
+        super().__init__(settings, n_envs, opponents, seat, opponent_draw)
         VecEnv.__init__(self, self.num_envs, settings.observation_space(), settings.action_space())
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._created = time.time()
@@ -116,16 +117,18 @@ def make_vec_env(
     *,
     opponents: Opponents | None = None,
     seat: int | None = None,
+    opponent_draw: str = "seat",
     layout: str = "flat",
     **options: Any,
 ) -> LearnerVecEnv:
     """`n_envs` games in which the learner plays a table of `opponents`, by default `heuristic`.
 
+    With `opponent_draw="table"`, one opponent is drawn for all the rivals' seats of a game.
     The layout is `"flat"` unless given, which is what `MlpPolicy` needs.
     """
-    own = ("n_envs", "seed", "opponents", "seat")
+    own = ("n_envs", "seed", "opponents", "seat", "opponent_draw")
     settings = Settings.parse(get_game(game), own, layout=layout, **options)
-    envs = LearnerVecEnv(settings, n_envs, opponents, seat)
+    envs = LearnerVecEnv(settings, n_envs, opponents, seat, opponent_draw)
     if seed is not None:
         envs.seed(seed)
     return envs

@@ -61,6 +61,8 @@ def _read_entries(path: Path) -> dict[str, Any]:
 def _overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     given = {key: value for key, value in overrides.items() if value is not None}
     replaced = {"minutes", "steps"} if given.keys() & {"minutes", "steps"} else set()
+    if "opponents" in given:
+        replaced.add("opponent_weights")
     entries = recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True)
     return _checked(respelled(entries, recipe.rates(), given) | given)
 

@@ -137,7 +137,11 @@ class Recipe(BaseModel):
     snapshot_share: Share = 0.1
     """The share of games against an earlier self."""
     opponents: list[str] = Field([], max_length=1000)
-    """Fixed policies to train against, by name or path."""
+    """Fixed policies to train against, by name or path, or a table of them and their weights."""
+    opponent_weights: list[Annotated[float, Field(ge=0, le=1e30)]] = Field([], max_length=1000)
+    """How often to draw each of them, in proportion. Empty means evenly."""
+    opponent_draw: Literal["round", "table", "seat"] = "round"
+    """What one of them is drawn for. `"round"` is fastest, and the others mix every update."""
     opponent_share: Share = 0.0
     """The share of games against those. All games left over are self-play."""
     alone_share: Share = 0.6
@@ -176,6 +180,8 @@ class Recipe(BaseModel):
             raise BidzooError("scripted_share, snapshot_share and opponent_share add up to over 1.")
         if self.opponents and not self.opponent_share:
             raise BidzooError("To play the opponents, give an opponent_share above 0.")
+        if self.opponent_weights and not any(self.opponent_weights):
+            raise BidzooError("Every opponent has the weight 0. Give at least one a higher weight.")
         if any("num_players" in table for table in self.options):
             raise BidzooError(
                 "Give the player counts as players, not as num_players among the options."

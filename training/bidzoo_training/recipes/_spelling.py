@@ -15,7 +15,10 @@ SHIPPED_NETWORKS = ("mlp", "gru")
 SIZE_KEYS = ("width", "depth", "critic_width")
 """The options of the shipped networks, which are keys of their own."""
 
-_NAMES = ("observation", "precision", "device", "network", "algorithm", "optimiser", "reward")
+_NAMES = (
+    "observation", "precision", "device", "network", "algorithm", "optimiser", "reward",
+    "opponent_draw",
+)  # fmt: skip
 
 
 def tidied(entries: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
@@ -30,6 +33,8 @@ def tidied(entries: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
     for key, single in (("players", int | float), ("options", dict), ("opponents", str)):
         if isinstance(tidy.get(key), single):
             tidy[key] = [tidy[key]]
+    if isinstance(weights := tidy.get("opponents"), dict):
+        tidy["opponents"], tidy["opponent_weights"] = _plain([[*weights], [*weights.values()]])
     for key in _NAMES:
         if isinstance(tidy.get(key), str):
             tidy[key] = tidy[key].strip().lower()

@@ -22,6 +22,12 @@ class League:
     def __init__(self, recipe: Recipe, opponents: Sequence[Policy] = ()) -> None:
         if recipe.opponent_share and not opponents:
             raise BidzooError("opponent_share is above 0, but there are no opponents.")
+        weights = np.array(recipe.opponent_weights)
+        if len(weights) not in (0, len(opponents)):
+            raise BidzooError(
+                f"There are {len(weights)} opponent_weights for {len(opponents)} opponents."
+            )
+        self._chances = weights / weights.sum() if len(weights) else None
         self._game, self._recipe, self.opponents = get_game(recipe.game), recipe, list(opponents)
         self.styles = [style for style in self._game.styles if not style.held_out] or [RANDOM]
         self.snapshots: list[Network] = []
@@ -46,6 +52,7 @@ class League:
         """Seats games with these player counts. Player `LEARNER` has no policy.
 
         A round has one rival of each kind, so that each makes its moves in few, large calls.
+        Only the recipe's `opponent_draw` changes that.
         """
         recipe, num_games = self._recipe, len(counts)
         kinds = [
@@ -63,7 +70,13 @@ class League:
         seats = np.arange(self._game.players[-1])
         lots = rng.random((num_games, len(seats))) + (seats >= counts[:, None])
         is_learner = lots.argsort(axis=1).argsort(axis=1) < own_seats[:, None]
-        return Seating([None, *rivals], np.where(is_learner, LEARNER, rival[:, None]))
+        players = np.where(is_learner, LEARNER, rival[:, None])
+        if recipe.opponent_share and recipe.opponent_draw != "round":
+            shape = num_games, len(seats) if recipe.opponent_draw == "seat" else 1
+            drawn = rng.choice(len(self.opponents), shape, p=self._chances)
+            players = np.where(players == len(rivals), players + drawn, players)
+            rivals[-1:] = self.opponents
+        return Seating([None, *rivals], players)
 
     def _scripted(self, rng: np.random.Generator) -> Policy:
         """One style: half the time with its usual habits, and else with some drawn at random."""
@@ -75,4 +88,4 @@ class League:
         return policy_for(self.snapshots[rng.integers(len(self.snapshots))], "an earlier self")
 
     def _opponent(self, rng: np.random.Generator) -> Policy:
-        return self.opponents[rng.integers(len(self.opponents))]
+        return self.opponents[rng.choice(len(self.opponents), p=self._chances)]

@@ -1,10 +1,12 @@
 """The result of comparing settings across their seeds."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bidzoo.kit import listed
 from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._results.tidy import Figure, figures_of
 from bidzoo_training.arena._statistics.seeds import Contrast, Curve, SeedVerdict
 from bidzoo_training.arena._statistics.standings import Matchup, cross_play
 
@@ -58,6 +60,18 @@ class Comparison(Report):
     def conclusion(self) -> list[str]:
         verdicts = [self.verdict, *(each.verdict for each in self.contrasts)]
         return list(dict.fromkeys(verdict.text for verdict in verdicts))
+
+    def _figures(self) -> Iterable[Figure]:
+        count = self.matchups[0].num_players
+        for first, second, _, lead, first_alone, second_alone in self.contrasts:
+            for one, other, measure, found in (
+                (first, second, "setting_lead", lead),
+                (first, second, "setting_win_share", first_alone),
+                (second, first, "setting_win_share", second_alone),
+            ):
+                if found:
+                    yield Figure(one, other, count, measure, found.mean, *found.interval)
+        yield from figures_of(self.matchups)
 
     def _findings(self) -> dict[str, Any]:
         return {

@@ -1,9 +1,11 @@
 """The result of each kind of contest between single policies."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bidzoo_training.arena._results.report import Report
+from bidzoo_training.arena._results.tidy import Figure, figures_of
 from bidzoo_training.arena._statistics.samples import Estimate, Interval
 from bidzoo_training.arena._statistics.standings import Matchup, Standing, cross_play
 from bidzoo_training.arena._statistics.verdict import Verdict
@@ -31,6 +33,9 @@ class OneWay(Report):
             f"where {matchup.fair_share:.1%} is fair."
         ]
 
+    def _figures(self) -> Iterable[Figure]:
+        return figures_of([self.matchup])
+
     def _findings(self) -> dict[str, Any]:
         return {"matchups": [self.matchup.to_json()]}
 
@@ -56,6 +61,9 @@ class HeadToHead(Report):
     def conclusion(self) -> list[str]:
         parts = self.verdict.by_players.items()
         return [self.verdict.text, *(f"With {count} players: {part}" for count, part in parts)]
+
+    def _figures(self) -> Iterable[Figure]:
+        return figures_of(self.matchups)
 
     def _findings(self) -> dict[str, Any]:
         return {
@@ -84,6 +92,9 @@ class MixedTable(Report):
         ranked = sorted(self.standings, key=lambda standing: -standing.win_share)
         shares = ", ".join(f"{each.name} {each.win_share:.1%}" for each in ranked)
         return [f"Wins for each seat held, where {ranked[0].fair_share:.1%} is fair: {shares}."]
+
+    def _figures(self) -> Iterable[Figure]:
+        return figures_of(self.standings)
 
     def _findings(self) -> dict[str, Any]:
         standings = [standing.to_json() for standing in self.standings]
@@ -148,6 +159,12 @@ class Ratings(Report):
         if max(len(self.cycles), len(self.table_dependent)) > _MOST_NAMED:
             lines.append("The JSON lists more such cases.")
         return lines + self._notes
+
+    def _figures(self) -> Iterable[Figure]:
+        count = self.matchups[0].num_players
+        for each in self.ratings:
+            yield Figure(each.policy, None, count, "rating", each.rating, *each.interval)
+        yield from figures_of(self.matchups)
 
     def _findings(self) -> dict[str, Any]:
         names = [each.policy for each in self.ratings]

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol
@@ -12,6 +12,7 @@ from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import Game, listed
 from bidzoo_training.arena._play.folders import distinct_labels
 from bidzoo_training.arena._play.style import Trait
+from bidzoo_training.arena._results.tidy import Figure, save_figures
 
 FORMAT_VERSION = 1
 
@@ -73,6 +74,10 @@ class Report(ABC):
     @abstractmethod
     def _findings(self) -> dict[str, Any]:
         """Its own part of the JSON."""
+
+    def _figures(self) -> Iterable[Figure]:
+        """Its own rows of the CSV."""
+        return ()
 
     @property
     def games(self) -> int:
@@ -147,6 +152,15 @@ class Report(ABC):
     def save_json(self, path: PathLike) -> None:
         """Writes all figures to the file `path`."""
         write_atomically(path, json.dumps(self.to_json(), indent=2, allow_nan=False) + "\n")
+
+    def save_csv(self, path: PathLike) -> None:
+        """Writes to `path` a tidy table, with a row for each figure."""
+        style = (
+            Figure(policy, None, None, f"style_{trait.measure.name}", trait.mean(policy))
+            for trait in self._background.style
+            for policy in trait.sums
+        )
+        save_figures(path, self.provenance, [*self._figures(), *style])
 
     def save_plot(self, path: PathLike) -> None:
         """Draws the result and how each policy plays. `path` ends in .png, .svg or .pdf."""

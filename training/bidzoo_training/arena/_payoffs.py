@@ -1,0 +1,58 @@
+"""The payoff matrix of a population, for methods such as PSRO."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from bidzoo import get_game
+from bidzoo.kit import Game, short_list
+from bidzoo.kit.arrays import Doubles
+from bidzoo_training.arena._play.contest import Contest, GameCounter, Plan, one_among
+from bidzoo_training.arena._play.entrants import Source, enter, warn_of_other_rules
+from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES
+
+MAX_POLICIES = 200
+
+
+def payoff_matrix(
+    game: str | Game,
+    policies: Sequence[Source],
+    *,
+    num_players: int | None = None,
+    games: int = DEFAULT_RATING_GAMES,
+    seed: int = 0,
+    threads: int = 1,
+    progress: GameCounter | None = None,
+    luck_adjusted: bool = False,
+    **game_options: Any,
+) -> Doubles:
+    """The win share of each of `policies` alone among copies of each other one.
+
+    `games` is for each cell. The other arguments are as for `play_matchup`.
+
+    Returns:
+        A square array in the order given, with the lone policy as the row. The diagonal needs no
+        games: by symmetry, a policy among its own copies gets exactly its fair share.
+
+    Raises:
+        BidzooError: If an argument is wrong, there are over 200 policies, or one breaks a rule.
+    """
+    game = get_game(game)
+    plan = Plan(games, seed, 1, threads, progress, luck_adjusted=luck_adjusted)
+    count = game.options.num_players if num_players is None else num_players
+    options = game.make_options(num_players=count, **game_options)
+    entrants = enter(game, short_list("policies", policies, MAX_POLICIES))
+    warn_of_other_rules(entrants, [options], stacklevel=2)
+    shares = np.full((len(entrants), len(entrants)), 1 / options.num_players)
+    cells = {
+        (row, column): one_among(entrants[row], entrants[column], options, stream)
+        for stream, (row, column) in enumerate(permutations(range(len(entrants)), 2))
+    }
+    if cells:
+        contest = Contest(game, list(cells.values()), plan)
+        contest.play()
+        for cell, lineup in cells.items():
+            shares[cell] = contest.matchup(lineup).win_share
+    return shares
