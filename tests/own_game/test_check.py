@@ -114,6 +114,15 @@ def test_imagine_must_rebuild_what_the_next_move_depends_on():
     assert "After the next move, status is wrong" in found(no_limit, max_rounds=2)["imagine"]
 
 
+def test_an_event_must_be_of_a_declared_kind():
+    game = bidzoo.get_game("for_sale")
+    (dropped, _), *kept = game.events.kinds.items()
+    fewer = replace(game, events=replace(game.events, kinds=dict(kept)), styles=())
+    assert found(fewer, rounds=2) == {
+        "events": f"An event has the kind {dropped}, which Events.kinds lacks."
+    }
+
+
 def test_a_breach_can_be_seen_again(faulty, own_game, capsys):
     options = {"cards": 4, "fault": int(faulty.Fault.OVERFLOW)}
     breach = bidzoo.check(own_game("faulty_goofspiel"), seed=7, games=1, **options)[0]

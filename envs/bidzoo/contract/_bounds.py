@@ -1,4 +1,4 @@
-"""The rules on what stays within its bounds: turns, fields, scores and draws."""
+"""The rules on what stays within its bounds: turns, fields, events, scores and draws."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from bidzoo.contract._playout import Finding, Playout, differences, watch
 from bidzoo.kit import Choice, Field, Members
+from bidzoo.kit.events import MOVE, SCALE
 
 
 def turns(played: Playout) -> Iterator[Finding]:
@@ -53,6 +54,27 @@ def levels(played: Playout) -> Iterator[Finding]:
                     f'beside "{level}", {words}.'
                 )
                 yield Finding(turn, text, field)
+
+
+def events(played: Playout) -> Iterator[Finding]:
+    game, end = played.game, len(played.actions)
+    if game.events is None:
+        return
+    place = game.fields.slices("history")["events"]
+    highs = game.fields.high("history", played.options)[place].reshape(-1, 3) * SCALE
+    for seat in range(played.options.num_players):
+        told = played.match.observe(seat, "history")[0][place].reshape(-1, 3) * SCALE
+        for kind, who, value in told[told.any(axis=1)].astype(int).tolist():
+            if kind != MOVE and kind not in game.events.kinds:
+                yield Finding(
+                    end, f"An event has the kind {kind}, which Events.kinds lacks.", "kind"
+                )
+            elif not (0 <= who < played.options.num_players and 0 <= value <= highs[0, 2]):
+                text = (
+                    f"An event of kind {kind} has the place {who} and the value {value}. The place "
+                    f"must be at the table, and the value from 0 to {highs[0, 2]:.0f}."
+                )
+                yield Finding(end, text, "bounds")
 
 
 def scores(played: Playout) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ _RULES: dict[str, Callable[[Playout], Iterator[Finding]]] = {
     "turns": _bounds.turns,
     "fields": _bounds.fields,
     "levels": _bounds.levels,
+    "events": _bounds.events,
     "scores": _bounds.scores,
     "draws": _bounds.draws,
     "imagine": _secrets.imagine,
