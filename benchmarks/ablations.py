@@ -19,8 +19,8 @@ GAME, GAMES = "for_sale", 4000
 QUIET = {"evaluations": 1, "evaluation_games": 4, "snapshots": 0}
 CHANGES = {
     "The full recipe": {},
-    "Muon in place of SOAP": {"muon_rate": 0.02, "learning_rate": 0.003, "minibatch": 2048},
-    "Adam in place of SOAP": {"muon_rate": 0, "learning_rate": 0.003, "minibatch": 2048},
+    "Muon in place of SOAP": {"optimiser": "muon", "minibatch": 2048},
+    "Adam in place of SOAP": {"optimiser": "adam", "minibatch": 2048},
     "Not compiled": {"compiled": False},
     "Raw features and actions": {"encoded": False},
     "A critic that sees no secrets": {"critic_sees_all": False},

@@ -101,6 +101,15 @@ def test_a_subclass_that_keeps_the_loss_keeps_the_short_cut():
     torch.testing.assert_close(own.network.state_dict(), usual.network.state_dict(), rtol=0, atol=0)
 
 
+def test_a_hook_on_a_layer_is_not_passed_over():
+    learner = Learner(load_recipe("for_sale", **TINY))
+    module = learner.network.module
+    module.policy.register_forward_hook(lambda _layer, _inputs, logits: 0 * logits)
+    before = module.policy.weight.clone()
+    assert next(learner.rounds())["compiled"] == 0
+    assert torch.equal(module.policy.weight, before)
+
+
 def test_a_layer_that_is_frozen_on_the_way_stops_learning():
     learner = Learner(load_recipe("for_sale", **TINY))
     rounds, (first, second, _) = learner.rounds(), learner.network.module.trunk

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from test_docs import run_python
 from training_runs import TINY, positions
 
 import bidzoo
 from bidzoo_training import Learner, load_recipe
+from test_docs import run_python
 
 
 def test_the_pages_onnx_players_draw_actions_as_the_policies_do(tmp_path, monkeypatch):

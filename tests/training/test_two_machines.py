@@ -7,10 +7,10 @@ import subprocess
 import sys
 
 import pytest
-from test_docs import blocks
 from training_runs import TINY_FLAGS
 
 from bidzoo_training import checkpoint_info
+from test_docs import blocks
 
 NAMES = [f"bidzoo{os.getpid()}-{rank}" for rank in range(2)]
 

@@ -106,7 +106,8 @@ class Compute:
         """The faster way to run this network, if it has one here."""
         module = network.module
         is_plain = type(module) is Mlp and all(each.requires_grad for each in module.parameters())
-        return CompiledMlp(network) if self._compiles and is_plain else None
+        is_hooked = any(each._forward_hooks or each._forward_pre_hooks for each in module.modules())
+        return CompiledMlp(network) if self._compiles and is_plain and not is_hooked else None
 
     def precision(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16) if self._bfloat16 else nullcontext()

@@ -17,12 +17,12 @@ _INTERFACE = "GLOO_SOCKET_IFNAME"
 
 @contextmanager
 def interface_to(host: str, store: "Store", rank: int, world_size: int) -> Iterator[None]:
-    """Has Gloo use the interface that leads to `host`, unless the user has named one.
+    """Has Gloo use the interface that leads to `host`, but not on Windows, or if one is named.
 
     Left alone, it offers the address of the machine's own name, which on Debian no other reaches.
     """
-    found = _interface(_address(host, store, rank, world_size))
-    if not found or _INTERFACE in os.environ:
+    address = _address(host, store, rank, world_size)
+    if _INTERFACE in os.environ or os.name == "nt" or not (found := _interface(address)):
         yield
         return
     os.environ[_INTERFACE] = found

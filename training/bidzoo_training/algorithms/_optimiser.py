@@ -14,6 +14,10 @@ from bidzoo_training.networks import Mlp, Network
 from bidzoo_training.recipes import Recipe
 
 MAX_GRADIENT_NORM = 1.0
+_NEVER_FINITE = (
+    "The loss or its gradient is not finite before the first step. Look in the algorithm and the "
+    "network for a division by 0, or a logarithm or root of it."
+)
 
 
 class DivergedError(BidzooError):
@@ -64,15 +68,6 @@ class Optimiser:
         if any(isinstance(part, Soap) and part.turn() for part in self.parts):
             self._compute.copy_first(self.moments())
 
-    def diverged(self) -> DivergedError:
-        """The error for numbers that are not finite. It blames the rates only once they acted."""
-        if self.moments():
-            return DivergedError()
-        return DivergedError(
-            "The network's outputs, the loss or its gradient are not finite before the first "
-            "step. Look for a division by 0, or a logarithm or root of it."
-        )
-
     def descend(self, loss: Tensor) -> None:
         """One step down the gradient of `loss`, which is clipped."""
         for weight in self._weights:
@@ -85,8 +80,7 @@ class Optimiser:
         if self._compute.size > 1:
             for weight in self._weights:  # So that every process has moments for the same ones.
                 weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad
-        if self._pools:
-            self._pool(has_more=True)
+        self._pool(has_more=True)
         self._apply()
 
     @contextmanager
@@ -99,27 +93,26 @@ class Optimiser:
         try:
             yield
         finally:
-            while self._pools and self._pool(has_more=False):
+            while self._pool(has_more=False):
                 with suppress(DivergedError):  # The process whose step it is reports that.
                     self._apply()
             self._pools = False
 
     def _pool(self, has_more: bool) -> bool:
-        """Averages the gradients, and tells whether any process had some."""
-        own = [weight.grad if has_more else None for weight in self._weights]
-        means = [
-            torch.zeros_like(w) if g is None else g for w, g in zip(self._weights, own, strict=True)
-        ]
-        self._compute.average([*means, busy := torch.tensor([float(has_more)])])
-        for weight, mean in zip(self._weights, means, strict=True):
-            weight.grad = mean
+        """Averages the gradients, if they are pooled, and tells whether any process had some."""
+        if not self._pools:
+            return False
+        for weight in () if has_more else self._weights:
+            weight.grad = torch.zeros_like(weight)
+        busy = torch.tensor([float(has_more)])
+        self._compute.average([*(w.grad for w in self._weights if w.grad is not None), busy])
         return bool(busy)
 
     def _apply(self) -> None:
         foreach = self._compute.device.type != "mps"
         norm = nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=foreach)
         if not norm.isfinite():
-            raise self.diverged()
+            raise DivergedError() if self.moments() else DivergedError(_NEVER_FINITE)
         for part in self.parts:
             with self._compute.precision() if isinstance(part, Muon) else nullcontext():
                 part.step()

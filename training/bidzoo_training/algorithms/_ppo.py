@@ -11,6 +11,7 @@ from torch import Tensor
 from bidzoo_training.algorithms._algorithm import Algorithm, Measures
 from bidzoo_training.algorithms._compiled_ppo import STANDS_FOR, LossInputs, gradients
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.algorithms._optimiser import Optimiser
 from bidzoo_training.networks import CompiledMlp
 
 
@@ -97,7 +98,8 @@ class PPO(Algorithm):
         return None if self._overridden() else self.compute.compiled(self.network)
 
     def _overridden(self) -> list[str]:
-        return [n for n in STANDS_FOR if getattr_static(self, n) is not getattr_static(PPO, n)]
+        own = [n for n in STANDS_FOR if getattr_static(self, n) is not getattr_static(PPO, n)]
+        return own if type(self.optimiser) is Optimiser else [*own, "optimiser"]
 
     def _loss_inputs(self, made: Decisions) -> LossInputs:
         tensors = Decisions(*map(torch.from_numpy, vars(made).values()))

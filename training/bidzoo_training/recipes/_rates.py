@@ -22,10 +22,9 @@ class Rates(NamedTuple):
 
     def of_each(self) -> dict[str, float]:
         """The keys that say the same without `optimiser`."""
-        own = (
-            {"muon_rate": 0.0} if self.optimiser == "adam" else {f"{self.optimiser}_rate": self.own}
-        )
-        return own | {"learning_rate": self.adam}
+        if self.optimiser == "adam":
+            return {"muon_rate": 0.0, "learning_rate": self.adam}
+        return {f"{self.optimiser}_rate": self.own, "learning_rate": self.adam}
 
 
 def with_rates(entries: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,11 +46,8 @@ def respelled(entries: Mapping[str, Any], rates: Rates, given: Mapping[str, Any]
     if "optimiser" in given:  # Another optimiser starts from its own usual rate.
         stays = str(given["optimiser"]).strip().lower() == rates.optimiser
         return others | ({"learning_rate": rates.own, "adam_rate": rates.adam} if stays else {})
-    kept = (
-        others | rates.of_each()
-        if "optimiser" in entries and RATE_OF_EACH & given.keys()
-        else dict(entries)
-    )
+    needs_each = "optimiser" in entries and RATE_OF_EACH & given.keys()
+    kept = others | rates.of_each() if needs_each else dict(entries)
     if "muon_rate" in given:  # Whoever sets it means Muon, whatever the recipe used.
         kept.pop("soap_rate", None)
     return kept

@@ -9,8 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
-from bidzoo.kit.arrays import Floats
-from bidzoo_training.algorithms import PPO, Decisions, Setup, new_algorithm
+from bidzoo_training.algorithms import PPO, Decisions, DivergedError, Setup, new_algorithm
 from bidzoo_training.networks import Network, seeded
 from bidzoo_training.selfplay._collector import Collector, Judge
 from bidzoo_training.selfplay._league import League
@@ -89,7 +88,9 @@ class SelfPlay(Stage):
             made = self.collector.collect(iteration, margin_bonus, rng)
             if not made:
                 raise BidzooError("A round of games left the learner no choice. Play more games.")
-            self._check_finite(made.log_probs, made.values)
+            if not np.isfinite(made.log_probs + made.values).all():
+                advice = "Try lower learning rates." if iteration else "It has not learnt yet."
+                raise DivergedError(f"The network's outputs are not finite. {advice}")
         return self._choices(made), self._update(made, progress, rng)
 
     def settle(self, iteration: int) -> None:
@@ -120,16 +121,13 @@ class SelfPlay(Stage):
         named = {f"algorithm_{n}" if n in _OWN_METRICS else n: float(measured[n]) for n in measured}
         return named | {"learning_rate": rate, "compiled": float(compiled)}
 
-    def _check_finite(self, *arrays: Floats) -> None:
-        if not all(np.isfinite(array).all() for array in arrays):
-            raise self.algorithm.optimiser.diverged()
-
     def _check_health(self, made: Decisions, progress: float) -> None:
         """No later loss checks a round's last step before its weights are saved."""
         rows = made.rows[:32]
         memory = np.zeros((len(rows), self._network.memory_size), np.float32)
         logits, values, _ = self._compute.infer(self._network, rows, memory)
-        self._check_finite(logits.max(axis=1), values)
+        if not np.isfinite(logits.max(axis=1) + values).all():
+            raise DivergedError
         error = np.square(values.astype(np.float64) - made.outcomes[: len(rows)]).mean()
         if error > _EXPLOSION * max(1, np.square(made.outcomes).mean()) and not self._has_warned:
             self._has_warned = True
