@@ -42,7 +42,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Loads the public modules that many programs never need, at their first use."""
-    if name in ("sb3", "openspiel", "playback", "for_sale_v0", "flea_market_v0"):
+    if name in ("sb3", "openspiel", "playback", "text", "for_sale_v0", "flea_market_v0"):
         return importlib.import_module(f"bidzoo.{name}")
     raise AttributeError(f"module 'bidzoo' has no attribute {name!r}")
 

@@ -1,6 +1,7 @@
 """PettingZoo and Gymnasium. `bidzoo.sb3` and `bidzoo.openspiel` build on these."""
 
 from bidzoo.adapters._aec import TurnBasedEnv
+from bidzoo.adapters._gymnasium import LearnerEnv
 from bidzoo.adapters._learner_tables import Flags, LearnerTables, split_rows
 from bidzoo.adapters._parallel import SimultaneousEnv
 from bidzoo.adapters._pettingzoo import env_class, make_env, make_parallel_env
@@ -11,6 +12,7 @@ from bidzoo.adapters._rivals import MAX_OPPONENTS, Opponents
 __all__ = [
     "MAX_OPPONENTS",
     "Flags",
+    "LearnerEnv",
     "LearnerTables",
     "Opponents",
     "SimultaneousEnv",

@@ -49,7 +49,8 @@ def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Poli
 
     Args:
         source: A name from `list_policies`; the path of a checkpoint or an SB3 `.zip`;
-            `"package.module:attribute"`; a policy's class; or a policy, which is returned as it is.
+            `"llm:MODEL"`; `"package.module:attribute"`; a policy's class; or a policy, which is
+            returned as it is.
         game: The game that it is to play, or its name.
         **habits: New values for a scripted player's habits.
     """
@@ -63,6 +64,10 @@ def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Poli
     if not isinstance(source, _Named):
         return checked_policy(source() if isinstance(source, type) else source, shown(source))
     text = os.fspath(source)
+    if text[:4].lower() == "llm:":
+        from bidzoo.text import ChatPolicy  # Here, so that `import bidzoo` need not wait for it.
+
+        return ChatPolicy.named(text, game)
     for loader in _loaders():
         if (policy := loader.load(text, game)) is not None:
             return policy

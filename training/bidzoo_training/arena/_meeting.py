@@ -109,7 +109,6 @@ class Meeting:
             *map(printable, self.warnings),
             *warn_of_other_rules(entrants, self.all_options, stacklevel=3),
         ]
-        origin = self._provenance(entrants, command)
         contest = Contest(self.game, lineups, self._plan, watch=True)
         stop: BaseException | None = None
         error: Exception | None = None
@@ -148,7 +147,7 @@ class Meeting:
             failure=None if error is None else _failure(error),
             warnings=warned,
             style=traits_from(self.game, styles),
-            provenance=origin,
+            provenance=self._provenance(entrants, command),
             present=Layout,
         )
         report = conclude(contest, background)

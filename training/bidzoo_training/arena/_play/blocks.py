@@ -21,6 +21,7 @@ from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, deal_keys
 from bidzoo.policies import Seating, needs_history
 from bidzoo.records import make_record
+from bidzoo.text import TextPolicy
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
 
@@ -111,8 +112,10 @@ class Abandoned(Exception):
     """Nobody is waiting for this batch any more."""
 
 
-def deal_blocks(deals: int) -> Iterator[range]:
-    for first, last in pairwise(chain(_FIRST_EDGES, count(BLOCK_DEALS, BLOCK_DEALS))):
+def deal_blocks(deals: int, *, small: bool = False) -> Iterator[range]:
+    """With `small` they stay as small as the first, so that a failure loses few costly games."""
+    growing = chain(_FIRST_EDGES, count(BLOCK_DEALS, BLOCK_DEALS))
+    for first, last in pairwise(count(0, _FIRST_EDGES[1]) if small else growing):
         if first >= deals:
             return
         yield range(first, min(last, deals))
@@ -174,7 +177,8 @@ def _at_fault(error: Exception, seating: Seating, player: int, tables: Tables, r
     """Halves the games that a policy failed on, and keeps a half on which it fails again."""
     if isinstance(error, IllegalActionError) and error.row is not None:
         return int(rows[error.row])
-    while len(rows) > 1:
+    # A language model is not asked again, since each of its replies is paid for and counted.
+    while len(rows) > 1 and not isinstance(seating.policies[player], TextPolicy):
         first, second = np.array_split(rows, 2)
         try:
             copy.deepcopy(seating).ask(player, tables, first, np.random.default_rng(0))

@@ -119,7 +119,8 @@ class Contest:
         return self.tallies[lineup].samples[0].wins if lineup in self.tallies else None
 
     def _blocks(self) -> Iterator[Block]:
-        for deals in deal_blocks(max(map(self.plan.deals, self.lineups))):
+        talks = any(each.reply_counts for lineup in self.lineups for each in lineup.entrants)
+        for deals in deal_blocks(max(map(self.plan.deals, self.lineups)), small=talks):
             if len(self.retired) == len(self.lineups):
                 return
             for lineup in self.lineups:

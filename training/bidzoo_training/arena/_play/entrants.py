@@ -4,13 +4,15 @@ import hashlib
 import os
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bidzoo.kit import Game
 from bidzoo.policies import Policy, is_thread_safe, load_policy, policy_name, rules_warning
+from bidzoo.text import TextPolicy
 
 Source = str | os.PathLike[str] | Policy
 
@@ -27,6 +29,12 @@ class Entrant:
     """Held while it acts."""
     digest: str | None
     """The SHA-256 of its file when it was loaded, which a live run may since have replaced."""
+    counted_before: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def reply_counts(self) -> dict[str, int]:
+        """The `counts` of a `TextPolicy` since it was loaded here, and of any other policy none."""
+        return {key: now - self.counted_before[key] for key, now in _counts(self.policy).items()}
 
     @property
     def steps(self) -> int | None:
@@ -73,7 +81,13 @@ def _loaded(game: Game, source: Source) -> Entrant:
     policy = load_policy(source, game)
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     digest = _digest(getattr(policy, "path", None) or text)
-    return Entrant(text or policy_name(policy), policy, text, nullcontext(), digest)
+    return Entrant(
+        text or policy_name(policy), policy, text, nullcontext(), digest, _counts(policy)
+    )
+
+
+def _counts(policy: Policy) -> Counter[str]:
+    return policy.counts.copy() if isinstance(policy, TextPolicy) else Counter()
 
 
 def _digest(path: object) -> str | None:

@@ -11,9 +11,14 @@ import bidzoo
 from bidzoo.commands import command_line
 from bidzoo.kit import Game
 from bidzoo.policies import ScriptedPolicy
+from bidzoo.text import PROMPT_VERSION
 from bidzoo_training.arena._play.entrants import Entrant, Source, enter, printable
 
 _LIBRARIES = ("numpy", "numba", "scipy", "torch")
+_REPLIES = (
+    "{name}: {replies:,} replies, {invalid_replies:,} invalid, {fallbacks:,} fallback moves; "
+    "{prompt_tokens:,} tokens in and {completion_tokens:,} out; prompt version {prompt_version}"
+)
 
 
 def provenance(
@@ -27,6 +32,8 @@ def provenance(
 
     `options` is the game's options object or a dict. `command` is the words of the command line,
     from `bidzoo` on, or `None` if no command line can repeat the result.
+
+    A language model's replies are counted from `enter` up to this call, so make it after the games.
     """
     game = bidzoo.get_game(game)
     entrants = enter(game, list(policies))
@@ -51,6 +58,7 @@ def origin_lines(origin: Mapping[str, Any]) -> list[str]:
     lines = [
         f"{origin['game']}_v{origin['game_version']}, seed {origin['seed']}: {options}",
         *(f"{policy['name']}: SHA-256 {policy['sha256'][:16]}" for policy in files),
+        *(_REPLIES.format_map(policy) for policy in origin["policies"] if "replies" in policy),
         f"Versions: {versions}",
     ]
     if origin["command"]:
@@ -79,6 +87,8 @@ def _describe(entrant: Entrant) -> dict[str, Any]:
     }
     if isinstance(policy, ScriptedPolicy):
         return about | {"habits": {name: float(value) for name, value in policy.habits.items()}}
+    if counts := entrant.reply_counts:
+        return about | counts | {"prompt_version": PROMPT_VERSION}
     if entrant.digest:
         about["sha256"] = entrant.digest
     if entrant.steps is not None:

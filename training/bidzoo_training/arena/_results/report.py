@@ -117,6 +117,12 @@ class Report(ABC):
             cautions.append(failure.message)
         if truncated := self._background.truncated:
             cautions.append(f"{truncated:,} games were cut short, and ranked as they stood.")
+        cautions += [
+            "{name}: {invalid_replies:,} of its {replies:,} replies were invalid, and for "
+            "{fallbacks:,} of its moves the fallback was played.".format_map(policy)
+            for policy in self.provenance["policies"]
+            if policy.get("invalid_replies")
+        ]
         return cautions
 
     @property

@@ -1,0 +1,186 @@
+import itertools
+import json
+import pickle
+import subprocess
+import sys
+import threading
+import traceback
+
+import numpy as np
+import pytest
+from chat_server import ChatServer, last_legal_move, refusal
+
+import bidzoo
+from bidzoo import BidzooError, text
+from bidzoo_app.cli import main
+from bidzoo_training import arena
+
+KEY = "stand-in-key-0123456789"
+SHORT = ["--players", "3", "--rounds", "1"]
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch):
+    with ChatServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.address)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+def openings(count=1):
+    step = bidzoo.make_batch("for_sale", count, seed=0, observation="history").reset()
+    return step.observation, step.action_mask, np.random.default_rng(0)
+
+
+def llm(settings=""):
+    return bidzoo.load_policy(f"llm:some/model:8b{settings}", "for_sale")
+
+
+def test_only_decisions_are_asked_about():
+    policy = text.TextPolicy(last_legal_move, "for_sale")
+    games = bidzoo.rollout("for_sale", policy, 2, seed=0)
+    decisions = (games.action_mask.sum(axis=1) > 1).sum()
+    assert (policy.replies, policy.invalid_replies) == (decisions, 0)
+    assert games.action.tolist() == [np.flatnonzero(mask)[-1] for mask in games.action_mask]
+    forced = games.action_mask.sum(axis=1) == 1
+    policy.act(games.observation[forced], games.action_mask[forced], None)
+    assert forced.any()
+    assert policy.replies == decisions
+
+
+def test_after_a_bad_reply_it_asks_once_more_and_then_falls_back():
+    replies, prompts = iter(["bid 5", "Hmm.", None, "bid 7", "bid 99"]), []
+    policy = text.TextPolicy(lambda prompt: prompts.append(prompt) or next(replies), "for_sale")
+    assert policy.act(*openings(3)).tolist() == [5, 7, 0]
+    assert (policy.replies, policy.invalid_replies, policy.counts["fallbacks"]) == (5, 3, 1)
+    assert prompts[3].startswith(prompts[1] + "\n\nYour last reply did not")
+
+
+def test_a_name_carries_the_model_and_its_settings_and_the_transcript_keeps_the_words(
+    server, tmp_path
+):
+    path = tmp_path / "new" / "replies.jsonl"
+    server.answer = lambda _prompt: f"<b>{KEY}</b> é\nMove: bid 2"
+    policy = llm(f"?temperature=0.5&max_tokens=64&transcript={path}")
+    assert policy.act(*openings(2)).tolist() == [2, 2]
+    wanted = {"model": "some/model:8b", "temperature": 0.5, "max_tokens": 64}
+    assert (wanted | {"authorization": f"Bearer {KEY}"}).items() <= server.requests[0].items()
+    assert (policy.counts["prompt_tokens"], policy.counts["completion_tokens"]) == (200, 14)
+    entries = [json.loads(line) for line in path.read_text().splitlines()]
+    assert {each["prompt"] for each in entries} == {
+        request["messages"][0]["content"] for request in server.requests
+    }
+    assert [(each["reply"], each["move"], each["completion_tokens"]) for each in entries] == [
+        ("<b>[key]</b> é\nMove: bid 2", "bid 2", 7)
+    ] * 2
+    assert KEY.encode() not in (pickled := pickle.dumps(policy))
+    assert pickle.loads(pickled).act(*openings()).tolist() == [2]
+
+
+def test_requests_run_side_by_side_up_to_the_limit(server):
+    three, running, seen = threading.Barrier(3, timeout=60), [], []
+
+    def answer(_prompt):
+        running.append(1)
+        three.wait()
+        seen.append(len(running))
+        three.wait()
+        running.pop()
+        return "bid 1"
+
+    server.answer = answer
+    assert llm("?concurrency=3").act(*openings(9)).tolist() == [1] * 9
+    assert seen == [3] * 9
+
+
+def test_rate_limits_and_time_outs_are_retried_and_are_no_invalid_replies(server):
+    done = threading.Event()
+    answers = iter([lambda: (429, "{}"), lambda: (503, "{}"), done.wait])
+    server.answer = lambda _prompt: next(answers, lambda: "bid 4")()
+    policy = llm("?timeout=1")
+    assert policy.act(*openings()).tolist() == [4]
+    done.set()
+    assert len(server.requests) >= 4
+    assert (policy.replies, policy.invalid_replies) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (refusal(401, f"Wrong key {KEY}"), r"401.*Wrong key \[key\]"),
+        (refusal(429, "Slow down"), "Slow down"),
+        ((200, "<html>"), "not a chat completion"),
+        ((200, '{"choices": []}'), "not a chat completion"),
+        (None, "Connection error"),
+    ],
+)
+def test_a_failing_server_is_named_with_its_cause_and_never_the_key(server, answer, cause):
+    server.answer = lambda _prompt: answer
+    with pytest.raises(BidzooError, match=f"no reply from 127.0.0.1:.*{cause}") as caught:
+        llm("?retries=0").act(*openings())
+    assert KEY not in "".join(traceback.format_exception(caught.value))
+    assert caught.value.__context__ is None
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("llm:", "Name a model"),
+        ("llm:m?temprature=1", 'Did you mean "temperature"'),
+        ("llm:m?max_tokens=many", '"max_tokens" of llm:m: input should be a valid integer'),
+        ("llm:m?concurrency=0", "concurrency must be"),
+        ("llm:m?observation=full", "observation must be"),
+        ("llm:m?transcript=.", "it is a folder"),
+    ],
+)
+def test_a_wrong_name_is_refused_before_any_request(source, message):
+    with pytest.raises(BidzooError, match=message):
+        bidzoo.load_policy(source, "for_sale")
+
+
+def test_a_local_server_needs_no_key_but_there_must_be_a_server(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert llm().act(*openings()).tolist() == [14]
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    with pytest.raises(BidzooError, match="needs OPENAI_BASE_URL"):
+        llm()
+
+
+def test_each_report_counts_its_own_invalid_replies():
+    policy = text.TextPolicy(lambda _prompt: "No idea.", "for_sale", name="lost")
+    for _ in range(2):
+        before = policy.replies
+        report = arena.one_way("for_sale", policy, "random", games=3, num_players=3, rounds=1)
+        about, replies = report.to_json()["policies"][0], policy.replies - before
+        assert about["replies"] == about["invalid_replies"] == 2 * about["fallbacks"] == replies > 0
+        assert f"lost: {replies} of its {replies} replies were invalid" in report.cautions[0]
+
+
+def test_a_dead_server_stops_the_arena_which_keeps_the_finished_games(server, tmp_path, capsys):
+    calls, last_words = itertools.count(), refusal(500, f"<script>alert(1)</script> {KEY}")
+    server.answer = lambda prompt: last_legal_move(prompt) if next(calls) < 150 else last_words
+    outputs = ["--json", str(tmp_path / "a.json"), "--html", str(tmp_path / "a.html")]
+    command = ["arena", "for_sale", "llm:m?retries=0&concurrency=1", "random", *SHORT, *outputs]
+    assert main([*command, "--games", "1000"]) == 2
+    report, page = (path.read_text() for path in (tmp_path / "a.json", tmp_path / "a.html"))
+    assert json.loads(report)["total_games"] >= 48
+    assert json.loads(report)["policies"][0]["replies"] == 150 == len(server.requests) - 1
+    assert "&lt;script&gt;alert" in page
+    assert "<script>alert" not in page
+    out, err = capsys.readouterr()
+    assert "no reply from 127.0.0.1" in err
+    assert "0 invalid" in out
+    assert KEY not in report + page + out + err
+
+
+def test_a_model_is_reviewed(server, tmp_path):
+    replies = itertools.cycle(["Hmm.", "pass", "pass"])
+    server.answer = lambda _prompt: next(replies)
+    code = "from bidzoo_app.cli import main; exit(main())"
+    command = ["review", "for_sale", "llm:m", "--games", "3", *SHORT, "--json", "-"]
+    done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    about = json.loads(done.stdout)["policies"][0]
+    assert 0 < about["invalid_replies"] < about["replies"] == len(server.requests)
