@@ -98,12 +98,6 @@ class _Seat(env_server.Environment):
     def state(self) -> env_server.State:
         return self._state
 
-    def get_metadata(self) -> env_server.EnvironmentMetadata:
-        about = f"{self._game.title} in words, with prompts of version {text.PROMPT_VERSION}"
-        return env_server.EnvironmentMetadata(
-            name=self._game.name, description=about, version=bidzoo.__version__
-        )
-
     def reset(
         self, seed: int | None = None, episode_id: str | None = None, moves: Sequence[str] = ()
     ) -> Turn:
@@ -130,10 +124,8 @@ class _Seat(env_server.Environment):
                 chosen, reward = int(self._seen["action_mask"].argmax()), INVALID_REWARD
                 self._invalid_replies += 1
             elif self._judge:
-                recall = self._seen["observation"][None, : self._game.fields.sizes["recall"]]
-                reward -= grade(self._judge, recall, self._seen["action_mask"][None]).costs[
-                    0, chosen
-                ]
+                seen, mask = self._seen["observation"], self._seen["action_mask"]
+                reward -= grade(self._judge, seen[None], mask[None]).costs[0, chosen]
             self._play(chosen)
         self._state.step_count += 1
         return self._turn(self._game.actions[chosen], reward + (0 if self._judge else self._payoff))

@@ -53,9 +53,7 @@ class ChatPolicy(TextPolicy):
         except ValidationError as error:
             first = error.errors()[0]
             problem = f"{first['msg'].lower()}, not {shown(first['input'])}"
-            raise BidzooError(
-                f'The setting "{first["loc"][0]}" of llm:{model}: {problem}.'
-            ) from None
+            raise BidzooError(f'"{first["loc"][0]}" of llm:{model}: {problem}.') from None
         own = chosen.model_dump(include={"observation", "concurrency", "transcript"})
         super().__init__(_Server(model.strip(), chosen), game, name=f"llm:{model.strip()}", **own)
 
@@ -74,9 +72,8 @@ class _Server:
         with needs_extra("llm", f"The player llm:{model}"):
             import openai
 
-        address, key = (
-            os.environ.get(f"OPENAI_{part}", "").strip() for part in ("BASE_URL", "API_KEY")
-        )
+        address = os.environ.get("OPENAI_BASE_URL", "").strip()
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not address and not key:
             raise BidzooError(
                 f"llm:{model} needs OPENAI_BASE_URL for a server of your choice, such as "
@@ -93,9 +90,7 @@ class _Server:
     def __call__(self, prompt: str) -> Reply:
         import openai
 
-        sampling = self._settings.model_dump(
-            include={"temperature", "max_tokens"}, exclude_none=True
-        )
+        given = self._settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
         try:
             answer = self._client.chat.completions.create(
                 model=self._model, messages=[{"role": "user", "content": prompt}], **given

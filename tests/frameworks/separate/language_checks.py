@@ -116,7 +116,10 @@ def test_a_real_model_plays_whole_games(transformers_serve, tmp_path):
     table = [policy, "heuristic", "random", "--table", "--rounds", "2", "--games", "3"]
     assert main(["arena", "for_sale", *table, "--json", str(report)]) == 0
     found = json.loads(report.read_text())
-    about, replies = found["policies"][0], list(map(json.loads, transcript.read_text().splitlines()))
+    about, replies = (
+        found["policies"][0],
+        list(map(json.loads, transcript.read_text().splitlines())),
+    )
     assert found["total_games"] == 3
     assert about["replies"] == len(replies) >= 6
     assert about["invalid_replies"] == sum(reply["move"] is None for reply in replies)

@@ -81,9 +81,8 @@ def _loaded(game: Game, source: Source) -> Entrant:
     policy = load_policy(source, game)
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     digest = _digest(getattr(policy, "path", None) or text)
-    return Entrant(
-        text or policy_name(policy), policy, text, nullcontext(), digest, _counts(policy)
-    )
+    name = text or policy_name(policy)
+    return Entrant(name, policy, text, nullcontext(), digest, _counts(policy))
 
 
 def _counts(policy: Policy) -> Counter[str]:
