@@ -53,6 +53,12 @@ def test_the_champions_page_searches():
     assert 0 < run_python("docs/champions.md")["chances"][0, 0] < 1
 
 
+def test_the_language_models_page_seats_a_function_and_reads_a_reply():
+    page = run_python("docs/language_models.md")
+    assert 0 < page["policy"].invalid_replies < page["policy"].replies
+    assert page["action"] == 3
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

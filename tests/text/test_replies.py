@@ -16,7 +16,9 @@ SITUATIONS = {
 REPLIES = {
     "buying": {
         "bid 3": [
-            "Bid $3.", "**Bid 3**", "`bid 3`", "BID: 3", "bid three", "bid_3", "bid(3)", "3", "$3",
+            "Bid $3.", "**Bid 3**", "`bid 3`", "BID: 3", "bid three", "bid_3", "bid(3)",
+            "\\boxed{3}", "Rival 1 bid 2, so I bid 3. If they raise, I'll pass.",
+            "3", "$3",
             "Bid $3k", "\ufeffBid\xa0\uff13\r\n", "I'll bid $3!", "I\u2019ll bid 3.", "Move: 3",
             "I will place a bid of $3 for the 17.", "Don't pass. Bid 3.", "My move is bid 3",
             "Rival 1 bid 2, so I bid 3.", "I bid 3. Rival 2 will probably pass.",

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from pathlib import Path
@@ -110,7 +110,7 @@ class TextPolicy:
         self.counts["fallbacks"] += len(unsettled)
         return actions
 
-    def _replies(self, prompts: dict[int, str]) -> Iterator[tuple[int, Reply]]:
+    def _replies(self, prompts: dict[int, str]) -> Generator[tuple[int, Reply], None, None]:
         """Each row's reply, as it comes. The first error cancels those that are not under way."""
         if self._concurrency == 1:
             yield from map(self._reply, prompts, prompts.values())

@@ -5,6 +5,7 @@
 
 import json
 import math
+import re
 import socket
 import subprocess
 import sys
@@ -29,18 +30,22 @@ SHORT = {"for_sale": {"num_players": 3, "rounds": 2}, "flea_market": {"max_round
 
 
 @contextmanager
-def served(game, **options):
-    """Gives a function that connects one more client."""
+def listening(app):
     listener = socket.create_server(("127.0.0.1", 0))
-    server = uvicorn.Server(uvicorn.Config(make_app(game, **options), log_level="warning"))
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning"))
     (thread := threading.Thread(target=server.run, args=([listener],))).start()
     try:
-        with ExitStack() as clients:
-            yield lambda: clients.enter_context(GenericEnvClient(base_url=address).sync())
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
     finally:
         server.should_exit = True
         thread.join()
+
+
+@contextmanager
+def served(game, **options):
+    """Gives a function that connects one more client."""
+    with listening(make_app(game, **options)) as address, ExitStack() as clients:
+        yield lambda: clients.enter_context(GenericEnvClient(base_url=address).sync())
 
 
 @both_games
@@ -78,6 +83,17 @@ def test_each_move_is_paid_the_masters_grade():
         assert (result.observation["played"], result.observation["invalid_replies"]) == ("pass", 1)
         again = client.reset(seed=0, moves=["pass"])
         assert again.observation["prompt"] == result.observation["prompt"]
+
+
+def test_the_page_serves_and_plays_a_game(monkeypatch):
+    page = (ROOT / "docs" / "frameworks" / "openenv.md").read_text()
+    server, client = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    apps, variables = [], {}
+    monkeypatch.setattr(uvicorn, "run", lambda app, port: apps.append(app))
+    exec(server, {})
+    with listening(*apps) as address:
+        exec(client.replace("http://127.0.0.1:8000", address), variables)
+    assert variables["result"].observation["played"].startswith("sell")
 
 
 def test_a_clients_mistakes_are_named_and_its_connection_lives_on():
