@@ -93,5 +93,5 @@ def test_psro_finds_a_mixture_that_no_response_beats(tmp_path, monkeypatch):
         )
         return max(matchup.win_share for matchup in played)
 
-    assert best_response_among("heuristic") > 0.65
+    assert best_response_among("heuristic") > 0.8
     assert best_response_among(example["mixture"]) < 0.56

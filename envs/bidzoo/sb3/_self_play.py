@@ -15,8 +15,8 @@ class SelfPlayCallback(BaseCallback):
     """Adds a snapshot of the learner to the opponents every `every` steps. The last `keep` stay.
 
     The opponents that the environment was given stay in the draw. If they have weights, a snapshot
-    gets their mean. This works on `make_vec_env`, and on
-    SB3's own vector environments over `gymnasium.make`.
+    gets their mean. This works on `make_vec_env`, and on SB3's own vector environments over
+    `gymnasium.make`.
     """
 
     def __init__(self, every: int = 50_000, keep: int = 4, verbose: int = 0) -> None:
