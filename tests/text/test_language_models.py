@@ -65,6 +65,7 @@ def test_a_name_carries_the_model_and_its_settings_and_the_transcript_keeps_the_
     server.answer = lambda _prompt: f"<b>{KEY}</b> é\nMove: bid 2"
     policy = llm(f"?temperature=0.5&max_tokens=64&transcript={path}")
     assert policy.act(*openings(2)).tolist() == [2, 2]
+    assert policy.name == "llm:some/model:8b?temperature=0.5&max_tokens=64"
     wanted = {"model": "some/model:8b", "temperature": 0.5, "max_tokens": 64}
     assert (wanted | {"authorization": f"Bearer {KEY}"}).items() <= server.requests[0].items()
     assert (policy.counts["prompt_tokens"], policy.counts["completion_tokens"]) == (200, 14)
@@ -150,9 +151,9 @@ def test_a_local_server_needs_no_key_but_there_must_be_a_server(monkeypatch):
 
 def test_each_report_counts_its_own_invalid_replies():
     policy = text.TextPolicy(lambda _prompt: "No idea.", "for_sale", name="lost")
-    for _ in range(2):
+    for player in (policy, policy, bidzoo.policies.Mixture({policy: 1}, "for_sale", name="lost")):
         before = policy.replies
-        report = arena.one_way("for_sale", policy, "random", games=3, num_players=3, rounds=1)
+        report = arena.one_way("for_sale", player, "random", games=3, num_players=3, rounds=1)
         about, replies = report.to_json()["policies"][0], policy.replies - before
         assert about["replies"] == about["invalid_replies"] == 2 * about["fallbacks"] == replies > 0
         assert f"lost: {replies} of its {replies} replies were invalid" in report.cautions[0]
@@ -171,7 +172,7 @@ def test_a_dead_server_stops_the_arena_which_keeps_the_finished_games(server, tm
     assert "<script>alert" not in page
     out, err = capsys.readouterr()
     assert "no reply from 127.0.0.1" in err
-    assert "0 invalid" in out
+    assert "llm:m: 150 replies, 0 invalid" in out
     assert KEY not in report + page + out + err
 
 

@@ -47,6 +47,7 @@ REPLIES = {
             "I can pass, bid 3, or bid 4.", "I should pass.\nMove: bid 99", "I might bid 4",
             "I pass. Move: bid 3 or bid 4", "<think>Move: pass", "I bid 3. No wait, that is bad.",
             "A compass is forbid 3", "There are 3 players.", "Bid 3. Pass.", "Move: 3 or 4",
+            "You: pass.\nYou took property 9.\nRival 1: pass.", "Rival 2: bid 4.",
             "Move: not pass", "Move: pass if it is cheap",
         ],
     },

@@ -40,7 +40,7 @@ _SAVED = (
 _Turns = tuple[NDArray[Any], ...]
 """For some turns: their games' numbers, the positions before them as bytes, and their actions.
 
-Then their events, which have no columns unless the history is recorded.
+Then their places in their games, and their events, which have no columns unless the history is recorded.
 """
 
 
@@ -164,6 +164,7 @@ def _play(
     recorded = settings.observation == "history"
     tables = Tables(settings.game, len(games), history=recorded or needs_history(seats))
     turns: list[_Turns] = []
+    made = np.zeros(len(games), np.int64)
     tables.start(np.arange(len(games)), settings.options, deal_keys(seed, games))
     # A policy in several seats is one player, and is asked about them all in one call.
     players = [[id(policy) for policy in seats].index(id(own)) for own in seats]
@@ -172,7 +173,8 @@ def _play(
         actions = seating.ask(player, tables, rows, rng)
         events = tables.events(rows, tables.movers[rows]) if recorded else np.zeros((len(rows), 0))
         # The policy may use its array again, so the actions are copied.
-        turns.append((games[rows], _as_bytes(tables)[rows], actions.copy(), events))
+        turns.append((games[rows], _as_bytes(tables)[rows], actions.copy(), made[rows], events))
+        made[rows] += 1
         tables.play(rows, actions)
     _as_bytes(ends)[games] = _as_bytes(tables)
     return turns
@@ -190,15 +192,12 @@ def _check_size(settings: Settings, turns_a_game: float, num_games: int) -> None
 
 def _arrange(settings: Settings, ends: Tables, parts: list[_Turns], metadata: Any) -> Rollout:
     """Sorts the turns by game and seat, and only then observes them, straight into their rows."""
-    games, records, actions, events = map(np.concatenate, zip(*parts, strict=True))
+    games, records, actions, turns, events = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
     count, positions = settings.num_players, Tables(settings.game, len(games))
     owners = games * count + records.view(settings.game.rules.state)["mover"][:, 0]
     order = np.argsort(owners, kind="stable")
     records.take(order, axis=0, out=_as_bytes(positions), mode="clip")
-    # The turns are still in the order of play, so a stable sort by game ranks those of each.
-    turns = np.empty_like(games)
-    turns[np.argsort(games, kind="stable")] = np.arange(len(games))
     games, seats = np.divmod(owners[order], count)
     done = np.diff(owners[order], append=-1) != 0
     results = ends.results(np.arange(len(ends.states)), settings.reward)
@@ -216,7 +215,7 @@ def _arrange(settings: Settings, ends: Tables, parts: list[_Turns], metadata: An
         final_scores=results.scores[:, :count],
         metadata=metadata,
         _positions=positions,
-        turn=turns[order] - np.searchsorted(games, games),
+        turn=turns[order],
     )
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,6 +12,7 @@ from bidzoo.extras import needs_extra
 from bidzoo.kit import Game, known_keys, shown
 from bidzoo.text._policy import Reply, TextPolicy
 
+_SAMPLING = {"temperature", "max_tokens"}
 _LONGEST_CAUSE = 300
 _SHORTEST_KEY = 8
 """A shorter one is a placeholder, such as "x", which cannot be struck out of ordinary words."""
@@ -55,7 +56,10 @@ class ChatPolicy(TextPolicy):
             problem = f"{first['msg'].lower()}, not {shown(first['input'])}"
             raise BidzooError(f'"{first["loc"][0]}" of llm:{model}: {problem}.') from None
         own = chosen.model_dump(include={"observation", "concurrency", "transcript"})
-        super().__init__(_Server(model.strip(), chosen), game, name=f"llm:{model.strip()}", **own)
+        # Its name has the settings that bear on its play, which set it apart in a report.
+        play = chosen.model_dump(include={*_SAMPLING, "observation"}, exclude_defaults=True)
+        name = f"llm:{model.strip()}?{urlencode(play)}".removesuffix("?")
+        super().__init__(_Server(model.strip(), chosen), game, name=name, **own)
 
     @classmethod
     def named(cls, source: str, game: str | Game) -> Self:
@@ -90,7 +94,7 @@ class _Server:
     def __call__(self, prompt: str) -> Reply:
         import openai
 
-        given = self._settings.model_dump(include={"temperature", "max_tokens"}, exclude_none=True)
+        given = self._settings.model_dump(include=_SAMPLING, exclude_none=True)
         try:
             answer = self._client.chat.completions.create(
                 model=self._model, messages=[{"role": "user", "content": prompt}], **given

@@ -47,6 +47,7 @@ _ANNOUNCEMENT = re.compile(
     r"(?:move|answer|action|decision|choice) ?[:=]\s*(?:[>-] )?",
     re.MULTILINE,
 )
+_QUOTED_EVENT = re.compile(r"\b(?:you|(?:rival|player) \d) ?:[^.\n]*")
 _RETRACTION = (
     _any_of("actually on_second_thoughts? scratch_that never_mind changed?_my_mind correction")
     + rf"|{_any_of('wait no')}(?= ?(?:[,.!:;—–-]|wait))"
@@ -118,7 +119,7 @@ def _plain(text: str) -> str:
     text = re.sub(r"</\w+>|\\text\w*|[_\t\r\"“”#{}\[\]<>|\\]|\B'|'\B", " ", text)
     text = re.sub(r"[*`$]|(?<=\d)k\b|\bre-?(?=roll)", "", re.sub(r"\((\d+)\)", r" \1", text))
     text = _NUMBER_IN_WORDS.sub(lambda word: str(_NUMBERS.index(word[0].replace("-", " "))), text)
-    return _ANNOUNCEMENT.sub(_MARK, re.sub(" +", " ", text))
+    return _ANNOUNCEMENT.sub(_MARK, _QUOTED_EVENT.sub("", re.sub(" +", " ", text)))
 
 
 class _Moves:

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bidzoo.kit import Game
-from bidzoo.policies import Policy, is_thread_safe, load_policy, policy_name, rules_warning
-from bidzoo.text import TextPolicy
+from bidzoo.policies import Mixture, Policy, is_thread_safe, load_policy, policy_name, rules_warning
+from bidzoo.text import ChatPolicy, TextPolicy
 
 Source = str | os.PathLike[str] | Policy
 
@@ -33,7 +33,7 @@ class Entrant:
 
     @property
     def reply_counts(self) -> dict[str, int]:
-        """The `counts` of a `TextPolicy` since it was loaded here, and of any other policy none."""
+        """The `counts` of any `TextPolicy` that it is or holds, since it was loaded here."""
         return {key: now - self.counted_before[key] for key, now in _counts(self.policy).items()}
 
     @property
@@ -81,12 +81,16 @@ def _loaded(game: Game, source: Source) -> Entrant:
     policy = load_policy(source, game)
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     digest = _digest(getattr(policy, "path", None) or text)
-    name = text or policy_name(policy)
+    name = text if text and not isinstance(policy, ChatPolicy) else policy_name(policy)
     return Entrant(name, policy, text, nullcontext(), digest, _counts(policy))
 
 
 def _counts(policy: Policy) -> Counter[str]:
-    return policy.counts.copy() if isinstance(policy, TextPolicy) else Counter()
+    counts = policy.counts.copy() if isinstance(policy, TextPolicy) else Counter()
+    members = policy.members if isinstance(policy, Mixture) else ()
+    for member in {id(each): each for each in members}.values():
+        counts.update(_counts(member))
+    return counts
 
 
 def _digest(path: object) -> str | None:

@@ -89,6 +89,7 @@ class Report(ABC):
         """A short label for each contestant's name. A path keeps what tells it from the others."""
         policies = self.provenance["policies"]
         paths = [each["name"] for each in policies if each["name"] == each["source"]]
+        paths = [name for name in paths if not name.startswith("llm:")]
         short = dict(zip(paths, distinct_labels(paths), strict=True))
         return {each["name"]: short.get(each["name"], each["name"]) for each in policies}
 
