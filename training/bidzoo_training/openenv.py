@@ -25,6 +25,7 @@ __all__ = ["make_app"]
 INVALID_REWARD = -1.0
 """No legal move can lose more than the whole chance of winning."""
 MAX_GAMES = 4096
+_WARM_UP_MOVES = 16
 
 
 class Reply(env_server.Action):
@@ -57,6 +58,8 @@ def make_app(
 ) -> FastAPI:
     """An OpenEnv application, for `uvicorn.run`. Each client that connects has a game of its own.
 
+    It first plays some moves of one game itself, so that the rivals and the master are compiled.
+
     Args:
         game: The game, or its name.
         opponents: The policy of the rivals, or a list to draw each from, as in Gymnasium.
@@ -81,6 +84,11 @@ def make_app(
     def new_seat() -> _Seat:
         return _Seat(make(opponents=rivals), judge, turn_to_think)
 
+    # Compiling at a client's first move would outlast the minute that it waits for an answer.
+    seat = new_seat()
+    turn = seat.reset(seed=0)
+    while not turn.done and seat.state.step_count < _WARM_UP_MOVES:
+        turn = seat.step(Reply(message=f"Move: {turn.legal_moves[0]}"))
     return env_server.create_fastapi_app(new_seat, Reply, Turn, max_games, env_name=game.name)
 
 

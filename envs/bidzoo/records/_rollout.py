@@ -40,7 +40,7 @@ _SAVED = (
 _Turns = tuple[NDArray[Any], ...]
 """For some turns: their games' numbers, the positions before them as bytes, and their actions.
 
-Then their places in their games, and their events, which have no columns unless the history is recorded.
+Then their places in their games, and their events, which have no columns without the history.
 """
 
 
