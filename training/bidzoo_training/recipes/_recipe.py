@@ -19,6 +19,7 @@ from pydantic import (
 from bidzoo.engine import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit.arrays import Options
+from bidzoo_training import bundled
 from bidzoo_training.recipes._rates import RATE_KEYS, RATE_OF_EACH, Rates, with_rates
 from bidzoo_training.recipes._spelling import tidied, whole
 
@@ -151,6 +152,8 @@ class Recipe(BaseModel):
     """How many times to play the baseline and log metrics, evenly after the first at step 0."""
     evaluation_games: Whole = Field(2000, ge=1, le=10**7)
     """Games in each such evaluation. For a master the default is 100."""
+    review_games: Whole = Field(0, ge=0, le=200_000)
+    """Games among masters in each evaluation, whose review logs the points lost in each phase."""
     snapshots: Whole = Field(10, ge=0, le=10_000)
     """How many checkpoints to leave in `snapshots/`, evenly over the run."""
 
@@ -186,6 +189,8 @@ class Recipe(BaseModel):
             raise BidzooError(
                 "Give the player counts as players, not as num_players among the options."
             )
+        if self.review_games and "master" not in bundled.checkpoints(self.game):
+            raise BidzooError(f"review_games needs a shipped master, and {self.game} has none.")
         self.game_options()
         try:
             self.to_toml()

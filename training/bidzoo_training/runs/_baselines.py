@@ -5,6 +5,7 @@ from statistics import median_low
 
 from bidzoo import Policy, get_game
 from bidzoo_training.arena import Matchup, play_matchup
+from bidzoo_training.grading import review
 from bidzoo_training.recipes import Recipe
 
 
@@ -19,6 +20,22 @@ class Baselines:
     def check(self, policy: Policy) -> Matchup:
         """The policy alone among the main baseline: one point of the learning curve."""
         return self._play(policy, self.name, self.num_players, self._recipe.evaluation_games)
+
+    def losses(self, policy: Policy) -> dict[str, float]:
+        """The points that the policy loses among masters, if the recipe asks for a review."""
+        recipe = self._recipe
+        if not recipe.review_games:
+            return {}
+        found = review(
+            recipe.game, policy, games=recipe.review_games, seed=recipe.seed,
+            num_players=self.num_players, **recipe.options[0],
+        )  # fmt: skip
+        if found.interrupted:
+            raise KeyboardInterrupt
+        phases = {f"points_lost_in_{name}": loss.mean for name, loss in found.by_phase.items()}
+        low, high = found.interval
+        total = {"points_lost": found.points_lost, "points_lost_low": low, "points_lost_high": high}
+        return total | phases
 
     def final(self, policy: Policy) -> Iterator[Matchup]:
         """The main baseline in both directions at each player count, and then the others."""

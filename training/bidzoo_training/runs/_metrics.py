@@ -13,6 +13,7 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from torch.utils.tensorboard import SummaryWriter
 
 Row = dict[str, float]
+_LOST_IN = "points_lost_in_"
 
 
 def csv_text(history: Sequence[Row]) -> str:
@@ -57,8 +58,9 @@ def curve_png(history: Sequence[Row], title: str, fair_share: float) -> bytes:
         [row[name] for row in history]
         for name in ("steps", "win_share", "win_share_low", "win_share_high")
     )
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.subplots()
+    phases = [name for name in history[0] if name.startswith(_LOST_IN)]
+    figure = Figure(figsize=(7, 7 if phases else 4), layout="constrained")
+    axes = figure.add_subplot(2 if phases else 1, 1, 1)
     axes.fill_between(steps, lows, highs, alpha=0.2, linewidth=0, label="95% interval")
     axes.plot(steps, shares, marker="o", markersize=3, label="win share")
     axes.axhline(fair_share, color="grey", linestyle="--", label="fair share")
@@ -67,6 +69,14 @@ def curve_png(history: Sequence[Row], title: str, fair_share: float) -> bytes:
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
+    if phases:
+        axes = figure.add_subplot(2, 1, 2, sharex=axes)
+        for name in phases:
+            lost = [row[name] for row in history]
+            axes.plot(steps, lost, marker="o", markersize=3, label=name.removeprefix(_LOST_IN))
+        axes.set(title="Among masters", xlabel="decisions trained on", ylabel="points lost a game")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.legend(loc="upper right", frameon=False)
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=120)
     return image.getvalue()

@@ -23,7 +23,7 @@ Groups = Mapping[str, Mapping[str, Tensor]]
 _EXPLOSION = 100
 _OWN_METRICS = {
     "steps", "seconds", "learning_rate", "decisions_per_second", "win_share", "win_share_low",
-    "win_share_high", "compiled", *(f"time_{part}" for part in PARTS),
+    "win_share_high", "compiled", "points_lost", *(f"time_{part}" for part in PARTS),
 }  # fmt: skip
 
 
