@@ -190,7 +190,7 @@ def test_names_in_records_stay_text(folder, tmp_path):
 def test_what_cannot_be_reviewed_is_refused(folder, tmp_path):
     for game, subject, more, message in [
         ("for_sale", tmp_path, {}, "holds no record"),
-        ("flea_market", folder, {}, "seat0.json is of For Sale, and not of Flea Market"),
+        ("flea_market", folder, {}, "seat0.json is of For Sale, not Flea Market"),
         ("for_sale", folder, {"games": 5}, "Only a policy takes games"),
         ("for_sale", folder, {"seat": "Ann"}, 'its number, or "pedant" or "random"'),
         ("for_sale", "random", {"seat": 0}, "seat is for records"),

@@ -1,6 +1,7 @@
 """A review's tables, charts and positions, for the arena's page."""
 
 import json
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -18,7 +19,9 @@ _NOTE = "In brackets: 95% intervals. A seat that is far behind has little left t
 
 
 def file_name(record: Mapping[str, Any], decision: Decision) -> str:
-    return f"{record['game']}_game{decision.game:05}.json"
+    """Games of two reviews get different names, so that one folder can hold both."""
+    mark = zlib.crc32(json.dumps(record).encode())
+    return f"{record['game']}_game{decision.game}_{mark:08x}.json"
 
 
 class ReviewLayout(Layout):
@@ -66,8 +69,9 @@ class ReviewLayout(Layout):
                 f'"{move.advised}" {move.expected:.0%}.'
             )
             position = as_text(match_from(record).rewound(move.turn))
-            text = json.dumps(record, default=lambda array: array.tolist())
-            exhibits.append(Exhibit(title, position, blunder.command(file), file, text))
+            exhibits.append(
+                Exhibit(title, position, blunder.command(file), file, json.dumps(record))
+            )
         return exhibits
 
 

@@ -11,8 +11,8 @@ from warnings import warn
 from bidzoo.engine import ONLY_ROW, Match, Tables
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
-from bidzoo.kit import Game, listed, shown, whole_number
-from bidzoo.records import as_record, match_from
+from bidzoo.kit import Game, listed, short_list, shown, whole_number
+from bidzoo.records import as_record, match_from, record_of
 from bidzoo_training import arena
 from bidzoo_training.grading._decisions import Decision, Grader, Move
 from bidzoo_training.grading._grades import Judge
@@ -28,8 +28,13 @@ Source = Mapping[str, Any] | PathLike
 class Recorded(NamedTuple):
     number: int
     match: Match
+    names: list[str]
     players: Mapping[int, str]
     """The name in each seat that is to be graded."""
+    file: str | None
+
+    def blunder(self, decision: Decision) -> Blunder:
+        return Blunder(decision, record_of(self.match) | {"players": self.names}, self.file)
 
 
 def records_in(game: Game, subject: Any) -> Sequence[Source] | None:
@@ -55,7 +60,7 @@ def review_records(
 ) -> Review:  # fmt: skip
     whole_number("The number of records", len(sources), 1, MAX_RECORDS)
     judge = cast(Judge, master.policy)
-    games, kept = _read(game, sources, seat)
+    games = _read(game, sources, seat)
     rules = list(dict.fromkeys(each.match.options for each in games))
     warnings = arena.warn_of_other_rules([master], rules, stacklevel=3)
     if unfinished := sum(not each.match.over for each in games):
@@ -79,27 +84,23 @@ def review_records(
         style=[], provenance=arena.provenance(game, common, [master], 0, command),
         present=ReviewLayout,
     )  # fmt: skip
-    files = [None if isinstance(source, Mapping) else os.fspath(source) for source in kept]
-    blunders = [
-        Blunder(each, dict(as_record(kept[each.game])), files[each.game])
-        for each in costliest(decisions)
-    ]
+    worst = [games[each.game].blunder(each) for each in costliest(decisions)]
     players = [list(each.players.values()) for each in games[:done]]
-    return Review(background, sorted(decisions), blunders, None, players, files)
+    files = [each.file for each in games]
+    return Review(background, sorted(decisions), worst, None, players, files)
 
 
-def _read(
-    game: Game, sources: Sequence[Source], seat: int | str | None
-) -> tuple[list[Recorded], list[Source]]:
-    """The games in which `seat` played, and their sources."""
+def _read(game: Game, sources: Sequence[Source], seat: int | str | None) -> list[Recorded]:
+    """The games in which `seat` played."""
     games: list[Recorded] = []
-    kept, everyone = [], set()
+    everyone = set()
     for source in sources:
+        file = None if isinstance(source, Mapping) else os.fspath(source)
         match = match_from(record := as_record(source))
         if match.game is not game:
-            name = "A record" if isinstance(source, Mapping) else source
-            raise BidzooError(f"{name} is of {match.game.title}, and not of {game.title}.")
-        given = record.get("players") or [""] * match.options.num_players
+            raise BidzooError(f"{file or 'A record'} is of {match.game.title}, not {game.title}.")
+        count = match.options.num_players
+        given = short_list("players", record.get("players"), count) or [""] * count
         printable = ("".join(filter(str.isprintable, name)) for name in given)
         names = [name or f"player_{index}" for index, name in enumerate(printable)]
         everyone.update(names)
@@ -109,12 +110,11 @@ def _read(
             if seat is None or str(seat).strip().lower() in (str(index), name.lower())
         }
         if players:
-            games.append(Recorded(len(games), match, players))
-            kept.append(source)
+            games.append(Recorded(len(games), match, names, players, file))
     if not games:
         known = listed(map(shown, sorted(everyone)[:10]))
         raise BidzooError(f"No record has the seat {shown(seat)}. Give its number, or {known}.")
-    return games, kept
+    return games
 
 
 def _batches(games: Sequence[Recorded]) -> Iterator[list[Recorded]]:
@@ -137,7 +137,7 @@ def _replayed(games: Sequence[Recorded], master: Judge) -> list[Decision]:
     for turn in range(max(len(each.match.actions) for each in games)):
         moves = [
             Move(row, number, turn, players.get(int(tables.movers[row]), ""), match.actions[turn])
-            for row, (number, match, players) in enumerate(games)
+            for row, (number, match, _, players, _) in enumerate(games)
             if turn < len(match.actions)
         ]
         grader.grade(tables, [move for move in moves if move.player])
