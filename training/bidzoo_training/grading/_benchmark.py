@@ -53,7 +53,9 @@ class Benchmark:
 
     def save_csv(self, path: PathLike) -> None:
         """Writes a row for each score to `path`."""
-        about = {"protocol": self.protocol, "policy": self.provenance["policies"][0]["name"]}
+        policy = self.provenance["policies"][0]
+        about = {"protocol": self.protocol, "policy": policy["name"], "finished": self.finished}
+        about |= {key: policy[key] for key in ("observation", "invalid_replies") if key in policy}
         rows = (
             about | {"score": name, "mean": mean, "low": low, "high": high, "games": games}
             for name, (mean, (low, high), games) in self.scores.items()
@@ -166,7 +168,7 @@ class _Run:
         if report.interrupted:
             raise KeyboardInterrupt
         self._done += report.games
-        self.warnings |= dict.fromkeys(report.warnings + report.cautions)
+        self.warnings |= dict.fromkeys(report.warnings)
         return Score(matchup.win_share, matchup.interval, matchup.games)
 
     def _count(self, done: int, _most: int) -> None:
