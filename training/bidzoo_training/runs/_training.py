@@ -176,6 +176,7 @@ class _Run:
             matchup = self._baselines.check(learner.policy())
             row["win_share"] = matchup.win_share
             row["win_share_low"], row["win_share_high"] = matchup.interval
+            row |= self._baselines.losses(learner.policy())
         if measured:
             row |= measured | {"decisions_per_second": status.decisions_per_second}
             row |= {f"time_{part}": share for part, share in status.time_shares.items()}
