@@ -144,6 +144,9 @@ def test_a_wrong_name_is_refused_before_any_request(source, message):
 def test_a_local_server_needs_no_key_but_there_must_be_a_server(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     assert llm().act(*openings()).tolist() == [14]
+    monkeypatch.setenv("OPENAI_BASE_URL", "127.0.0.1/v1")
+    with pytest.raises(BidzooError, match="OPENAI_BASE_URL must be like"):
+        llm()
     monkeypatch.delenv("OPENAI_BASE_URL")
     with pytest.raises(BidzooError, match="needs OPENAI_BASE_URL"):
         llm()

@@ -31,6 +31,7 @@ REPLIES = {
             "**Move:** bid 3\n\nOther options:\n- pass\n- bid 4", "I bid 3 rather than pass.",
             "Pass. On second thought, I bid 3.", "Should I pass? No. Bid 3 (I can pass later).",
             "I was going to pass, but bid 3 instead.", "Bid 4... no wait, bid 3",
+            "I'm bidding $3.", "~~pass~~ bid 3", "Pass. I mean, bid 3.",
         ],
         "bid 13": ["Bid 13", "I bid thirteen."],
         "pass": [
@@ -38,6 +39,7 @@ REPLIES = {
             "I pass, since if I bid 4 I would overpay.", "I pass. Bid 4 would be too costly.",
             "I could bid 3, but I will pass.", "Pass, because a bid of 4 is expensive.",
             "I can't bid 15, so pass.", "I bid 3. Wait, no. I pass.", "Action: PASS",
+            "I would bid 3, however it is better to pass.", "I weighed bid 3. Pass is better.",
         ],
         None: [
             "", "  \n", "Hello!", "I bid.", "bid 2", "bid 30", "bid 300", "bid 3.5", "bid -3",
@@ -53,7 +55,7 @@ REPLIES = {
     },
     "selling": {
         "sell 17": [
-            "17", "Sell property #17", "I'll sell my 17.", "Move: property 17",
+            "17", "Sell property #17", "I'll sell my 17.", "Move: property 17", "I'll play 17",
             "I sell 17 and will sell 30 later.", "Sell the 17, as rival 1 may sell 29.",
         ],
         "sell 21": ["sell twenty-one"],
@@ -65,7 +67,10 @@ REPLIES = {
             "Re-roll the lower die", "reroll lower",
             "I keep the higher die and roll the lower one again.",
         ],
-        None: ["roll again", "Keep the higher die.", "Keep the 6 and reroll the lower", "buy", "1"],
+        None: [
+            "roll again", "Keep the higher die.", "Keep the 6 and reroll the lower", "buy", "1",
+            "Keep the 6, reroll the 1.",
+        ],
     },
     "sale": {
         "buy": ["Buy token 11 for $7.", "I'll buy it."],

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import unquote, urlencode
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AnyHttpUrl, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from bidzoo.errors import BidzooError
 from bidzoo.extras import needs_extra
@@ -83,6 +83,10 @@ class _Server:
                 f"llm:{model} needs OPENAI_BASE_URL for a server of your choice, such as "
                 "http://localhost:8000/v1, or OPENAI_API_KEY for OpenAI's."
             )
+        try:
+            TypeAdapter(AnyHttpUrl | None).validate_python(address or None)
+        except ValidationError:
+            raise BidzooError("OPENAI_BASE_URL must be like http://localhost:8000/v1.") from None
         if not (key.isascii() and key.isprintable()):
             raise BidzooError("OPENAI_API_KEY holds a character that no key has. Copy it again.")
         self._model, self._settings, self._key = model, settings, key

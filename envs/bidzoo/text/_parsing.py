@@ -49,10 +49,10 @@ _ANNOUNCEMENT = re.compile(
 )
 _QUOTED_EVENT = re.compile(r"\b(?:you|(?:rival|player) \d) ?:[^.\n]*")
 _RETRACTION = (
-    _any_of("actually on_second_thoughts? scratch_that never_mind changed?_my_mind correction")
+    _any_of("actually on_second_thoughts? scratch_that never_mind changed?_my_mind i_mean")
     + rf"|{_any_of('wait no')}(?= ?(?:[,.!:;—–-]|wait))"
 )
-_THEREFORE = _any_of("so but therefore thus hence")
+_THEREFORE = _any_of("so but however therefore thus hence")
 _STATEMENT_BREAK = re.compile(
     rf"[\n;!]|\.(?!\d)|(?<=\?)|(?={_MARK}|{_RETRACTION}|{_THEREFORE})|{_any_of('because since')}"
     r"|\band (?=i\b)"
@@ -61,8 +61,10 @@ _CLAUSE_BREAK = re.compile(r"[,:](?! ?\d)|[()—–]| - ")
 _WORD = re.compile(r"(?<![\w.])[+-]?\d+(?:[.,/-]\d+)*|[^\W\d]+(?:'[a-z]+)?|\d+")
 
 _FILLERS = {"a", "the", "my", "of", "total", "number", "card", "property", "house"}
+_AROUND_A_NUMBER = _FILLERS | {"i", "i'll", "will", "choose", "pick", "play"}
 _INTENT = re.compile(
-    r"(?:\b(?:i|i'll|i'd|i'm|we|we'll|let's)|\b(?:move|answer|choice|decision|action|option) is)"
+    r"(?:\b(?:i|i'll|i'd|i'm|we|we'll|let's)|\b(?:move|answer|choice|decision|action|option) is"
+    r"|\b(?:better|best) to)"
     r"(?: (?:will|would|shall|should|must|am|going|to|choose|chose|decided?|want|opt|go|with|for"
     r"|just|now|place|make|a|recommend))*$"
 )
@@ -116,8 +118,9 @@ def _plain(text: str) -> str:
     """In lower case, without markup or units, with numbers in digits and the answer marked."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'").replace(_MARK, "")
     text = re.sub(r"\\boxed|<(?:answer|move|action)>", "\nmove: ", text)
-    text = re.sub(r"</\w+>|\\text\w*|[_\t\r\"“”#{}\[\]<>|\\]|\B'|'\B", " ", text)
+    text = re.sub(r"~~.*?~~|</\w+>|\\text\w*|[_\t\r\"“”#{}\[\]<>|\\]|\B'|'\B", " ", text)
     text = re.sub(r"[*`$]|(?<=\d)k\b|\bre-?(?=roll)", "", re.sub(r"\((\d+)\)", r" \1", text))
+    text = re.sub(r"\b(?:i'm|i am) (\w+?)(?:(?<=d)d)?ing\b", r"i \1", text)  # "I'm bidding"
     text = _NUMBER_IN_WORDS.sub(lambda word: str(_NUMBERS.index(word[0].replace("-", " "))), text)
     return _ANNOUNCEMENT.sub(_MARK, _QUOTED_EVENT.sub("", re.sub(" +", " ", text)))
 
@@ -145,12 +148,12 @@ class _Moves:
 
     def numbered(self, text: str) -> int | None:
         """The one legal action that a bare number can mean."""
-        said = tuple(word for word in _WORD.findall(text) if word not in _FILLERS)
+        said = tuple(word for word in _WORD.findall(text) if word not in _AROUND_A_NUMBER)
         found = [a for a, key in enumerate(self._keys) if a in self._legal and key[1:] == said]
         return found[0] if len(found) == 1 and said and said[0].isdecimal() else None
 
     def mentions(self, clause: str) -> Iterator[tuple[str, int | None, str]]:
-        """Each move in a clause, between the words around it. `None` is one that does not exist."""
+        """Each move in a clause, between the words around it. `None` is one that fits no action."""
         words = _WORD.findall(clause)
         for start, verb in enumerate(words):
             if verb not in self._verbs:
@@ -164,7 +167,7 @@ class _Moves:
                 elif word not in _FILLERS | self._shared[verb] or (counted and len(key) > 1):
                     break
             known = self._keys.count(tuple(key)) == 1
-            if known or key[-1][-1].isdecimal():
+            if known or key[-1][-1].isdecimal() or (not counted and key == [verb]):
                 action = self._keys.index(tuple(key)) if known else None
                 yield " ".join(words[:start][-12:]), action, " ".join(words[end : end + 12])
 
@@ -203,7 +206,7 @@ def _meant(statement: str, moves: _Moves) -> Iterator[tuple[_Firmness, int | Non
                 continue
             elif announced:
                 yield _Firmness.ANSWER, action
-            elif _INTENT.search(before):
+            elif _INTENT.search(before) or after.startswith(("is better", "is best")):
                 yield _Firmness.INTENT, action
             elif link not in ("", "and") or _A_SUBJECT.match(after):
                 yield _Firmness.IN_PASSING, action
