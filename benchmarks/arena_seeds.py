@@ -1,4 +1,4 @@
-"""How often `compare` tells two groups of one setting's seeds apart, in simulation."""
+"""How often `compare` tells two settings of equal mean strength apart, in simulation."""
 
 import harness  # isort: skip
 
@@ -11,28 +11,29 @@ from bidzoo_training.arena._statistics.seeds import contrast
 from bidzoo_training.arena._statistics.verdict import STRONGER, UNDECIDED
 
 REPEATS = 3_000
-SIZES = ((3, 3), (5, 5), (10, 10), (3, 10))
+SIZES = ((3, 3), (5, 5), (3, 10), (9, 9), (12, 12), (20, 20))
 GAME_NOISE = (0.25 * 0.75 / 2_000) ** 0.5
 
 Draw = Callable[[np.random.Generator, int], Any]
 
 SEEDS: dict[str, Draw] = {
     "normal": lambda rng, count: rng.normal(0, 0.02, count),
-    "skewed": lambda rng, count: -rng.exponential(0.02, count),
+    "skewed": lambda rng, count: 0.02 - rng.exponential(0.02, count),
     "three in ten fail": lambda rng, count: (
-        rng.normal(0, 0.01, count) - 0.1 * (rng.random(count) < 0.3)
+        rng.normal(0, 0.01, count) - 0.1 * ((rng.random(count) < 0.3) - 0.3)
     ),
+    "steady": lambda rng, count: rng.normal(0, 0.01, count),
     "all alike": lambda _rng, count: np.zeros(count),
 }
 
 
-def outcomes(draw: Draw, sizes: tuple[int, int], gap: float = 0) -> Any:
+def outcomes(draws: tuple[Draw, Draw], sizes: tuple[int, int], gap: float = 0) -> Any:
     """Each pair of seeds also has a quirk of its own, and any lone seed a bonus of 2 points."""
     rng, found = np.random.default_rng(0), []
     for _ in range(REPEATS):
         gaps = (
             gap
-            + np.subtract.outer(*(draw(rng, size) for size in sizes))
+            + np.subtract.outer(*(draw(rng, size) for draw, size in zip(draws, sizes, strict=True)))
             + rng.normal(0, 0.005, sizes)
         )
         there, back = 0.27 + np.array([gaps, -gaps]) + rng.normal(0, GAME_NOISE, (2, *sizes))
@@ -41,12 +42,13 @@ def outcomes(draw: Draw, sizes: tuple[int, int], gap: float = 0) -> Any:
 
 
 if __name__ == "__main__":
-    harness.heading(f"False verdicts between seeds of one setting, in {REPEATS:,} comparisons each")
-    for name, draw in SEEDS.items():
+    harness.heading(f"False verdicts between settings of equal means, in {REPEATS:,} trials each")
+    for first, second in [*((name, name) for name in SEEDS), ("three in ten fail", "steady")]:
         for sizes in SIZES:
-            wrong = np.mean(outcomes(draw, sizes) != UNDECIDED)
-            harness.report(f"{name}, {sizes[0]} and {sizes[1]} seeds", 100 * wrong, "%", at_most=5)
+            wrong = np.mean(outcomes((SEEDS[first], SEEDS[second]), sizes) != UNDECIDED)
+            label = f"{sizes[0]} {first}, {sizes[1]} {second}"
+            harness.report(label, 100 * wrong, "%", at_most=5)
     harness.heading("Right verdicts, where the settings are two standard deviations apart")
     for sizes in SIZES:
-        right = np.mean(outcomes(SEEDS["normal"], sizes, gap=0.04) == STRONGER)
+        right = np.mean(outcomes((SEEDS["normal"],) * 2, sizes, gap=0.04) == STRONGER)
         harness.report(f"{sizes[0]} and {sizes[1]} seeds", 100 * right, "%")

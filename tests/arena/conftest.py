@@ -10,7 +10,7 @@ def checkpoint():
     """Saves an untrained network, as if it came from the default rules."""
     from bidzoo_training.networks import Architecture, new_network, save_checkpoint
 
-    def save(path, game="for_sale", steps=0):
+    def save(path, game="for_sale", steps=0, recipe=None):
         game = bidzoo.get_game(game)
         encoding = game.encodings[-1].version
         shape = Architecture(
@@ -18,7 +18,8 @@ def checkpoint():
         )
         network = new_network(game, shape, seed=steps)
         rules = [dataclasses.asdict(game.make_options())]
-        save_checkpoint(path, network, rules=rules, recipe={"seed": 0}, steps=steps, seconds=0)
+        recipe = recipe or {"seed": 0}
+        save_checkpoint(path, network, rules=rules, recipe=recipe, steps=steps, seconds=0)
         return path
 
     return save

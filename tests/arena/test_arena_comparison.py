@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import stats
 
 import bidzoo
 from bidzoo_app.cli import main
+from bidzoo_training import load_recipe
 from bidzoo_training.arena import compare, distinct_labels, head_to_head
 from bidzoo_training.arena._statistics.seeds import contrast, overall
 
@@ -25,19 +27,22 @@ def judged(first, second, outsider=0.0, noise=0.0):
     return contrast("a", "b", there, back, fair=0.25)
 
 
-@pytest.mark.parametrize("sizes", [(3, 3), (5, 5), (3, 10)])
-@pytest.mark.parametrize("failing", [0, 0.3])
-def test_seeds_of_one_setting_are_seldom_told_apart(sizes, failing):
+@pytest.mark.parametrize("sizes", [(3, 3), (5, 5), (3, 10), (10, 10), (13, 13)])
+@pytest.mark.parametrize("failing", [(0, 0), (0.3, 0.3), (0.3, 0)])
+def test_settings_of_equal_means_are_seldom_told_apart(sizes, failing):
     rng, wrong = np.random.default_rng(0), []
-    for _ in range(600):
-        seeds = (rng.normal(0, 0.02, size) - 0.1 * (rng.random(size) < failing) for size in sizes)
+    for _ in range(400):
+        seeds = (
+            rng.normal(0, 0.01, size) - 0.1 * ((rng.random(size) < share) - share)
+            for size, share in zip(sizes, failing, strict=True)
+        )
         result = judged(*seeds, outsider=0.05, noise=rng.normal(0, 0.01, (2, *sizes)))
         wrong.append(result.verdict.outcome != "undecided")
     assert np.mean(wrong) <= 0.05
 
 
 def test_the_leads_interval_is_welchs_over_the_seeds():
-    first, second = [0.06, 0.02, 0.05, 0.03], [0.0, 0.01, -0.01, 0.0]
+    first, second = [0.06, 0.02, 0.05, 0.03] * 3, [0.0, 0.01, -0.01, 0.0] * 3
     result = judged(first, second)
     expected = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
     assert result.lead.mean == pytest.approx(0.08)
@@ -47,21 +52,29 @@ def test_the_leads_interval_is_welchs_over_the_seeds():
     assert judged(first, second, outsider=0.2).verdict.outcome == "depends on the table"
 
 
-@pytest.mark.parametrize("first", [[0.1], [0.1, 0.101]])
-def test_too_few_seeds_decide_nothing_however_far_apart(first):
-    verdict = judged(first, [0, 0.001, 0.002]).verdict
-    assert (verdict.outcome, verdict.seeds_needed) == ("undecided", 3)
+@pytest.mark.parametrize("seeds", [1, 2, 3, 8])
+def test_seeds_that_could_hide_a_failure_decide_nothing(seeds):
+    # Eight seeds all escape a failure of three in ten in 5.8% of trials, and nine in 4.0%.
+    verdict = judged(np.linspace(0.1, 0.101, seeds), np.linspace(0, 0.002, 10)).verdict
+    assert (verdict.outcome, verdict.seeds_needed) == ("undecided", 9)
     assert "too few" in verdict.text
 
 
+def test_three_seeds_decide_a_lead_that_no_hidden_failure_could_undo():
+    close = np.array([0, 0.001, 0.002])
+    # Of a lead of 0.44, seven seeds in ten keep more than the other three can lose.
+    outcomes = [judged(close + gap, close).verdict.outcome for gap in (0.22, 0.21, -0.22)]
+    assert outcomes == ["stronger", "undecided", "weaker"]
+
+
 def test_the_seeds_said_to_be_needed_are_the_textbooks():
-    # A gap of one standard deviation takes 17 in each group, for 80% power at 5%.
+    # A gap of one standard deviation takes 21 in each group, for 80% power at 2.5%.
     verdict = judged([0, 0.01, 0.02], [-0.01, 0, 0.01]).verdict
-    assert (verdict.outcome, verdict.seeds_needed) == ("undecided", 17)
+    assert (verdict.outcome, verdict.seeds_needed) == ("undecided", 21)
 
 
 def test_among_several_the_first_must_beat_them_all():
-    low, high = np.array([0, 0.001, 0.002]), np.array([0.1, 0.101, 0.102])
+    low, high = np.linspace(0, 0.002, 9), np.linspace(0.1, 0.102, 9)
     assert overall([judged(high, low), judged(high, low)]).outcome == "stronger"
     assert overall([judged(high, low), judged(low, high)]).outcome == "undecided"
 
@@ -125,6 +138,22 @@ def test_a_seed_that_failed_is_named_and_a_lone_run_is_one_seed(runs):
     assert "with 2 and 1 seeds, have too few" in str(result)
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 7, "entropy_coef": 0.5}, "not one setting: their entropy_coef is .* and 0.5"),
+        ({"seed": 1, "threads": 2}, "a/seed-1 and a/seed-2 both have seed 1"),
+        ({"seed": 7, "threads": 2, "evaluations": 3}, None),
+    ],
+)
+def test_a_setting_is_one_recipe_under_different_seeds(runs, checkpoint, change, message):
+    for number, keys in enumerate([{"seed": 0}, {"seed": 1}, change]):
+        recipe = load_recipe("for_sale", **keys).model_dump(exclude_none=True)
+        checkpoint(Path(f"runs/a/seed-{number}/policy.safetensors"), steps=number, recipe=recipe)
+    with pytest.raises(bidzoo.BidzooError, match=message) if message else nullcontext():
+        assert len(compare("for_sale", runs, **SHORT).settings[0].runs) == 3
+
+
 def test_an_early_stop_still_gives_every_output(runs):
     def press(done, _most):
         if done:
@@ -142,6 +171,7 @@ def test_an_early_stop_still_gives_every_output(runs):
         ("for_sale runs/a", "at least two folders"),
         ("for_sale runs/a runs/c", '"runs/c" is not a folder'),
         ("for_sale runs/a ./runs/a/", "given twice"),
+        ("for_sale runs/a runs/a/seed-1", "seed-1 is given twice"),
         ("for_sale runs/a runs", "holds no run"),
         ("for_sale runs/a copies", "cannot count as separate seeds"),
         ("flea_market runs/a runs/b", "for_sale"),

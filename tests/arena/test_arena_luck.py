@@ -72,9 +72,12 @@ def test_the_same_games_get_narrower_intervals_under_the_same_keys(game, gain):
 
 
 def test_policies_that_tell_their_chances_gain_more():
+    policies = Dice(), Open()
+    for policy in policies:
+        policy.takes_forced_turns = True
     silent, telling = (
         play_matchup("for_sale", policy, policy, games=1_024, luck_adjusted=True)
-        for policy in (Dice(), Open())
+        for policy in policies
     )
     assert width(telling) < 0.8 * width(silent)
 
@@ -89,15 +92,20 @@ def test_a_hopeless_matchup_gets_no_noise_added():
 
 
 @pytest.mark.parametrize(
-    "told", [Open.probabilities, lambda *_: None, lambda _, __, masks: masks * np.nan]
+    "told",
+    [
+        Open.probabilities,
+        lambda _, __, masks: (
+            (Open().probabilities(_, masks) + np.eye(62)[masks.argmax(axis=1)]) / 2
+        ),
+        lambda _, __, masks: np.full(masks.shape, 1 / 62),
+        lambda *_: None,
+        lambda _, __, masks: masks * np.nan,
+    ],
 )
 def test_probabilities_that_a_policy_does_not_follow_go_unused(told):
     class Greedy(Lowest):
-        def probabilities(self, observations, masks):
-            chances = told(self, observations, masks)
-            if told is Open.probabilities:
-                chances = chances / 2 + np.eye(masks.shape[1])[masks.argmax(axis=1)] / 2
-            return chances
+        probabilities = told
 
     options = {"games": 64, "luck_adjusted": True}
     with pytest.warns(UserWarning, match="lowest does not choose by its `probabilities`"):
@@ -105,6 +113,38 @@ def test_probabilities_that_a_policy_does_not_follow_go_unused(told):
     silent = head_to_head("for_sale", Lowest(), "random", **options)
     assert doubted.to_json()["matchups"] == silent.to_json()["matchups"]
     assert len(doubted.warnings) == 1
+
+
+def test_a_doubt_holds_for_all_later_blocks_at_any_thread_count():
+    class Fickle(Open):
+        """Errs only in one position of the first block."""
+
+        thread_safe = True
+
+        def probabilities(self, observations, masks):
+            is_first = (observations == self.marked).all(axis=1).any()
+            return super().probabilities(observations, masks) * (2 if is_first else 1)
+
+    class Marking(Open):
+        def act(self, observations, masks, rng):
+            Fickle.marked = getattr(Fickle, "marked", observations[0])
+            return super().act(observations, masks, rng)
+
+    def numbers(policy, **settings):
+        options = {"games": 600, "luck_adjusted": True}
+        return play_matchup("for_sale", policy, "random", **options, **settings).to_json()
+
+    play_matchup("for_sale", Marking(), "random", games=64)
+    with pytest.warns(UserWarning, match="does not choose by"):
+        assert numbers(Fickle()) == numbers(Fickle(), threads=3) == numbers(Dice())
+
+
+def test_luck_that_does_not_even_out_is_no_longer_taken_out():
+    luck = np.full((1000, 1), 0.1)
+    corrections, slopes = Slopes().corrections(luck, luck, guesses=1)
+    # After n deals the luck is n / 10, and its standard error at most the root of 1 + n / 100.
+    assert slopes.drifted and np.count_nonzero(corrections) == 73
+    assert not slopes.corrections(-luck, -luck, guesses=1)[0].any()
 
 
 def test_threads_change_no_adjusted_number():

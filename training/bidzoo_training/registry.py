@@ -8,10 +8,13 @@ from typing import Any, TypeVar
 from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.kit import shown, suggestion
+from bidzoo_training.recipes import Recipe
 
 Maker = TypeVar("Maker", bound=Callable[..., Any])
+Made = TypeVar("Made")
+Makers = dict[str, dict[str, Callable[..., Any]]]
 
-_REGISTERED: dict[str, dict[str, Callable[..., Any]]] = {}
+_REGISTERED: Makers = {}
 """What each registry holds, by its kind, which is also its key in a recipe."""
 
 
@@ -47,7 +50,7 @@ class Registry:
             )
         return self._makers[name]
 
-    def make(self, name: str, argument: Any, options: Mapping[str, Any]) -> Any:
+    def make(self, name: str, argument: object, options: Mapping[str, object]) -> Any:
         """Calls what has this name, with one argument and the options as keywords."""
         maker = self.find(name)
         try:
@@ -59,7 +62,7 @@ class Registry:
         return maker(argument, **options)
 
 
-def carrying_registered(recipe: Any, job: Callable[..., Any]) -> Callable[..., Any]:
+def carrying_registered(recipe: Recipe, job: Callable[..., Made]) -> Callable[..., Made]:
     """`job`, in a form that takes what `recipe` names along to the process that unpickles it."""
     game = get_game(recipe.game)
     if game.options.__module__ == "__main__":
@@ -74,8 +77,10 @@ def carrying_registered(recipe: Any, job: Callable[..., Any]) -> Callable[..., A
     return partial(_with_registered, game.options, makers, job)
 
 
-def _with_registered(_options: type, makers: Any, job: Callable[..., Any], *arguments: Any) -> Any:
+def _with_registered(
+    _options: type, makers: Makers, job: Callable[..., Made], *given: object
+) -> Made:
     """Unpickling the class of a game's options imports the game's module."""
     for kind, named in makers.items():
         _REGISTERED.setdefault(kind, {}).update(named)
-    return job(*arguments)
+    return job(*given)

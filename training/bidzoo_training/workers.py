@@ -19,7 +19,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 __all__ = ["Job", "News", "side_by_side"]
 
-Job = Callable[[Callable[[Any], None]], Any]
+Job = Callable[[Callable[[object], None]], object]
 """It is called with a function that reports its progress, and asked to stop by SIGTERM."""
 
 _ENDINGS = ("returned", "failed", "stopped")
@@ -110,7 +110,7 @@ def _serve() -> None:
     sys.path[:], modules, job = pickle.load(orders)
     threading.Thread(target=_stop_at_end_of, args=[orders], daemon=True).start()
 
-    def send(*news: Any) -> None:
+    def send(*news: object) -> None:
         with suppress(OSError):  # With its parent gone, the job still has to save its work.
             answers.write(pickle.dumps(news))
             answers.flush()

@@ -68,13 +68,13 @@ def add_contest_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("speed, with no effect on the numbers").add_argument
-    add("--threads", type=int, metavar="T", help="batches to play at the same time (default 1)")
     add(
-        "--batch-size",
+        "--threads",
         type=int,
-        metavar="N",
-        help="games that a thread takes at a time, rounded up to whole blocks (default: one block)",
+        metavar="T",
+        help="blocks of deals to play at the same time (default 1)",
     )
+    add("--batch-size", type=int, metavar="N", help="has no effect, and is kept for old commands")
     add_game_options(parser)
 
 

@@ -7,15 +7,18 @@ import numpy as np
 
 from bidzoo.engine import checked_actions
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, shown
+from bidzoo.kit import Game, kernel, rule, shown
 from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Masks
 from bidzoo.policies._protocol import Policy, has_probabilities, policy_name
 
 DRAWS = 32
 """How often `act` is asked about one position, to check its chances or to estimate them."""
 
+_TRIED_TOGETHER = 4
 _ROUNDING = 1e-3
-_STAKES = 0.5 / 4.0 ** np.arange(4)
+_STAKES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
+# The stated chances start the urn off with as much weight as this many draws.
+_URN = 4
 _SUSPICIONS = _FLATTER, _SHARPER, _OTHER = range(3)
 _FALSE_DOUBTS = 1e-6
 _PROOF = math.log(len(_SUSPICIONS) * len(_STAKES) / _FALSE_DOUBTS)
@@ -79,22 +82,23 @@ class CheckedProbabilities:
         """
         if self.doubted or not has_probabilities(self.policy):
             return None
-        legal = masks != 0
+        legal = np.ascontiguousarray(masks != 0)
         tried = self._to_try(legal)
         sample = observations[tried], masks[tried]  # Before a policy can write over them.
         chances = self._distribution(self.policy.probabilities(observations, masks), legal)
         if taken is not None:
-            self._bet(chances, legal, taken[:, None])
+            _bet(chances, legal, np.asarray(taken, np.int64)[:, None], self._log_winnings)
         if len(tried):
-            self._bet(chances[tried], legal[tried], self._draws(*sample, self._rng))
+            _bet(chances[tried], legal[tried], self._draws(*sample, self._rng), self._log_winnings)
         self.doubted = bool(self._log_winnings.max() > _PROOF)
         return None if self.doubted else chances
 
     def _to_try(self, legal: Bools) -> Ints:
-        free, before = np.flatnonzero(legal.sum(axis=1) > 1), self._positions
-        self._positions += len(free)
-        count = math.isqrt(before + len(free)) - math.isqrt(before)
-        return self._rng.choice(free, count, replace=False) if count else free[:0]
+        roots = [math.sqrt(self._positions + more) / _TRIED_TOGETHER for more in (0, len(legal))]
+        self._positions += len(legal)
+        if not (count := _TRIED_TOGETHER * (math.ceil(roots[1]) - math.ceil(roots[0]))):
+            return np.zeros(0, np.int64)
+        return self._rng.permutation(np.flatnonzero(legal.sum(axis=1) > 1))[:count]
 
     def _draws(self, observations: Floats, masks: Masks, rng: np.random.Generator) -> Ints:
         if not len(masks):
@@ -108,31 +112,58 @@ class CheckedProbabilities:
             return BidzooError(f"The probabilities of {self._name} must {problem}.")
 
         try:
-            chances = np.asarray(given, np.float64)
+            chances = np.asarray(given, np.float64).copy()
         except (TypeError, ValueError, RuntimeError) as error:
             raise refusal(f"be an array of numbers ({error})") from None
         if chances.shape != legal.shape:
             raise refusal(f"have shape {legal.shape}, not {chances.shape}")
-        if (chances < 0).any():
-            raise refusal(f"be 0 or more, not {chances[chances < 0][0]:.3g}")
-        totals, chances = chances.sum(axis=1), np.where(legal, chances, 0)
-        if (wrong := ~(abs(totals - 1) <= _ROUNDING)).any():
-            raise refusal(f"add up to 1 in each row, not to {totals[wrong][0]:.3g}")
-        if ((kept := chances.sum(axis=1, keepdims=True)) < 1 - 2 * _ROUNDING).any():
-            raise refusal(f"share out 1 among the legal actions, not {kept.min():.3g}. Mask them")
-        return chances / kept
+        if (row := _share_out(chances, legal)) == len(chances):
+            return chances
+        if chances[row].min() < 0:
+            raise refusal(f"be 0 or more, not {chances[row].min():.3g}")
+        if not abs(chances[row].sum() - 1) <= _ROUNDING:
+            raise refusal(f"add up to 1 in each row, not to {chances[row].sum():.3g}")
+        kept = chances[row] @ legal[row]
+        raise refusal(f"share out 1 among the legal actions, not {kept:.3g}. Apply the mask")
 
-    def _bet(self, chances: Doubles, legal: Bools, actions: Ints) -> None:
-        """Each return is a rival account's chance of `actions[row, draw]` over the stated one."""
-        stated = np.take_along_axis(chances, actions, axis=1).clip(1e-100)
-        returns = {
-            _FLATTER: 1 / (stated * legal.sum(axis=1, keepdims=True)),
-            _SHARPER: stated / (chances**2).sum(axis=1, keepdims=True),
-        }
-        if actions.shape[1] == DRAWS:
+
+@kernel
+def _share_out(chances: Doubles, legal: Bools) -> int:
+    """Rids the rows of rounding errors, up to the first that has more wrong, which it returns."""
+    for row in range(len(chances)):
+        kept = stray = 0.0
+        for action in range(chances.shape[1]):
+            if not chances[row, action] >= 0:
+                return row
+            kept += chances[row, action] * legal[row, action]
+            stray += chances[row, action] * (1 - legal[row, action])
+        if not (abs(kept + stray - 1) <= _ROUNDING and stray <= _ROUNDING):
+            return row
+        for action in range(chances.shape[1]):
+            chances[row, action] *= legal[row, action] * (1 / kept)
+    return len(chances)
+
+
+@kernel
+def _bet(chances: Doubles, legal: Bools, actions: Ints, log_winnings: Doubles) -> None:
+    """A bet returns a rival account's chance of `actions[row, draw]` over the stated one."""
+    for row, draws in enumerate(actions):
+        choices, squares, urn = 0, 0.0, 1.0
+        for action, chance in enumerate(chances[row]):
+            choices, squares = choices + legal[row, action], squares + chance**2
+        for draw, action in enumerate(draws):
+            stated, repeats = max(chances[row, action], 1e-30), 0
+            _settle(log_winnings[_FLATTER], 1 / (choices * stated))
+            _settle(log_winnings[_SHARPER], stated / squares)
             # Pólya's urn learns whatever a position's true chances are from its earlier draws.
-            repeats = np.tril(actions[..., None] == actions[:, None], -1).sum(axis=2)
-            urn = (4 * stated + repeats) / (4 + np.arange(DRAWS))
-            returns[_OTHER] = np.exp(np.log(urn / stated).sum(axis=1).clip(max=100))
-        for suspicion, each in returns.items():
-            self._log_winnings[suspicion] += np.log1p(np.outer(_STAKES, each - 1)).sum(axis=1)
+            for earlier in draws[:draw]:
+                repeats += earlier == action
+            urn = min(urn * (_URN + repeats / stated) / (_URN + draw), 1e100)
+        if len(draws) > 1:
+            _settle(log_winnings[_OTHER], urn)
+
+
+@rule
+def _settle(log_winnings: Doubles, returned: float) -> None:
+    for index, stake in enumerate(_STAKES):
+        log_winnings[index] += math.log(1 + stake * (returned - 1))

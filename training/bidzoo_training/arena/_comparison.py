@@ -4,8 +4,8 @@ import csv
 import io
 import os
 from collections import Counter
-from collections.abc import Sequence
-from itertools import combinations, product
+from collections.abc import Iterable, Sequence
+from itertools import combinations, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ import numpy as np
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, read_text
 from bidzoo.kit import Game, listed, short_list, shown
+from bidzoo.kit.arrays import Doubles
 from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Lineup
 from bidzoo_training.arena._play.contest import Contest, one_among
-from bidzoo_training.arena._play.entrants import enter, printable
+from bidzoo_training.arena._play.entrants import Entrant, enter, printable
 from bidzoo_training.arena._play.folders import POLICY_FILE, distinct_labels, runs_in
 from bidzoo_training.arena._play.style import Trait
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES
@@ -26,11 +27,17 @@ from bidzoo_training.arena._results.report import Background
 from bidzoo_training.arena._statistics.samples import ERROR_RATE
 from bidzoo_training.arena._statistics.seeds import Contrast, Curve, contrast, curve_of, overall
 from bidzoo_training.arena._statistics.standings import Matchup, cross_play
+from bidzoo_training.portable import checkpoint_info
+from bidzoo_training.recipes import Recipe
 
 MAX_RUNS = 200
 
 _MAX_METRICS_BYTES = 100_000_000
 _CLOCKS = ("steps", "seconds")
+# These say where a run computes and how it is watched, and not what it learns.
+_IDLE_KEYS = {
+    "threads", "device", "precision", "compiled", "evaluations", "evaluation_games", "snapshots",
+}  # fmt: skip
 
 
 def compare(
@@ -45,33 +52,34 @@ def compare(
     """Compares settings across their seeds. Each of `folders` holds a run folder for each seed.
 
     Every run plays `games` alone among every run of each other setting. The other arguments are
-    as for `head_to_head`.
+    as for `head_to_head`. It raises `BidzooError` if a folder mixes recipes or repeats a seed.
     """
     meeting = Meeting(game, num_players, games, seed, **options)
     paths = _checked(folders)
     found = [runs_in(path, meeting.warnings) for path in paths]
     if (count := sum(map(len, found))) > MAX_RUNS:
         raise BidzooError(f"At most {MAX_RUNS} runs can be compared at once, not {count}.")
-    settings, sources = [], []
-    for path, label, runs in zip(paths, map(printable, distinct_labels(paths)), found, strict=True):
-        names = [label if run == path else printable(f"{label}/{run.name}") for run in runs]
-        settings.append(Setting(label, str(path), names, _curves(runs, meeting.warnings)))
-        sources += [run / POLICY_FILE for run in runs]
-    names = [name for setting in settings for name in setting.runs]
-    entrants = dict(zip(names, enter(meeting.game, sources, names), strict=True))
-    for setting in settings:
-        _refuse_copies(setting, [entrants[name].digest for name in setting.runs])
+    _refuse_twice(run for runs in found for run in runs)
+    labels, names = list(map(printable, distinct_labels(paths))), []
+    for path, label, runs in zip(paths, labels, found, strict=True):
+        names += [label if run == path else f"{label}/{run.name}" for run in runs]
+    entered = enter(meeting.game, [run / POLICY_FILE for runs in found for run in runs], names)
+    settings, rest = [], iter(entered)
+    for path, label, runs in zip(paths, labels, found, strict=True):
+        own = list(islice(rest, len(runs)))
+        _check_seeds(own, meeting.warnings)
+        curves = _curves(runs, meeting.warnings)
+        settings.append(Setting(label, str(path), [each.name for each in own], curves))
+    entrants = {each.name: each for each in entered}
 
     lineups: list[Lineup] = []
     for one, other in combinations(settings, 2):
-        for pair in product(
-            map(entrants.__getitem__, one.runs), map(entrants.__getitem__, other.runs)
-        ):
+        for run, rival in product(one.runs, other.runs):
             # Each pair has deals of its own, so that their luck shows in the seeds' spread.
             series = len(lineups)
             lineups += [
-                one_among(*seats, meeting.options, series + back, series)
-                for back, seats in enumerate((pair, pair[::-1]))
+                one_among(entrants[alone], entrants[field], meeting.options, series + back, series)
+                for back, (alone, field) in enumerate([(run, rival), (rival, run)])
             ]
 
     def conclude(contest: Contest, background: Background) -> Comparison:
@@ -85,7 +93,7 @@ def compare(
     return meeting.hold(lineups, meeting.command("compare", list(map(str, paths))), conclude)
 
 
-def _checked(folders: Any) -> list[Path]:
+def _checked(folders: Sequence[PathLike] | PathLike) -> list[Path]:
     given = [folders] if isinstance(folders, str | os.PathLike) else folders
     given = short_list("folders", given, MAX_RUNS)
     if len(given) < 2:
@@ -95,18 +103,41 @@ def _checked(folders: Any) -> list[Path]:
             raise BidzooError(
                 f"{shown(folder)} is not a folder. Give the --out of bidzoo train --seeds."
             )
-    ((folder, times),) = Counter(Path(each).resolve() for each in given).most_common(1)
-    if times > 1:
-        raise BidzooError(f"{folder} is given twice. Give each setting once.")
+    _refuse_twice(map(Path, given))
     return list(map(Path, given))
 
 
-def _refuse_copies(setting: Setting, digests: list[str | None]) -> None:
-    runs = zip(setting.runs, digests, strict=True)
-    if copies := [name for name, digest in runs if digests.count(digest) > 1]:
-        raise BidzooError(
-            f"{listed(copies, 'and')} are copies, so they cannot count as separate seeds. Keep one."
-        )
+def _refuse_twice(folders: Iterable[Path]) -> None:
+    ((folder, times),) = Counter(each.resolve() for each in folders).most_common(1)
+    if times > 1:
+        raise BidzooError(f"{folder} is given twice. Give each setting, and each run in it, once.")
+
+
+def _check_seeds(runs: list[Entrant], warnings: list[str]) -> None:
+    """Refuses runs that are not one recipe under different seeds."""
+    recipes = {run: _recipe(run) for run in runs}
+    for (one, mine), (other, theirs) in combinations(recipes.items(), 2):
+        keys = {key for key in mine | theirs if mine.get(key) != theirs.get(key)} - _IDLE_KEYS
+        both = f"{one.name} and {other.name}"
+        if key := min(keys - {"seed", "init"}, default=None):
+            raise BidzooError(
+                f"{both} are not one setting: their {key} is {shown(mine.get(key))} and "
+                f"{shown(theirs.get(key))}. Give each recipe a folder of its own."
+            )
+        if one.digest == other.digest or (not keys and "game" in mine):
+            what = "are copies" if one.digest == other.digest else f"both have seed {mine['seed']}"
+            raise BidzooError(f"{both} {what}, so they cannot count as separate seeds. Keep one.")
+        if one is runs[0] and "init" in keys:
+            warnings.append(f"{both} count as one setting, though their init differs.")
+
+
+def _recipe(run: Entrant) -> dict[str, object]:
+    """In today's keys, if it is a recipe at all. Whoever saves a checkpoint may put anything."""
+    recipe = checkpoint_info(str(run.source)).recipe
+    try:
+        return Recipe.model_validate(recipe).model_dump()
+    except ValueError:
+        return recipe
 
 
 def _curves(runs: list[Path], warnings: list[str]) -> dict[str, Curve]:
@@ -122,7 +153,7 @@ def _curves(runs: list[Path], warnings: list[str]) -> dict[str, Curve]:
     }
 
 
-def _history(path: Path) -> Any:
+def _history(path: Path) -> Doubles:
     """A row for each evaluation in training: its steps, seconds and win share."""
     columns = (*_CLOCKS, "win_share")
     reader = csv.DictReader(io.StringIO(read_text(path, limit=_MAX_METRICS_BYTES).lower()))

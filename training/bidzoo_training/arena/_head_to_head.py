@@ -3,10 +3,11 @@
 from typing import Any
 
 from bidzoo.kit import Game
+from bidzoo.policies import PolicySource
 from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Block
 from bidzoo_training.arena._play.contest import DEFAULT_GAMES, Contest, one_among
-from bidzoo_training.arena._play.entrants import Source, enter
+from bidzoo_training.arena._play.entrants import enter
 from bidzoo_training.arena._results.kinds import HeadToHead
 from bidzoo_training.arena._results.report import Background
 from bidzoo_training.arena._statistics.samples import ERROR_RATE
@@ -17,8 +18,8 @@ MOST_GAMES_UNTIL_DECIDED = 1_000_000
 
 def head_to_head(
     game: str | Game,
-    first: Source,
-    second: Source,
+    first: PolicySource,
+    second: PolicySource,
     *,
     num_players: int | str | None = None,
     games: int | None = None,
@@ -38,7 +39,7 @@ def head_to_head(
     - `luck_adjusted` takes the luck out of the figures, which narrows their intervals.
     - `records` is a folder for the first `max_records` games of each matchup.
     - `progress` is called with the games finished and the most that will be played.
-    - `threads` play at the same time, each `batch_size` games. Neither changes a number.
+    - `threads` play at the same time, which changes no number. `batch_size` has no effect.
 
     After Ctrl-C or SIGTERM, the result holds the games that had finished. If a policy fails, its
     error is raised with that game as its `record`, and with any finished games as its `report`.

@@ -13,6 +13,7 @@ from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike, check_writable
 from bidzoo.kit import Game, whole_number
+from bidzoo.kit.arrays import Options
 from bidzoo_training.arena._play.blocks import Block, Lineup, Outcome, Witness
 from bidzoo_training.arena._play.contest import Contest, GameCounter, Plan
 from bidzoo_training.arena._play.entrants import Entrant, printable, warn_of_other_rules
@@ -23,10 +24,6 @@ from bidzoo_training.arena._results.provenance import flags, provenance
 from bidzoo_training.arena._results.report import Background, Failure, Report
 
 Result = TypeVar("Result", bound=Report)
-
-_DOUBT = (
-    "{} does not choose by its `probabilities`, so the luck of its choices stays in the results."
-)
 
 
 class Meeting:
@@ -77,13 +74,15 @@ class Meeting:
             check_writable(self._folder, folder=True)
 
     @property
-    def options(self) -> Any:
+    def options(self) -> Options:
         """The rules of a contest that is held at one player count."""
         if len(self.all_options) > 1:
             raise BidzooError("This is for one player count at a time. Give a number of players.")
         return self.all_options[0]
 
-    def command(self, name: str, arguments: Sequence[str | None], **more: Any) -> list[str] | None:
+    def command(
+        self, name: str, arguments: Sequence[str | None], **more: object
+    ) -> list[str] | None:
         """The words that repeat this, unless an argument cannot be put into words."""
         if not all(arguments):
             return None
@@ -122,10 +121,6 @@ class Meeting:
                     )
                 except BidzooError as unwritten:  # No reason to stop playing.
                     error = unwritten
-            for name in outcome.doubted:
-                if (text := _DOUBT.format(name)) not in warned:
-                    warned.append(text)
-                    warnings.warn(text, stacklevel=5)
             if after_block:
                 after_block(contest, block)
 
@@ -145,7 +140,7 @@ class Meeting:
             interrupted=stop is not None,
             luck_adjusted=self._plan.luck_adjusted,
             failure=None if error is None else _failure(error),
-            warnings=warned,
+            warnings=warned + contest.warnings,
             style=traits_from(self.game, styles),
             provenance=self._provenance(entrants, command),
             present=Layout,

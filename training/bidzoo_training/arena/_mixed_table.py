@@ -6,10 +6,11 @@ from typing import Any
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, short_list, shown
+from bidzoo.policies import PolicySource
 from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Lineup
 from bidzoo_training.arena._play.contest import DEFAULT_GAMES, Contest
-from bidzoo_training.arena._play.entrants import Source, enter
+from bidzoo_training.arena._play.entrants import enter
 from bidzoo_training.arena._results.kinds import MixedTable
 from bidzoo_training.arena._results.report import Background
 from bidzoo_training.arena._statistics.standings import Standing
@@ -17,7 +18,7 @@ from bidzoo_training.arena._statistics.standings import Standing
 
 def mixed_table(
     game: str | Game,
-    seats: Sequence[Source],
+    seats: Sequence[PolicySource],
     *,
     num_players: int | None = None,
     games: int = DEFAULT_GAMES,

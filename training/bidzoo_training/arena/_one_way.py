@@ -4,18 +4,19 @@ from typing import Any
 
 from bidzoo import get_game
 from bidzoo.kit import Game
+from bidzoo.policies import PolicySource
 from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Witness
 from bidzoo_training.arena._play.contest import DEFAULT_GAMES, Contest, GameCounter, Plan, one_among
-from bidzoo_training.arena._play.entrants import Entrant, Source, enter, warn_of_other_rules
+from bidzoo_training.arena._play.entrants import Entrant, enter, warn_of_other_rules
 from bidzoo_training.arena._results.kinds import OneWay
 from bidzoo_training.arena._statistics.standings import Matchup
 
 
 def one_way(
     game: str | Game,
-    alone: Source | Entrant,
-    field: Source | Entrant,
+    alone: PolicySource | Entrant,
+    field: PolicySource | Entrant,
     *,
     num_players: int | None = None,
     games: int = DEFAULT_GAMES,
@@ -43,8 +44,8 @@ def one_way(
 
 def play_matchup(
     game: str | Game,
-    alone: Source,
-    field: Source,
+    alone: PolicySource,
+    field: PolicySource,
     *,
     num_players: int | None = None,
     games: int = DEFAULT_GAMES,

@@ -9,8 +9,9 @@ import numpy as np
 from bidzoo import get_game
 from bidzoo.kit import Game, short_list
 from bidzoo.kit.arrays import Doubles
+from bidzoo.policies import PolicySource
 from bidzoo_training.arena._play.contest import Contest, GameCounter, Plan, one_among
-from bidzoo_training.arena._play.entrants import Source, enter, warn_of_other_rules
+from bidzoo_training.arena._play.entrants import enter, warn_of_other_rules
 from bidzoo_training.arena._ratings import DEFAULT_RATING_GAMES
 
 MAX_POLICIES = 200
@@ -18,7 +19,7 @@ MAX_POLICIES = 200
 
 def payoff_matrix(
     game: str | Game,
-    policies: Sequence[Source],
+    policies: Sequence[PolicySource],
     *,
     num_players: int | None = None,
     games: int = DEFAULT_RATING_GAMES,

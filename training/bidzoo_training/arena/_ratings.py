@@ -9,11 +9,12 @@ import numpy as np
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of, short_list, whole_number
-from bidzoo.policies import RANDOM, ScriptedPolicy
+from bidzoo.kit.arrays import Doubles
+from bidzoo.policies import RANDOM, PolicySource, ScriptedPolicy
 from bidzoo_training.arena._meeting import Meeting
 from bidzoo_training.arena._play.blocks import Lineup
 from bidzoo_training.arena._play.contest import Contest, one_among
-from bidzoo_training.arena._play.entrants import Entrant, Source, enter
+from bidzoo_training.arena._play.entrants import Entrant, enter
 from bidzoo_training.arena._play.folders import as_folder, checkpoints_in, distinct_labels
 from bidzoo_training.arena._play.tally import GROUPS
 from bidzoo_training.arena._results.kinds import Rating, Ratings
@@ -28,13 +29,12 @@ DEFAULT_SNAPSHOTS = 8
 MAX_POLICIES = 40
 RATE_BY = ("wins", "places")
 
-
 Pairs = Mapping[tuple[Entrant, Entrant], Lineup]
 
 
 def rate(
     game: str | Game,
-    policies: Sequence[Source] | str | os.PathLike[str],
+    policies: Sequence[PolicySource] | str | os.PathLike[str],
     *,
     num_players: int | None = None,
     games: int = DEFAULT_RATING_GAMES,
@@ -78,13 +78,13 @@ def rate(
 
 
 def _field(
-    game: Game, given: Sequence[Source], snapshots: int
+    game: Game, given: Sequence[PolicySource], snapshots: int
 ) -> tuple[list[Entrant], dict[Entrant, str | None], list[str]]:
     """Who takes part, the folder that each came from, and a note on any that were left out."""
     folders = [as_folder(game, source) for source in given]
     runs_given = list(filter(None, folders))
     labels = dict(zip(runs_given, distinct_labels(runs_given), strict=True))
-    listed: list[tuple[Source, str | None, str | None]] = []
+    listed: list[tuple[PolicySource, str | None, str | None]] = []
     notes = []
     for source, folder in zip(given, folders, strict=True):
         if folder is None:
@@ -131,7 +131,7 @@ def _fit(
     model = Orders(orders, places=1 if rate_by == "wins" else size - 1)
     best, resampled = bootstrap_ratings(model, counts[counts.any(axis=1)], rng)
 
-    def estimate(value: float, resamples: Any) -> Estimate:
+    def estimate(value: float, resamples: Doubles) -> Estimate:
         low, high = np.quantile(resamples, [ERROR_RATE / 2, 1 - ERROR_RATE / 2]).tolist()
         return Estimate(round(float(value), 3), Interval(round(low, 3), round(high, 3)))
 

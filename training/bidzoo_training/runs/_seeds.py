@@ -20,9 +20,11 @@ from bidzoo_training.runs._origin import Origin
 from bidzoo_training.runs._run_folder import RunFolder
 from bidzoo_training.runs._training import Round, train
 from bidzoo_training.signals import stop_requests
-from bidzoo_training.workers import News, side_by_side
+from bidzoo_training.workers import Job, News, side_by_side
 
 MAX_SEEDS = 1000
+
+Callback = Callable[[Round], object] | None
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def train_seeds(
     jobs: int | None = None,
     resume: bool = False,
     progress: Callable[[Sequence[SeedRun]], None] | bool | None = None,
-    callback: Callable[[Round], object] | None = None,
+    callback: Callback = None,
     **overrides: Any,
 ) -> list[SeedRun]:
     """Trains one recipe under several seeds, each in a process of its own.
@@ -154,7 +156,7 @@ def _prepared(run: SeedRun, recipe: Recipe, origin: Origin, exists: bool) -> See
 
 
 def _training(
-    runs: dict[int, SeedRun], recipes: Mapping[int, Recipe], jobs: int, callback: Any
+    runs: dict[int, SeedRun], recipes: Mapping[int, Recipe], jobs: int, callback: Callback
 ) -> Generator[None, None, None]:
     """Keeps `runs` up to date, and yields after each change."""
     for run in runs.values():
@@ -172,8 +174,8 @@ def _training(
             yield
 
 
-def _job(recipe: Recipe, folder: Path, callback: Any) -> Callable[[Any], bool]:
-    def job(report: Any) -> bool:
+def _job(recipe: Recipe, folder: Path, callback: Callback) -> Job:
+    def job(report: Callable[[object], None]) -> bool:
         return train(recipe, out=folder, resume=True, progress=report, callback=callback).finished
 
     return carrying_registered(recipe, job)

@@ -7,18 +7,16 @@ leaves them unbiased. A better appraiser only takes more of their noise with it.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bidzoo.engine import Tables
-from bidzoo.kit import Game, kernel
-from bidzoo_training.arena._luck.appraiser import Appraisal
-from bidzoo_training.arena._luck.chances import Chances
-from bidzoo_training.arena._luck.stretches import holding, play_stretch, replay
+from bidzoo.engine import Rows, Tables
+from bidzoo.kit import kernel
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Options, Records
+from bidzoo_training.arena._luck.stretches import Actions, Odds, play_stretch, replay
 
-Appraise = Callable[[NDArray[np.void], NDArray[np.int64]], Appraisal]
+Appraise = Callable[[Records, Ints], tuple[Floats, Floats]]
+"""For each of `seats[game]`: its expected share of the win, and how far that is about to swing."""
 
 TWINS_PER_SWING = 300
 """Twins go where most is at stake: a stretch that swings a value by 0.1 gets about 30."""
@@ -30,58 +28,54 @@ _STEPS = np.sqrt([2, 3, 5, 7, 11, 13, 17])
 
 
 def measure_luck(
-    tables: Tables, options: Any, moves: Any, seats: Any, appraise: Appraise,
-    rng: np.random.Generator, chances: Chances | None = None, effort: float = TWINS_PER_SWING,
-) -> NDArray[np.float64]:  # fmt: skip
+    tables: Tables, options: Options, moves: Actions, seats: Ints, appraise: Appraise,
+    rng: np.random.Generator, odds_of: Odds | None = None, effort: float = TWINS_PER_SWING,
+) -> Doubles:  # fmt: skip
     """The luck of each of `seats[game]`, in shares of the win. It plays `moves` in `tables`."""
-    game = tables.game
-    others = Tables(game, len(seats) * _OTHER_STARTS)
-    keys = rng.bit_generator.random_raw(len(others.states))
-    others.start(np.arange(len(keys)), options, keys)
-    usual = _appraised(game, appraise, others.states, seats.repeat(_OTHER_STARTS, axis=0)).values
-    values, swings = _appraised(game, appraise, tables.states, seats)
+    others = Tables(tables.game, len(seats) * _OTHER_STARTS)
+    others.start(others.rows, options, rng.bit_generator.random_raw(len(others.rows)))
+    usual, _ = _appraised(appraise, others, seats.repeat(_OTHER_STARTS, axis=0))
+    values, swings = _appraised(appraise, tables, seats)
     luck = values - usual.reshape(len(seats), _OTHER_STARTS, -1).mean(axis=1, dtype=np.float64)
 
-    for rows, before, picks, odds in replay(tables, moves, chances):
+    for rows, before, picks, odds in replay(tables, moves, odds_of):
         counts = 2 + (effort * swings[rows].mean(axis=1)).astype(np.int64)
-        values, swings[rows] = _appraised(game, appraise, tables.states.take(rows), seats[rows])
+        values, swings[rows] = _appraised(appraise, tables.copy(rows), seats[rows])
         luck[rows] += values
         for first in range(0, len(rows), _GAMES_AT_ONCE):
             part = slice(first, first + _GAMES_AT_ONCE)
-            twins, owners, weights = _twins(
-                game, before[part], picks[part], odds[part], counts[part], rng
-            )
-            worth = _appraised(game, appraise, twins, seats[rows[part][owners]]).values
+            games = Tables.holding(tables.game, before[part])
+            twins, owners, weights = _twins(games, picks[part], odds[part], counts[part], rng)
+            worth, _ = _appraised(appraise, twins, seats[rows[part][owners]])
             firsts = np.flatnonzero(np.diff(owners, prepend=-1))
             luck[rows[part]] -= np.add.reduceat(worth * weights[:, None], firsts)
     return luck
 
 
-def _appraised(game: Game, appraise: Appraise, states: Any, seats: Any) -> Appraisal:
+def _appraised(appraise: Appraise, tables: Tables, seats: Ints) -> tuple[Floats, Floats]:
     """A column for each of a game's `seats`. A finished game is worth its true share."""
-    values, swings = appraise(states, seats)
-    tables = holding(game, states)
+    values, swings = appraise(tables.states, seats)
     over = np.flatnonzero(tables.over)
     values[over] = np.take_along_axis(tables.results(over).win_shares, seats[over], axis=1)
-    return Appraisal(values, swings)
+    return values, swings
 
 
 def _twins(
-    game: Game, before: Any, picks: Any, odds: Any, counts: Any, rng: np.random.Generator
-) -> tuple[Any, Any, Any]:
+    games: Tables, picks: Actions, odds: Floats, counts: Ints, rng: np.random.Generator
+) -> tuple[Tables, Rows, Doubles]:
     """Plays `counts` twins of each game. Gives the distinct ones, their games and their weights."""
-    owners = np.arange(len(before)).repeat(counts)
-    twins, chosen = before.take(owners), picks.take(owners, axis=0)
-    twins["key"], twins["scripted"] = rng.bit_generator.random_raw(len(twins)), 0
+    owners = games.rows.repeat(counts)
+    twins, chosen = games.copy(owners), picks.take(owners, axis=0)
+    twins.redeal(rng.bit_generator.random_raw(len(owners)))
     differs = np.diff(owners, prepend=-1) != 0
     _choose(odds, counts, rng.random(picks.shape), chosen, differs)
-    play_stretch(game, twins, chosen)
-    kept = np.flatnonzero(differs | (twins["logged"] != 0))
-    return twins.take(kept), owners[kept], np.diff(kept, append=len(twins)) / counts[owners[kept]]
+    _, drew = play_stretch(twins, chosen)
+    kept = np.flatnonzero(differs | drew)
+    return twins.copy(kept), owners[kept], np.diff(kept, append=len(owners)) / counts[owners[kept]]
 
 
 @kernel
-def _choose(odds: Any, counts: Any, shifts: Any, picks: Any, differs: Any) -> None:
+def _choose(odds: Floats, counts: Ints, shifts: Doubles, picks: Actions, differs: Bools) -> None:
     """Draws the twins' picks anew where there are odds, and marks those unlike the twin before.
 
     One seat's come in order, so that twins which choose alike are neighbours.

@@ -4,81 +4,78 @@ A stretch is one open choice, or all the secret choices of a round, with the for
 draws that follow. So between stretches nothing is half decided, and a game can be appraised.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bidzoo.engine import NO_SCRIPT, Rows, Script, Tables
+from bidzoo.engine import Rows, Script, Tables
 from bidzoo.kit import PLAYING, Game, has, kernel, lowest, only, size, without
-from bidzoo_training.arena._luck.chances import Chances
+from bidzoo.kit.arrays import Bools, Floats, Ints, Kernel, Records
+
+Actions = NDArray[np.int8]
+"""Actions in little room, with -1 for none."""
+Odds = Callable[[Rows, Tables, Rows, Ints], Floats]
+"""`odds(games, tables, rows, actions)`: the chances by which the movers in `rows` chose `actions`,
+or zeros where these are not known. `games` are the same rows in the tables that are replayed."""
 
 
 class Stretch(NamedTuple):
     rows: Rows
     """The games that had one more."""
-    before: NDArray[np.void]
-    picks: NDArray[np.int8]
-    """For each of these games the action of each seat that chose, and else -1."""
-    odds: NDArray[np.float32]
-    """For each game and seat the chance of each action, or zeros where these were not told."""
+    before: Records
+    picks: Actions
+    """For each of these games the action of each seat that chose."""
+    odds: Floats
+    """For each game and seat the chance of each action, or zeros where these are not known."""
 
 
-def holding(game: Game, states: NDArray[np.void], script: Script = NO_SCRIPT) -> Tables:
-    """These very records as `Tables`."""
-    tables = Tables(game, 0)
-    tables.states, tables.script = states, script
-    return tables
-
-
-def replay(tables: Tables, moves: Any, chances: Chances | None = None) -> Iterator[Stretch]:
+def replay(tables: Tables, moves: Actions, odds_of: Odds | None = None) -> Iterator[Stretch]:
     """Plays the games that `tables` has started, and yields each stretch once it is played.
 
     `moves[game, turn]` are their actions, up to the end.
     """
-    game, seats = tables.game, int(tables.states["num_players"].max())
-    turns, rows = np.zeros(len(moves), np.int64), np.arange(len(moves))
+    turns, rows, seats = np.zeros(len(moves), np.int64), tables.rows, tables.counts.max()
     while len(rows := rows[tables.legal[rows] != 0]):
-        before = tables.states.take(rows)
+        before, ahead, after = (tables.copy(rows) for _ in range(3))
         picks = np.full((len(rows), seats), -1, np.int8)
-        odds = np.zeros((*picks.shape, len(game.actions) if chances else 0), np.float32)
+        odds = np.zeros((*picks.shape, len(tables.game.actions) if odds_of else 0), np.float32)
         # A policy is asked about the very observation that it had, so the turns go one by one.
-        ahead, turn = tables.copy(rows), turns[rows]
-        owing = before["choosers"] | 1 << before["mover"]
+        turn, owing = turns[rows], before.choosers | 1 << before.movers
         while len(live := np.flatnonzero((owing >> ahead.movers) & (ahead.legal != 0))):
-            movers, actions = ahead.movers[live], moves[rows[live], turn[live]]
-            if chances:
-                chances.fill(odds, rows, ahead, live, actions)
+            movers, actions = ahead.movers[live], moves[rows[live], turn[live]].astype(np.int64)
+            if odds_of:
+                odds[live, movers] = odds_of(rows[live], ahead, live, actions)
             picks[live, movers] = actions
             owing[live] ^= 1 << movers
             turn[live] += 1
             ahead.play(live, actions)
-        after = tables.states.take(rows)
-        played = play_stretch(game, after, picks, tables.script)
+        played, _ = play_stretch(after, picks)
         for step in range(played.max() if tables.keeps_history else 0):  # The kernel notes nothing.
             longer = rows[played > step]
             tables.play(longer, moves[longer, turns[longer] + step])
         turns[rows] += played
-        tables.states.put(rows, after)
-        yield Stretch(rows, before, picks, odds)
+        tables.states.put(rows, after.states)
+        yield Stretch(rows, before.states, picks, odds)
 
 
-def play_stretch(
-    game: Game, states: NDArray[np.void], picks: Any, script: Script = NO_SCRIPT
-) -> NDArray[np.int64]:
-    """Plays a stretch in each game, and counts its turns. `logged` then tells if it drew."""
-    turns = np.zeros(len(states), np.int64)
-    _stretch_kernel(game)(states, picks, script, np.zeros((1, 3), np.int64), turns)
-    return turns
+def play_stretch(tables: Tables, picks: Actions) -> tuple[Ints, Bools]:
+    """Plays a stretch in each game. Gives the turns that it took, and whether it drew anything."""
+    turns, drew = np.zeros(len(picks), np.int64), np.zeros(len(picks), bool)
+    log = np.zeros((1, 3), np.int64)
+    _stretch_kernel(tables.game)(tables.states, picks, tables.script, log, turns, drew)
+    return turns, drew
 
 
 @cache
-def _stretch_kernel(game: Game) -> Any:
+def _stretch_kernel(game: Game) -> Kernel:
     play, legal_actions = game.rules.play, game.rules.legal_actions
 
-    def play_stretches(games: Any, picks: Any, script: Any, log: Any, turns: Any) -> None:
+    def play_stretches(
+        games: Records, picks: Actions, script: Script, log: Ints, turns: Ints, drew: Bools
+    ) -> None:
         for row in range(len(games)):
             game = games[row]
             game.logged = 0
@@ -100,5 +97,6 @@ def _stretch_kernel(game: Game) -> Any:
                 play(game, (script, log), action)
                 game.legal = legal_actions(game, game.mover) if game.status == PLAYING else 0
                 turns[row] += 1
+            drew[row] = game.logged != 0
 
     return kernel(play_stretches)

@@ -14,14 +14,15 @@ from itertools import chain, count, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.engine import Rows, Tables, Turns
 from bidzoo.errors import IllegalActionError
 from bidzoo.kit import Game, deal_keys
+from bidzoo.kit.arrays import Doubles, Ints, Keys, Options
 from bidzoo.policies import Seating, needs_history
 from bidzoo.records import make_record
 from bidzoo.text import TextPolicy
+from bidzoo_training.arena._luck.stretches import Actions
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
 
@@ -30,7 +31,7 @@ BLOCK_DEALS = 512
 _FIRST_EDGES = (0, 16, 128)
 _NO_MOVE = -1
 
-Witness = Callable[[Tables, Rows, NDArray[np.int8], int], object]
+Witness = Callable[[Tables, Rows, Ints, int], object]
 """`witness(tables, rows, actions, first)`, as `one_way` describes it."""
 
 
@@ -39,7 +40,7 @@ class Lineup:
     """Who sits where, clockwise, before any rotation."""
 
     seats: tuple[Entrant, ...]
-    options: Any
+    options: Options
     stream: int = 0
     """Sets its policies' luck apart from that of other lineups on the same deals."""
     series: int = 0
@@ -57,7 +58,7 @@ class Lineup:
         return self.entrants[:1] if self.lone else self.entrants
 
     @cached_property
-    def rotations(self) -> NDArray[np.int64]:
+    def rotations(self) -> Ints:
         """`[rotation, seat]` is an index into `entrants`. The first moves one seat on each time."""
         first = [self.entrants.index(entrant) for entrant in self.seats]
         return np.array([np.roll(first, rotation) for rotation in range(len(first))])
@@ -72,18 +73,18 @@ class Block(NamedTuple):
         return len(self.deals) * len(self.lineup.seats)
 
     @property
-    def players(self) -> NDArray[np.int64]:
+    def players(self) -> Ints:
         """`[game, seat]` is an index into the lineup's entrants."""
         return np.tile(self.lineup.rotations, (len(self.deals), 1))
 
-    def keys(self, seed: int) -> NDArray[np.uint64]:
+    def keys(self, seed: int) -> Keys:
         return deal_keys(seed, np.arange(self.deals.start, self.deals.stop), self.lineup.series)
 
     def seeds(self, seed: int) -> np.random.SeedSequence:
         place = len(self.lineup.seats), self.lineup.stream, self.deals.start
         return np.random.SeedSequence(seed, spawn_key=place)
 
-    def record(self, game: Game, seed: int, row: int, moves: Any) -> dict[str, Any]:
+    def record(self, game: Game, seed: int, row: int, moves: Actions) -> dict[str, Any]:
         deal, rotation = divmod(row, len(self.lineup.seats))
         names = [self.lineup.entrants[each].name for each in self.lineup.rotations[rotation]]
         key = int(self.keys(seed)[deal])
@@ -93,23 +94,23 @@ class Block(NamedTuple):
 class Outcome(NamedTuple):
     """How a block's games ended. The first three are indexed by deal, rotation and seat."""
 
-    scores: NDArray[np.int64]
-    ranks: NDArray[np.int64]
-    win_shares: NDArray[np.float64]
-    openers: NDArray[np.int64]
+    scores: Ints
+    ranks: Ints
+    win_shares: Doubles
+    openers: Ints
     """The seat that moved first in each deal."""
     truncated: int
     style: list[Sums]
-    moves: NDArray[np.int8]
+    moves: Actions
     """The actions by game and turn."""
-    luck: NDArray[np.float64] | None = None
+    luck: Doubles | None = None
     """If it was measured: like `win_shares`, but 0 for the entrants that are not followed."""
-    doubted: tuple[str, ...] = ()
+    doubted: frozenset[str] = frozenset()
     """The entrants whose `probabilities` did not fit their choices, and went unused."""
 
 
 class Abandoned(Exception):
-    """Nobody is waiting for this batch any more."""
+    """Nobody is waiting for this block any more."""
 
 
 def deal_blocks(deals: int, *, small: bool = False) -> Iterator[range]:
@@ -125,7 +126,7 @@ def start_block(game: Game, block: Block, seed: int) -> Tables:
     policies = (entrant.policy for entrant in block.lineup.entrants)
     tables = Tables(game, block.games, history=needs_history(policies))
     keys = block.keys(seed).repeat(len(block.lineup.seats))
-    tables.start(np.arange(block.games), block.lineup.options, keys)
+    tables.start(tables.rows, block.lineup.options, keys)
     return tables
 
 
@@ -150,14 +151,12 @@ def play_block(
                 try:
                     chosen[rows] = seating.ask(player, tables, rows, rng)
                 except Exception as error:
-                    row, name = (
-                        _at_fault(error, seating, player, tables, rows),
-                        lineup.entrants[player].name,
-                    )
+                    row = _at_fault(error, seating, player, tables, rows)
+                    name = lineup.entrants[player].name
                     vars(error)["record"] = block.record(game, seed, row, np.array(moves)[:-1, row])
                     error.add_note(f"{name} failed in deal {block.deals[row // size]}.")
                     raise
-        rows, actions = turns.rows, chosen[turns.rows]
+        rows, actions = turns.rows, chosen[turns.rows].astype(np.int64)
         if witness:
             witness(tables, rows, actions, block.deals.start * size)
         if watcher:
@@ -166,14 +165,15 @@ def play_block(
         if watcher:
             watcher.after(tables.states)
 
-    results: Any = tables.results(np.arange(block.games))
-    scores, ranks, shares = (each[:, :size].reshape(-1, size, size) for each in results[:3])
+    results = tables.results(tables.rows)
+    scores, ranks = (each[:, :size].reshape(-1, size, size) for each in results[:2])
+    shares = results.win_shares[:, :size].reshape(-1, size, size)
     style = watcher.sums() if watcher else []
     truncated = int(tables.truncated.sum())
     return Outcome(scores, ranks, shares, openers, truncated, style, np.array(moves).T)
 
 
-def _at_fault(error: Exception, seating: Seating, player: int, tables: Tables, rows: Any) -> int:
+def _at_fault(error: Exception, seating: Seating, player: int, tables: Tables, rows: Rows) -> int:
     """Halves the games that a policy failed on, and keeps a half on which it fails again."""
     if isinstance(error, IllegalActionError) and error.row is not None:
         return int(rows[error.row])

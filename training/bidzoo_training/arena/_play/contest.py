@@ -2,17 +2,18 @@
 
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 from bidzoo.engine import checked_seed
 from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, shown, whole_number
+from bidzoo.kit import Game, listed, shown, whole_number
+from bidzoo.kit.arrays import Options
 from bidzoo_training.arena._play.adjusting import with_luck
 from bidzoo_training.arena._play.appraisers import appraiser_for
 from bidzoo_training.arena._play.blocks import (
@@ -34,13 +35,21 @@ MAX_GAMES = 10**9
 MAX_BATCH_SIZE = 1 << 18
 MAX_THREADS = 256
 
+_DOUBT = (
+    "{} does not choose by its `probabilities`, so the luck of its choices stays in the results."
+)
+_DRIFT = (
+    "The luck of {} does not even out, so later deals are not adjusted. Check any `probabilities`, "
+    "and trust the results without luck adjustment."
+)
+
 GameCounter = Callable[[int, int], object]
 """Is told the games finished, and the most that will be played."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How much to play, and how. `batch_size` and `threads` do not bear on the numbers."""
+    """How much to play, and how. `threads` bear on no number, and `batch_size` on nothing."""
 
     games: int
     seed: int
@@ -67,7 +76,7 @@ class Plan:
 
 
 def one_among(
-    alone: Entrant, field: Entrant, options: Any, stream: int = 0, series: int = 0
+    alone: Entrant, field: Entrant, options: Options, stream: int = 0, series: int = 0
 ) -> Lineup:
     return Lineup((alone, *[field] * (options.num_players - 1)), options, stream, series, lone=True)
 
@@ -76,18 +85,15 @@ class Contest:
     """Lineups that take turns to play the next block of deals."""
 
     def __init__(
-        self,
-        game: Game,
-        lineups: Sequence[Lineup],
-        plan: Plan,
-        *,
-        watch: bool = False,
+        self, game: Game, lineups: Sequence[Lineup], plan: Plan, *, watch: bool = False
     ) -> None:
         scipy()  # A missing extra is better known before the games than after.
         self.game, self.lineups, self.plan = game, lineups, plan
         self.tallies: dict[Lineup, Tally] = {}
         self.retired: set[Lineup] = set()
         """A lineup that is put here plays no more, and its blocks under way do not count."""
+        self.warnings: list[str] = []
+        self._doubted: frozenset[str] = frozenset()
         self._watch = watch and game.analysis is not None
         adjusted = lineups if plan.luck_adjusted else ()
         self._appraisers = {each: appraiser_for(game, each.options) for each in adjusted}
@@ -102,8 +108,7 @@ class Contest:
         with one_torch_thread(), closing(self._results()) as results:
             for block, outcome in results:
                 if block.lineup not in self.retired:
-                    earlier = self.tallies.get(block.lineup)
-                    self.tallies[block.lineup] = tallied(earlier, block, outcome)
+                    self._tally(block, outcome)
                     if after_block:
                         after_block(block, outcome)
                     done += block.games
@@ -118,6 +123,19 @@ class Contest:
         """The share of the wins that its first seat's policy took in each deal, if it has begun."""
         return self.tallies[lineup].samples[0].wins if lineup in self.tallies else None
 
+    def _tally(self, block: Block, outcome: Outcome) -> None:
+        if not outcome.doubted >= self._doubted:  # A thread began it before the latest doubt.
+            outcome = self._adjusted(block, outcome)
+        lineup, self._doubted = block.lineup, outcome.doubted
+        self.tallies[lineup] = tally = tallied(self.tallies.get(lineup), block, outcome)
+        texts = [_DOUBT.format(name) for name in sorted(self._doubted)]
+        if any(slopes.drifted for slopes in tally.slopes):
+            texts.append(_DRIFT.format(listed((each.name for each in lineup.entrants), "and")))
+        for text in texts:
+            if text not in self.warnings:
+                self.warnings.append(text)
+                warnings.warn(text, stacklevel=5)
+
     def _blocks(self) -> Iterator[Block]:
         talks = any(each.reply_counts for lineup in self.lineups for each in lineup.entrants)
         for deals in deal_blocks(max(map(self.plan.deals, self.lineups)), small=talks):
@@ -129,56 +147,33 @@ class Contest:
                     yield Block(lineup, own)
 
     def _results(self) -> Generator[tuple[Block, Outcome], None, None]:
-        if self.plan.seconds is not None:
-            for block in _timed(self._blocks(), self.plan.seconds):
-                yield from self._play([block])
+        blocks, seconds = self._blocks(), self.plan.seconds
+        if seconds is not None or self.plan.threads == 1:
+            yield from map(self._play, blocks if seconds is None else _timed(blocks, seconds))
             return
-        batches = _batched(self._blocks(), self.plan.batch_size)
-        if self.plan.threads == 1:
-            for batch in batches:
-                yield from self._play(batch)
-            return
-        under_way: deque[Future[Any]] = deque()
+        under_way: deque[Future[tuple[Block, Outcome]]] = deque()
         pool = ThreadPoolExecutor(self.plan.threads)
         try:
-            for batch in batches:
-                under_way.append(pool.submit(self._play, batch))
+            for block in blocks:
+                under_way.append(pool.submit(self._play, block))
                 if len(under_way) == 2 * self.plan.threads:
-                    yield from under_way.popleft().result()
+                    yield under_way.popleft().result()
             while under_way:
-                yield from under_way.popleft().result()
+                yield under_way.popleft().result()
         finally:
             self._abandon.set()
             pool.shutdown(cancel_futures=True)
 
-    def _play(self, batch: list[Block]) -> list[tuple[Block, Outcome]]:
-        played = []
-        for block in batch:
-            seed = self.plan.seed
-            outcome = play_block(
-                self.game,
-                block,
-                seed,
-                watch=self._watch,
-                abandon=self._abandon,
-                witness=self.plan.witness,
-            )
-            if appraiser := self._appraisers.get(block.lineup):
-                outcome = with_luck(self.game, block, seed, outcome, appraiser, self._abandon)
-            played.append((block, outcome))
-        return played
+    def _play(self, block: Block) -> tuple[Block, Outcome]:
+        plan, watch, abandon = self.plan, self._watch, self._abandon
+        outcome = play_block(
+            self.game, block, plan.seed, watch=watch, abandon=abandon, witness=plan.witness
+        )
+        return block, self._adjusted(block, outcome) if plan.luck_adjusted else outcome
 
-
-def _batched(blocks: Iterable[Block], games: int) -> Iterator[list[Block]]:
-    """Runs of whole blocks, each just long enough to hold that many games."""
-    batch: list[Block] = []
-    for block in blocks:
-        batch.append(block)
-        if sum(each.games for each in batch) >= games:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
+    def _adjusted(self, block: Block, outcome: Outcome) -> Outcome:
+        outcome, appraiser = outcome._replace(doubted=self._doubted), self._appraisers[block.lineup]
+        return with_luck(self.game, block, self.plan.seed, outcome, appraiser, self._abandon)
 
 
 def _timed(blocks: Iterable[Block], seconds: float) -> Iterator[Block]:

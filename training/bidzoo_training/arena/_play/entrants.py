@@ -8,13 +8,18 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from bidzoo.kit import Game
-from bidzoo.policies import Mixture, Policy, is_thread_safe, load_policy, policy_name, rules_warning
+from bidzoo.kit.arrays import Options
+from bidzoo.policies import (
+    Policy,
+    PolicySource,
+    is_thread_safe,
+    load_policy,
+    policy_name,
+    rules_warning,
+)
 from bidzoo.text import ChatPolicy, TextPolicy
-
-Source = str | os.PathLike[str] | Policy
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,7 @@ class Entrant:
     policy: Policy
     source: str | None
     """What `load_policy` finds it by, unless it was given as an object."""
-    turn: AbstractContextManager[Any]
+    turn: AbstractContextManager[object]
     """Held while it acts."""
     digest: str | None
     """The SHA-256 of its file when it was loaded, which a live run may since have replaced."""
@@ -44,7 +49,7 @@ class Entrant:
 
 
 def enter(
-    game: Game, sources: Sequence[Source | Entrant], names: Sequence[str | None] | None = None
+    game: Game, sources: Sequence[PolicySource | Entrant], names: Sequence[str | None] | None = None
 ) -> list[Entrant]:
     """Loads each of `sources` for `game`. It is called as `names` says, or else as it was given."""
     entrants: list[Entrant] = []
@@ -59,7 +64,7 @@ def enter(
 
 
 def warn_of_other_rules(
-    entrants: Iterable[Entrant], all_options: Sequence[Any], stacklevel: int
+    entrants: Iterable[Entrant], all_options: Sequence[Options], stacklevel: int
 ) -> list[str]:
     """Warns of `entrants` made for other rules than one of `all_options`, and returns the texts.
 
@@ -77,7 +82,7 @@ def printable(name: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in name)
 
 
-def _loaded(game: Game, source: Source) -> Entrant:
+def _loaded(game: Game, source: PolicySource) -> Entrant:
     policy = load_policy(source, game)
     text = os.fspath(source) if isinstance(source, str | os.PathLike) else None
     digest = _digest(getattr(policy, "path", None) or text)

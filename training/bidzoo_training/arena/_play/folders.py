@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -110,7 +109,7 @@ def _listing(folder: Path) -> list[Path]:
     return sorted((path for path in paths if not path.name.startswith(".")), key=_order)
 
 
-def _order(path: Path) -> list[Any]:
+def _order(path: Path) -> list[int | str]:
     """Puts step_9 before step_10."""
     parts = re.split("([0-9]+)", path.name)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -5,26 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.kit import Game
-from bidzoo.kit.analysis import Analysis, Measure, Moves
+from bidzoo.kit.analysis import Measure, Moves
+from bidzoo.kit.arrays import Doubles, Ints, Records
 
 _MOVES_AT_ONCE = 1 << 14
 
-Sums = NDArray[np.float64]
+Sums = Doubles
 """For each player, two rows along a measure's axis: the count of readings, and their sum."""
-
-
-def _analysis(game: Game) -> Analysis:
-    return game.analysis or Analysis(measures=())
 
 
 class Watcher:
     """Collects the moves of a block of games, and reads them many steps at a time."""
 
-    def __init__(self, game: Game, occupants: NDArray[np.int64]) -> None:
-        self._measures, self._note = _analysis(game).measures, _analysis(game).note
+    def __init__(self, game: Game, occupants: Ints) -> None:
+        assert game.analysis
+        self._measures, self._note = game.analysis.measures, game.analysis.note
         self._occupants, self._last_notes = occupants, np.zeros(len(occupants), np.int64)
         size = max(_MOVES_AT_ONCE, len(occupants))
         self._before, self._after = np.empty((2, size), game.rules.state)
@@ -32,7 +29,7 @@ class Watcher:
         self._latest = slice(0, 0)
         self._sums = [np.zeros((occupants.max() + 1, 2, len(each.span))) for each in self._measures]
 
-    def before(self, states: Any, games: Any, actions: Any) -> None:
+    def before(self, states: Records, games: Ints, actions: Ints) -> None:
         if self._latest.stop + len(games) > len(self._games):
             self._read()
         self._latest = latest = slice(self._latest.stop, self._latest.stop + len(games))
@@ -43,7 +40,7 @@ class Watcher:
             notes = self._note(self._before[latest], self._last_notes[games])
             self._notes[latest] = self._last_notes[games] = notes
 
-    def after(self, states: Any) -> None:
+    def after(self, states: Records) -> None:
         states.take(self._games[self._latest], out=self._after[self._latest], mode="clip")
 
     def sums(self) -> list[Sums]:
@@ -105,8 +102,8 @@ class Trait:
 def traits_from(game: Game, parts: Sequence[tuple[Sequence[str], Sequence[Sums]]]) -> list[Trait]:
     """Pools the sums of several lineups, each given with the names of its players."""
     traits = []
-    for index, measure in enumerate(_analysis(game).measures):
-        pooled: dict[str, Any] = {}
+    for index, measure in enumerate(game.analysis.measures if game.analysis else ()):
+        pooled: dict[str, Sums] = {}
         for names, sums in parts:
             for name, own in zip(names, sums[index], strict=True):
                 pooled[name] = pooled.get(name, 0) + own

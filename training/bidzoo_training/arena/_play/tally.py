@@ -1,11 +1,10 @@
 """All that the arena keeps of the games played. Its size does not grow with their number."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bidzoo.kit.arrays import Bools, Doubles, Ints
 from bidzoo_training.arena._play.adjusting import Slopes
 from bidzoo_training.arena._play.blocks import Block, Outcome
 from bidzoo_training.arena._play.style import Sums
@@ -19,7 +18,7 @@ GROUPS = 256
 _GRAIN = 60
 
 
-def place_shares(ranks: Any) -> NDArray[np.float64]:
+def place_shares(ranks: Ints) -> Doubles:
     """Adds an axis for the places. Seats that are level split the places that they cover."""
     level = (ranks[..., None] == ranks[..., None, :]).sum(axis=-1)[..., None]
     behind = np.arange(ranks.shape[-1]) - (ranks[..., None] - 1)
@@ -33,7 +32,7 @@ class Tally:
     samples: tuple[Samples, ...]
     """For each entrant that the lineup follows."""
     slopes: tuple[Slopes, ...]
-    grouped_places: NDArray[np.float64]
+    grouped_places: Doubles
     """For each group of deals, the games in which the first entrant took each place."""
     truncated: int
     style: tuple[Sums, ...]
@@ -46,15 +45,13 @@ def tallied(earlier: Tally | None, block: Block, outcome: Outcome) -> Tally:
     for index in range(len(block.lineup.followed)):
         own = block.lineup.rotations == index
         figures, fitted = _figures(outcome, own), earlier.slopes[index] if earlier else Slopes()
-        if adjusted:
-            corrections, fitted = _corrections(block, outcome, own, figures, fitted)
+        if outcome.luck is not None:
+            luck = _by_turn(outcome.luck, own, outcome.openers)
+            corrections, fitted = _corrections(block, luck, figures, fitted)
             figures -= corrections
         columns = [Sample.of(column, adjusted=adjusted) for column in figures.T]
-        samples.append(
-            Samples(
-                tuple(columns[:size]), columns[size], columns[size + 1], tuple(columns[size + 2 :])
-            )
-        )
+        mean_place, margin, *turns = columns[size:]
+        samples.append(Samples(tuple(columns[:size]), mean_place, margin, tuple(turns)))
         slopes.append(fitted)
         if index == 0:
             np.add.at(grouped, np.array(block.deals) % GROUPS, figures[:, :size] * size)
@@ -71,7 +68,7 @@ def tallied(earlier: Tally | None, block: Block, outcome: Outcome) -> Tally:
     )
 
 
-def _figures(outcome: Outcome, own: Any) -> NDArray[np.float64]:
+def _figures(outcome: Outcome, own: Bools) -> Doubles:
     """A row for each deal, in the order of `Samples`, over the seats `own[rotation, seat]`."""
     size, scores = len(own), outcome.scores
     places = place_shares(outcome.ranks)[:, own].mean(axis=1)
@@ -81,16 +78,16 @@ def _figures(outcome: Outcome, own: Any) -> NDArray[np.float64]:
     return np.column_stack([places, mean_place, margins.mean(axis=1), by_turn])
 
 
-def _by_turn(values: Any, own: Any, openers: Any) -> NDArray[np.float64]:
+def _by_turn(values: Doubles, own: Bools, openers: Ints) -> Doubles:
     by_seat = (values * own).sum(axis=1) / own.sum(axis=0)
     return np.take_along_axis(by_seat, (openers[:, None] + np.arange(len(own))) % len(own), axis=1)
 
 
 def _corrections(
-    block: Block, outcome: Outcome, own: Any, figures: Any, slopes: Slopes
-) -> tuple[Any, Slopes]:
+    block: Block, by_turn: Doubles, figures: Doubles, slopes: Slopes
+) -> tuple[Doubles, Slopes]:
     """A seat's win share goes with that seat's luck, and all other figures with the deal's."""
-    size, by_turn = len(own), _by_turn(outcome.luck, own, outcome.openers)
+    size = by_turn.shape[1]
     luck = np.column_stack([*[by_turn.mean(axis=1)] * (size + 2), by_turn])
     # At first a lucky win is taken to come evenly from the other places, and to add no score.
     guesses = np.array([1, *[-1 / (size - 1)] * (size - 1), -size / 2, 0, *[1] * size])

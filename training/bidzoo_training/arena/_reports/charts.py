@@ -3,24 +3,22 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial, singledispatch
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from bidzoo_training.arena._play.folders import distinct_labels
 from bidzoo_training.arena._play.style import Trait
 from bidzoo_training.arena._reports.figures import FAINT, INK, Chart, legend, look, short
-from bidzoo_training.arena._reports.grids import numbered, ordinal
+from bidzoo_training.arena._reports.grids import ORDINALS, Named, named_standings, numbered
 from bidzoo_training.arena._results.comparison import Comparison
 from bidzoo_training.arena._results.kinds import HeadToHead, MixedTable, OneWay, Rating, Ratings
 from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate
 from bidzoo_training.arena._statistics.standings import Standing
-
-Named = Sequence[tuple[str, Standing]]
 
 _MOST_LABELLED_CELLS = 14
 _FEWEST_READINGS = 10
@@ -32,22 +30,10 @@ def charts_of(result: Report) -> list[Chart]:
 
 
 @charts_of.register
-def _(result: OneWay) -> list[Chart]:
-    named = [(f"{result.labels[result.matchup.alone]} alone", result.matchup)]
-    return [partial(placings, named), partial(seat_effects, named)]
-
-
-@charts_of.register
-def _(result: HeadToHead) -> list[Chart]:
-    named = [(f"{result.labels[matchup.alone]} alone", matchup) for matchup in result.matchups]
-    charts = (win_shares, margins) if result.verdict.by_players else (placings, seat_effects)
-    return [partial(chart, named) for chart in charts]
-
-
-@charts_of.register
-def _(result: MixedTable) -> list[Chart]:
-    named = [(result.labels[standing.name], standing) for standing in result.standings]
-    return [partial(placings, named), partial(seat_effects, named)]
+def _(result: OneWay | HeadToHead | MixedTable) -> list[Chart]:
+    by_players = isinstance(result, HeadToHead) and result.verdict.by_players
+    charts = (win_shares, margins) if by_players else (placings, seat_effects)
+    return [partial(chart, named_standings(result)) for chart in charts]
 
 
 @charts_of.register
@@ -65,35 +51,35 @@ def _(result: Comparison) -> list[Chart]:
     return [*curves, partial(seeds, result), partial(cross_play, result.runs, result)]
 
 
-def placings(named: Named, axes: Any) -> None:
+def placings(named: Named, axes: Axes) -> None:
     _shares_by_ordinal(axes, named, lambda standing: standing.placings)
     axes.set(title="Placings", xlabel="Place at the end")
 
 
-def seat_effects(named: Named, axes: Any) -> None:
+def seat_effects(named: Named, axes: Axes) -> None:
     _shares_by_ordinal(axes, named, lambda standing: standing.seat_effects)
     axes.set(title="Win share by seat", xlabel="Place in the order of the first turn")
 
 
-def win_shares(named: Named, axes: Any) -> None:
+def win_shares(named: Named, axes: Axes) -> None:
     counts = _by_players(axes, named, lambda standing: standing.placings[0])
     _fair_shares(axes, [1 / count for count in counts])
     axes.set_title("Win share, alone among the other")
 
 
-def margins(named: Named, axes: Any) -> None:
+def margins(named: Named, axes: Axes) -> None:
     _by_players(axes, named, lambda standing: standing.score_margin)
     axes.axhline(0, color=INK, linewidth=0.8)
     axes.set_title("Score margin, alone among the other")
 
 
-def _shares_by_ordinal(axes: Any, named: Named, of: Callable[[Standing], list[Estimate]]) -> None:
+def _shares_by_ordinal(axes: Axes, named: Named, of: Callable[[Standing], list[Estimate]]) -> None:
     size = named[0][1].num_players
-    _bars(axes, [ordinal(index) for index in range(size)], {name: of(each) for name, each in named})
+    _bars(axes, ORDINALS[:size], {name: of(each) for name, each in named})
     _fair_shares(axes, [1 / size] * size)
 
 
-def _by_players(axes: Any, named: Named, of: Callable[[Standing], Estimate]) -> list[int]:
+def _by_players(axes: Axes, named: Named, of: Callable[[Standing], Estimate]) -> list[int]:
     counts = sorted({each.num_players for _, each in named})
     series: dict[str, list[Estimate]] = {}
     for name, each in named:
@@ -103,18 +89,18 @@ def _by_players(axes: Any, named: Named, of: Callable[[Standing], Estimate]) -> 
     return counts
 
 
-def _bars(axes: Any, groups: Sequence[str], series: Mapping[str, Sequence[Estimate]]) -> None:
+def _bars(axes: Axes, groups: Sequence[str], series: Mapping[str, Sequence[Estimate]]) -> None:
     width, bars = 0.76 / len(series), []
     for index, estimates in enumerate(series.values()):
         places = np.arange(len(estimates)) + (index - (len(series) - 1) / 2) * width
         means, colour = [each.mean for each in estimates], look(index, len(series))["color"]
-        bars.append(axes.bar(places, means, 0.92 * width, color=colour))
+        bars.append(axes.bar(places, means, 0.92 * width, color=colour)[0])
         axes.vlines(places, *zip(*(each.interval for each in estimates), strict=True), color=INK)
     axes.set_xticks(range(len(groups)), groups)
     legend(axes, bars, list(series))
 
 
-def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
+def _fair_shares(axes: Axes, shares: Sequence[float]) -> None:
     places = np.arange(len(shares))
     axes.hlines(shares, places - 0.45, places + 0.45, color=INK, linestyle="--", linewidth=1)
     axes.set_ylabel("Share of games (dashes: fair)")
@@ -122,7 +108,7 @@ def _fair_shares(axes: Any, shares: Sequence[float]) -> None:
     axes.set_yticks([tick for tick in axes.get_yticks() if 0 <= tick <= min(axes.get_ylim()[1], 1)])
 
 
-def ratings(names: Sequence[str], result: Ratings, axes: Any) -> None:
+def ratings(names: Sequence[str], result: Ratings, axes: Axes) -> None:
     rated, places = result.ratings, np.arange(len(result.ratings))
     colour = look(0, 1)["color"]
     axes.hlines(places, *zip(*(each.interval for each in rated), strict=True), color=colour, lw=2)
@@ -132,7 +118,7 @@ def ratings(names: Sequence[str], result: Ratings, axes: Any) -> None:
     axes.set_ylim(len(rated) - 0.5, -0.5)
 
 
-def cross_play(names: Sequence[str], result: Ratings | Comparison, axes: Any) -> None:
+def cross_play(names: Sequence[str], result: Ratings | Comparison, axes: Axes) -> None:
     shares, fair = np.array(result.cross_play, float), result.matchups[0].fair_share
     places, ranks = np.arange(len(shares)), [str(rank + 1) for rank in range(len(shares))]
     top = max(np.nanmax(shares), min(2 * fair, 1))
@@ -161,25 +147,18 @@ def cross_play(names: Sequence[str], result: Ratings | Comparison, axes: Any) ->
     bar.outline.set_visible(False)
 
 
-def rating_curve(result: Ratings, axes: Any) -> None:
+def rating_curve(result: Ratings, axes: Axes) -> None:
     runs: dict[str, list[Rating]] = {}
     for each in sorted(result.ratings, key=lambda each: each.steps or 0):
         if each.run and each.steps is not None:
             runs.setdefault(each.run, []).append(each)
         else:
             axes.axhline(each.rating, color=FAINT, linestyle="--", linewidth=1)
-            where = axes.get_yaxis_transform()
-            axes.text(
-                1.005,
-                each.rating,
-                short(result.labels[each.policy]),
-                transform=where,
-                va="center",
-                size=9,
-            )
+            where, label = axes.get_yaxis_transform(), short(result.labels[each.policy])
+            axes.text(1.005, each.rating, label, transform=where, va="center", size=9)
     lines = []
     for index, rated in enumerate(runs.values()):
-        steps, style = [each.steps for each in rated], look(index, len(runs))
+        steps, style = [each.steps or 0 for each in rated], look(index, len(runs))
         lines += axes.plot(steps, [each.rating for each in rated], markersize=4.5, **style)
         lows, highs = zip(*(each.interval for each in rated), strict=True)
         axes.fill_between(steps, lows, highs, color=style["color"], alpha=0.18, linewidth=0)
@@ -188,7 +167,7 @@ def rating_curve(result: Ratings, axes: Any) -> None:
     legend(axes, lines, distinct_labels(map(Path, runs)))
 
 
-def learning_curves(clock: str, result: Comparison, axes: Any) -> None:
+def learning_curves(clock: str, result: Comparison, axes: Axes) -> None:
     lines = {}
     for index, setting in enumerate(result.settings):
         if curve := setting.curves.get(clock):
@@ -204,7 +183,7 @@ def learning_curves(clock: str, result: Comparison, axes: Any) -> None:
     legend(axes, list(lines.values()), list(lines))
 
 
-def seeds(result: Comparison, axes: Any) -> None:
+def seeds(result: Comparison, axes: Axes) -> None:
     """A point for each run: how it does alone among the other settings' runs."""
     for index, setting in enumerate(result.settings):
         played = ([m.win_share for m in result.matchups if m.alone == run] for run in setting.runs)
@@ -224,7 +203,7 @@ def style_charts(traits: Sequence[Trait], labels: Mapping[str, str]) -> list[Cha
     return [partial(_trait, trait, labels) for trait in traits if trait.measure.axis]
 
 
-def _trait(trait: Trait, labels: Mapping[str, str], axes: Any) -> None:
+def _trait(trait: Trait, labels: Mapping[str, str], axes: Axes) -> None:
     names, lines = list(trait.sums), []
     for index, name in enumerate(names):
         points = np.array(trait.curve(name)).reshape(-1, 3)

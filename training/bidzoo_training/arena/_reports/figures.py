@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
-Chart = Callable[[Any], None]
+Chart = Callable[[Axes], None]
 
 INK, FAINT, _SMALL_PRINT = "#1f2933", "#8a94a0", "#5b6673"
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -56,7 +58,7 @@ def short(name: str, most: int = 28) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 
 
-def legend(axes: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
+def legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """Goes under the chart, where it hides nothing."""
     # The space keeps Matplotlib from hiding a name that starts with an underscore.
     labels = [f" {short(name)}" for name in names]

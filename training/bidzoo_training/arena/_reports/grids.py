@@ -14,8 +14,10 @@ from bidzoo_training.arena._results.report import Report
 from bidzoo_training.arena._statistics.samples import Estimate
 from bidzoo_training.arena._statistics.standings import Standing
 
+Named = Sequence[tuple[str, Standing]]
+
 NOTHING = "–"
-_ORDINALS = ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th")
+ORDINALS = ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th")
 _BRACKETS = "In brackets: 95% intervals."
 _ALONE = f"Alone: in one seat, among copies of the other policy. {_BRACKETS}"
 _STANDINGS_ABREAST = 2
@@ -43,8 +45,11 @@ def numbered(names: Iterable[str]) -> list[str]:
     return [f"{number}. {name}" for number, name in enumerate(names, 1)]
 
 
-def ordinal(index: int) -> str:
-    return _ORDINALS[index]
+def named_standings(result: OneWay | HeadToHead | MixedTable) -> Named:
+    if isinstance(result, MixedTable):
+        return [(result.labels[standing.name], standing) for standing in result.standings]
+    matchups = [result.matchup] if isinstance(result, OneWay) else result.matchups
+    return [(f"{result.labels[matchup.alone]} alone", matchup) for matchup in matchups]
 
 
 def share_cell(estimate: Estimate, games: int) -> Cell:
@@ -69,11 +74,11 @@ def standings_grid(title: str, columns: Mapping[str, Standing], note: str) -> Gr
         return [Cell(label), *map(cell, standings)]
 
     def place(index: int) -> list[Cell]:
-        label = f"{ordinal(index)} place" if index else f"Win share (fair: {fair:.1%})"
+        label = f"{ORDINALS[index]} place" if index else f"Win share (fair: {fair:.1%})"
         return row(label, lambda each: share_cell(each.placings[index], each.games))
 
     def seat(index: int) -> list[Cell]:
-        label = f"Wins, moving {ordinal(index)}"
+        label = f"Wins, moving {ORDINALS[index]}"
         return row(label, lambda each: share_cell(each.seat_effects[index], each.games))
 
     sections = [
@@ -123,27 +128,17 @@ def grids_of(result: Report) -> list[Grid]:
 
 
 @grids_of.register
-def _(result: OneWay) -> list[Grid]:
-    matchup = result.matchup
-    columns = {f"{result.labels[matchup.alone]} alone": matchup}
-    return [standings_grid(f"{matchup.num_players} players", columns, _ALONE)]
-
-
-@grids_of.register
-def _(result: HeadToHead) -> list[Grid]:
-    note = _ALONE + " Those of the win shares allow for the early stop." * result.sequential
-    return [
-        standings_grid(
-            f"{count} players", {f"{result.labels[each.alone]} alone": each for each in pair}, note
-        )
-        for count, pair in groupby(result.matchups, lambda matchup: matchup.num_players)
-    ]
+def _(result: OneWay | HeadToHead) -> list[Grid]:
+    sequential = isinstance(result, HeadToHead) and result.sequential
+    note = _ALONE + " Those of the win shares allow for the early stop." * sequential
+    counts = groupby(named_standings(result), lambda named: named[1].num_players)
+    return [standings_grid(f"{count} players", dict(named), note) for count, named in counts]
 
 
 @grids_of.register
 def _(result: MixedTable) -> list[Grid]:
     note = f"Figures are for each seat held. {_BRACKETS}"
-    named = [(result.labels[standing.name], standing) for standing in result.standings]
+    named = named_standings(result)
     firsts = range(0, len(named), _STANDINGS_ABREAST)
     parts = (dict(named[first : first + _STANDINGS_ABREAST]) for first in firsts)
     return [standings_grid(" and ".join(part), part, note) for part in parts]

@@ -10,9 +10,10 @@ from typing import Any
 import bidzoo
 from bidzoo.commands import command_line
 from bidzoo.kit import Game
-from bidzoo.policies import ScriptedPolicy
+from bidzoo.kit.arrays import Options
+from bidzoo.policies import PolicySource, ScriptedPolicy
 from bidzoo.text import PROMPT_VERSION
-from bidzoo_training.arena._play.entrants import Entrant, Source, enter, printable
+from bidzoo_training.arena._play.entrants import Entrant, enter, printable
 
 _LIBRARIES = ("numpy", "numba", "scipy", "torch")
 _REPLIES = (
@@ -23,8 +24,8 @@ _REPLIES = (
 
 def provenance(
     game: str | Game,
-    options: Any,
-    policies: Iterable[Source | Entrant],
+    options: Options,
+    policies: Iterable[PolicySource | Entrant],
     seed: int,
     command: Sequence[object] | None,
 ) -> dict[str, Any]:

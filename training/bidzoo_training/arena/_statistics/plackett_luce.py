@@ -4,11 +4,9 @@ In the Plackett-Luce model each place, from the first, goes to one of the player
 with chances in proportion to their strengths.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
+from bidzoo.kit.arrays import Doubles, Ints
 from bidzoo_training.arena._statistics.samples import student
 
 POINTS = 400 / np.log(10)
@@ -23,8 +21,8 @@ class Orders:
     Only the first `places` of each order count.
     """
 
-    def __init__(self, orders: Any, places: int) -> None:
-        num_policies = np.max(orders) + 1
+    def __init__(self, orders: Ints, places: int) -> None:
+        num_policies = int(np.max(orders)) + 1
         self.count, self.num_players = np.shape(orders)
         seated = np.eye(num_policies)[np.asarray(orders)]
         self._wins = seated[:, :places].sum(axis=1)
@@ -36,7 +34,7 @@ class Orders:
             len(self._fields), -1
         )
 
-    def fit(self, counts: Any, start: Any = 0.0) -> NDArray[np.float64]:
+    def fit(self, counts: Doubles, start: Doubles | float = 0.0) -> Doubles:
         """The likeliest log strengths, with policy 0 at 0, for each row of counts of the orders."""
         wins = counts @ self._wins
         contests = np.zeros((len(self._fields), len(counts)))
@@ -59,8 +57,8 @@ class Orders:
 
 
 def bootstrap_ratings(
-    orders: Orders, grouped_counts: Any, rng: np.random.Generator
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    orders: Orders, grouped_counts: Doubles, rng: np.random.Generator
+) -> tuple[Doubles, Doubles]:
     """The ratings, and a row of ratings for each resample of the groups of deals.
 
     `grouped_counts[group, order]` is how often a group's games ended in that order. Each order

@@ -11,12 +11,13 @@ all deals end alike.
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import ModuleType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.extras import needs_extra
+from bidzoo.kit.arrays import Doubles
 
 ERROR_RATE = 0.05
 
@@ -39,7 +40,7 @@ class Estimate(NamedTuple):
         return {"mean": self.mean, "interval": list(self.interval)}
 
 
-def scipy() -> Any:
+def scipy() -> ModuleType:
     with needs_extra("arena", "The arena"):
         import scipy.optimize
         import scipy.special
@@ -55,7 +56,7 @@ class Sample:
     """Whether luck was taken out. A value may then lie beyond the limits that hold for the mean."""
 
     @classmethod
-    def of(cls, values: Any, *, adjusted: bool = False) -> Self:
+    def of(cls, values: Doubles, *, adjusted: bool = False) -> Self:
         # Rounded, so that the order in which shares were added up makes no new value.
         distinct, counts = np.unique(np.round(values, 12), return_counts=True)
         return cls(Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True))), adjusted)
@@ -64,7 +65,7 @@ class Sample:
         return Sample(self.counts + other.counts, self.adjusted or other.adjusted)
 
     @cached_property
-    def _columns(self) -> NDArray[np.float64]:
+    def _columns(self) -> Doubles:
         return np.array(sorted(self.counts.items()), np.float64).T
 
     @property
@@ -104,13 +105,11 @@ class Sample:
     ) -> int:
         """1 if the whole interval lies above `share`, -1 if below, and else 0."""
         shares, least, most = self._shares(0, 1)
-        bets, mean = (
-            _Bets(self._columns[1], error_rate, sequential),
-            (share - least) / (most - least),
-        )
+        bets = _Bets(self._columns[1], error_rate, sequential)
+        mean = (share - least) / (most - least)
         return (bets.surplus(mean, shares) > 0) - (bets.surplus(1 - mean, 1 - shares) > 0)
 
-    def _shares(self, low: float, high: float) -> tuple[NDArray[np.float64], float, float]:
+    def _shares(self, low: float, high: float) -> tuple[Doubles, float, float]:
         """The values on a scale from 0 to 1, and the limits that these stand for."""
         if self.adjusted:
             least, most = self._nearby()
@@ -155,21 +154,21 @@ def _tidy(number: float) -> float:
 class _Bets:
     """Bets that shares are higher than a mean. `counts` says how often each share came."""
 
-    def __init__(self, counts: Any, error_rate: float, sequential: bool) -> None:
+    def __init__(self, counts: Doubles, error_rate: float, sequential: bool) -> None:
         self._counts, self._sequential = counts, sequential
         self._stakes = (_SPREAD_STAKES if sequential else _ANY_STAKE)[:, None]
         self._needed = (
             np.log(2 / error_rate) if sequential else student(counts.sum(), error_rate) ** 2 / 2
         )
 
-    def surplus(self, mean: float, shares: Any) -> float:
+    def surplus(self, mean: float, shares: Doubles) -> float:
         """The log of the final purse, less what it takes to rule this mean out."""
         purses = (np.log1p(self._stakes * (shares / mean - 1)) * self._counts).sum(axis=1)
         if self._sequential:
             return float(np.logaddexp.reduce(purses) - np.log(len(purses)) - self._needed)
         return float(purses.max() - self._needed)
 
-    def lower_bound(self, shares: Any) -> float:
+    def lower_bound(self, shares: Doubles) -> float:
         least, most = 1e-12, float(np.average(shares, weights=self._counts))
         if most <= least or self.surplus(least, shares) <= 0:
             return 0.0

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval, scipy
+from bidzoo.kit.arrays import Doubles
+from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval, scipy, student
 from bidzoo_training.arena._statistics.verdict import (
     DEPENDS,
     POWER,
@@ -17,8 +18,10 @@ from bidzoo_training.arena._statistics.verdict import (
     each_alone,
 )
 
+ODD_SEEDS = 0.3
+"""A verdict holds even if this share of a setting's seeds fail, or take off, unlike the others."""
 FEWEST_SEEDS = 3
-"""With two, a setting that fails now and then would too often be told apart from itself."""
+"""With two, their spread is too uncertain for any verdict."""
 
 _MOST_FORECAST = 1_000
 
@@ -61,7 +64,7 @@ class Curve(NamedTuple):
 
 
 def over_seeds(
-    cells: Any, low: float = 0, high: float = 1, error_rate: float = ERROR_RATE
+    cells: Doubles, low: float = 0, high: float = 1, error_rate: float = ERROR_RATE
 ) -> Estimate:
     """The mean of `cells[seed, other setting's seed]`, which lie from `low` to `high`.
 
@@ -80,7 +83,12 @@ def over_seeds(
 
 
 def contrast(
-    first: str, second: str, there: Any, back: Any, fair: float, error_rate: float = ERROR_RATE
+    first: str,
+    second: str,
+    there: Doubles,
+    back: Doubles,
+    fair: float,
+    error_rate: float = ERROR_RATE,
 ) -> Contrast:
     """`there` and `back` are the win shares of the first and second alone, by their seeds.
 
@@ -90,7 +98,7 @@ def contrast(
     leads = there - back
     if np.isnan(leads).any():
         return Contrast(first, second, SeedVerdict(UNDECIDED, "Undecided: not all seeds have met."))
-    side = _side(over_seeds(leads, -1, 1, error_rate), 0) if min(leads.shape) >= FEWEST_SEEDS else 0
+    side = _clear_side(leads, error_rate)
     sides = {_side(over_seeds(each, 0, 1, error_rate), fair) for each in (there, back)}
     if not side:
         verdict = _undecided(first, second, leads, error_rate)
@@ -122,42 +130,56 @@ def overall(contrasts: list[Contrast]) -> SeedVerdict:
     return SeedVerdict(outcome, text, seeds_needed=max(needs) if needs and all(needs) else None)
 
 
-def curve_of(runs: list[NDArray[np.float64]], points: int = 41) -> Curve:
+def curve_of(runs: list[Doubles], points: int = 41) -> Curve:
     """From each run's rows of a time and a win share, over the times that all runs span."""
     start, end = max(run[0, 0] for run in runs), min(run[-1, 0] for run in runs)
     at = np.unique(np.linspace(start, max(start, end), points))
     shares = np.array([np.interp(at, *run.T) for run in runs])
     mean, count = shares.mean(axis=0), len(runs)
-    reach = (
-        _t(count - 1, 1 - ERROR_RATE / 2) * shares.std(axis=0, ddof=1) / count**0.5
-        if count > 1
-        else 0
-    )
-    return Curve(
-        *(
-            each.tolist()
-            for each in (at, mean, (mean - reach).clip(0, 1), (mean + reach).clip(0, 1))
-        )
-    )
+    reach = student(count) * shares.std(axis=0, ddof=1) / count**0.5 if count > 1 else 0
+    low, high = (mean - reach).clip(0, 1), (mean + reach).clip(0, 1)
+    return Curve(at.tolist(), mean.tolist(), low.tolist(), high.tolist())
 
 
-def _undecided(first: str, second: str, leads: Any, error_rate: float) -> SeedVerdict:
+def _clear_side(leads: Doubles, error_rate: float) -> int:
+    """1 if the first setting clearly leads, -1 if the second does, and else 0."""
+    if (fewest := min(leads.shape)) < FEWEST_SEEDS:
+        return 0
+    # Such a lead would be left even if odd seeds, all unseen, lost every game.
+    vast, usual = ODD_SEEDS / (1 - ODD_SEEDS), over_seeds(leads, -1, 1, error_rate).interval
+    if side := (usual.low > vast) - (usual.high < -vast):
+        return side
+    left = float(_rate_left(error_rate, fewest))
+    return _side(over_seeds(leads, -1, 1, left), 0) if left > 0 else 0
+
+
+def _rate_left(error_rate: float, seeds: ArrayLike) -> Doubles:
+    """The error rate for the interval. No spread can tell of odd seeds if none was drawn, so that
+    chance comes off. If few were, their spread is too small, for which the rest is halved."""
+    return (error_rate - np.power(1 - ODD_SEEDS, seeds)) / 2
+
+
+def _undecided(first: str, second: str, leads: Doubles, error_rate: float) -> SeedVerdict:
     (mine, theirs), fewest = leads.shape, min(leads.shape)
+    counts = np.arange(1, _MOST_FORECAST)
+    counts = counts[_rate_left(error_rate, counts) > 0]
+    least, counts = int(counts[0]), counts[counts > fewest]
     text = f"Undecided: {first} and {second}, with {mine} and {theirs} seeds, "
-    text += "have too few for a verdict." if fewest < FEWEST_SEEDS else "do not clearly differ."
+    few = f"have too few for a verdict. Fewer than {least} can miss that a setting fails at times."
+    text += few if fewest < least else "do not clearly differ."
     if fewest == 1:
-        text += f" Train at least {FEWEST_SEEDS} of each, whose spread will tell how many would do."
-        return SeedVerdict(UNDECIDED, text, seeds_needed=FEWEST_SEEDS)
-    counts = np.arange(max(fewest + 1, FEWEST_SEEDS), _MOST_FORECAST)
-    reaches = _t(2 * counts - 2, 1 - error_rate / 2) + _t(2 * counts - 2, POWER)
+        return SeedVerdict(UNDECIDED, text, seeds_needed=least)
+    freedoms = 2 * counts - 2
+    reaches = _t(freedoms, 1 - _rate_left(error_rate, counts) / 2) + _t(freedoms, POWER)
     enough = counts[reaches * np.sqrt(_spreads(leads).sum() / counts) < abs(leads.mean())]
     if not len(enough):
-        return SeedVerdict(UNDECIDED, f"{text} The lead seen is too small to forecast from.")
+        text += " The lead seen is too small to forecast from."
+        return SeedVerdict(UNDECIDED, text, seeds_needed=least if fewest < least else None)
     text += f" If the lead seen is real, about {enough[0]} seeds of each would decide it."
     return SeedVerdict(UNDECIDED, text, seeds_needed=int(enough[0]))
 
 
-def _spreads(cells: Any) -> NDArray[np.float64]:
+def _spreads(cells: Doubles) -> Doubles:
     """The variance among the first setting's seeds, and among the second's."""
     return np.array([cells.mean(axis=axis).var(ddof=1) for axis in (1, 0)])
 
@@ -166,5 +188,5 @@ def _side(estimate: Estimate, value: float) -> int:
     return (estimate.interval.low > value) - (estimate.interval.high < value)
 
 
-def _t(freedom: Any, chance: float) -> Any:
+def _t(freedom: ArrayLike, chance: ArrayLike) -> Doubles:
     return scipy().special.stdtrit(freedom, chance)

@@ -1,11 +1,14 @@
 """How one policy did: its samples, and the figures that are read from them."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from bidzoo_training.arena._statistics.samples import Estimate, Interval, Sample
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,8 @@ class Samples:
         )
 
 
-def added(these: tuple[Any, ...], those: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(this + that for this, that in zip(these, those, strict=True))
+def added(these: tuple[Part, ...], those: Sequence[Part]) -> tuple[Part, ...]:
+    return tuple(map(operator.add, these, those))
 
 
 class Standing:
