@@ -2,6 +2,7 @@
 
 import csv
 import re
+import sys
 from pathlib import Path
 
 import nbclient
@@ -35,6 +36,9 @@ def test_optuna_sets_each_trials_recipe_and_hears_its_win_shares(tmp_path, monke
 def test_mlflow_gets_the_recipe_and_the_metrics(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.setenv("MLFLOW_ALLOW_FILE_STORE", "false")
+    for absent in ("sqlalchemy", "alembic"):  # Optuna brings them, and mlflow-skinny does not.
+        monkeypatch.setitem(sys.modules, absent, None)
     found = run_snippet("mlflow")
     client, run_id = found["mlflow"].MlflowClient(), found["tracked"].info.run_id
     _, *rows = csv.DictReader(Path("runs/tracked/metrics.csv").read_text().splitlines())

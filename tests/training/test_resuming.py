@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,8 @@ from training_runs import TINY, TINY_FLAGS, same_weights, weights
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo_training import bundled, checkpoint_info, register_reward, train
+from bidzoo_training import bundled, checkpoint_info, load_recipe, register_reward, train
+from bidzoo_training.runs._run_folder import RunFolder
 
 
 class Killed(BaseException):
@@ -192,6 +194,29 @@ def test_a_run_that_is_still_going_cannot_be_resumed(finished_run, tmp_path):
 
     result = train("for_sale", out=tmp_path, progress=intrude, **TINY)
     assert same_weights(result.checkpoint, finished_run.checkpoint)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_without_flock_only_a_living_run_keeps_its_folder(
+    finished_run, tmp_path, monkeypatch, code
+):
+    def no_flock(*_arguments):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", no_flock)
+    path, recipe = tmp_path / "run", load_recipe(finished_run.folder / "config.toml")
+    lock = shutil.copytree(finished_run.folder, path) / "resume" / "lock"
+    for left in ("", "1\nanother-machine\n"):
+        lock.write_text(left)
+        with closing(RunFolder(path)) as first:
+            with pytest.warns(UserWarning, match="on another machine"):
+                assert first.load(recipe)
+            with pytest.raises(BidzooError, match="still going"):
+                RunFolder(path).load(recipe)
+    with subprocess.Popen([sys.executable, "-c", ""]) as dead:
+        lock.write_text(f"{dead.pid}\n{socket.gethostname()}\n")
+    with closing(RunFolder(path)) as later:
+        assert later.load(recipe)
 
 
 def test_weights_that_blow_up_in_a_rounds_last_step_are_not_saved(tmp_path):

@@ -28,16 +28,13 @@ from bidzoo_training.arena._statistics.samples import ERROR_RATE
 from bidzoo_training.arena._statistics.seeds import Contrast, Curve, contrast, curve_of, overall
 from bidzoo_training.arena._statistics.standings import Matchup, cross_play
 from bidzoo_training.portable import checkpoint_info
-from bidzoo_training.recipes import Recipe
+from bidzoo_training.recipes import FREE_KEYS, Recipe
 
 MAX_RUNS = 200
 
 _MAX_METRICS_BYTES = 100_000_000
 _CLOCKS = ("steps", "seconds")
-# These say where a run computes and how it is watched, and not what it learns.
-_IDLE_KEYS = {
-    "threads", "device", "precision", "compiled", "evaluations", "evaluation_games", "snapshots",
-}  # fmt: skip
+_IDLE_KEYS = FREE_KEYS | {"evaluations", "evaluation_games", "snapshots"}
 
 
 def compare(
@@ -117,27 +114,28 @@ def _check_seeds(runs: list[Entrant], warnings: list[str]) -> None:
     """Refuses runs that are not one recipe under different seeds."""
     recipes = {run: _recipe(run) for run in runs}
     for (one, mine), (other, theirs) in combinations(recipes.items(), 2):
-        keys = {key for key in mine | theirs if mine.get(key) != theirs.get(key)} - _IDLE_KEYS
-        both = f"{one.name} and {other.name}"
+        both, keep = f"{one.name} and {other.name}", "cannot count as separate seeds. Keep one."
+        if one.digest == other.digest:
+            raise BidzooError(f"{both} are copies, so they {keep}")
+        if not (mine and theirs):
+            continue
+        if not (keys := set(mine.differences(theirs)) - _IDLE_KEYS):
+            raise BidzooError(f"{both} both have seed {mine.seed}, so they {keep}")
         if key := min(keys - {"seed", "init"}, default=None):
             raise BidzooError(
-                f"{both} are not one setting: their {key} is {shown(mine.get(key))} and "
-                f"{shown(theirs.get(key))}. Give each recipe a folder of its own."
+                f"{both} are not one setting: their {key} is {shown(getattr(mine, key))} and "
+                f"{shown(getattr(theirs, key))}. Give each recipe a folder of its own."
             )
-        if one.digest == other.digest or (not keys and "game" in mine):
-            what = "are copies" if one.digest == other.digest else f"both have seed {mine['seed']}"
-            raise BidzooError(f"{both} {what}, so they cannot count as separate seeds. Keep one.")
         if one is runs[0] and "init" in keys:
             warnings.append(f"{both} count as one setting, though their init differs.")
 
 
-def _recipe(run: Entrant) -> dict[str, object]:
-    """In today's keys, if it is a recipe at all. Whoever saves a checkpoint may put anything."""
-    recipe = checkpoint_info(str(run.source)).recipe
+def _recipe(run: Entrant) -> Recipe | None:
+    """Whoever saves a checkpoint without `train` may put anything in its place."""
     try:
-        return Recipe.model_validate(recipe).model_dump()
+        return Recipe.model_validate(checkpoint_info(str(run.source)).recipe)
     except ValueError:
-        return recipe
+        return None
 
 
 def _curves(runs: list[Path], warnings: list[str]) -> dict[str, Curve]:

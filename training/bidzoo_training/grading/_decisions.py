@@ -4,12 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bidzoo.engine import Rows, Tables
 from bidzoo.kit import Game, Record
-from bidzoo.kit.arrays import Options
+from bidzoo.kit.arrays import Ints, Options
 from bidzoo.records import make_record
 from bidzoo_training.grading._grades import Judge, grade
 
@@ -103,7 +100,7 @@ class Onlooker(Grader):
         self._keys: dict[int, int] = {}
         self._actions: defaultdict[int, bytearray] = defaultdict(bytearray)
 
-    def __call__(self, tables: Tables, rows: Rows, actions: NDArray[np.int8], first: int) -> None:
+    def __call__(self, tables: Tables, rows: Rows, actions: Ints, first: int) -> None:
         moves, movers = [], tables.movers.tolist()
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             if not (earlier := self._actions[game := first + row]):

@@ -24,6 +24,8 @@ from bidzoo_training.recipes._rates import RATE_KEYS, RATE_OF_EACH, Rates, with_
 from bidzoo_training.recipes._spelling import tidied, whole
 
 FORMAT_VERSION = 1
+FREE_KEYS = frozenset({"threads", "device", "precision", "compiled", "split"})
+"""These say where a run computes, and not what it computes, so a resumed run may change them."""
 
 Whole = Annotated[int, BeforeValidator(whole)]
 Share = Annotated[float, Field(ge=0, le=1)]

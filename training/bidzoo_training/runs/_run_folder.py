@@ -9,21 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 from torch import Tensor
 
 from bidzoo.errors import BidzooError
 from bidzoo.files import DRAFTS, FileInUseError, read_text, spare_name, write_atomically
 from bidzoo.kit import shown
 from bidzoo_training.networks import Architecture, checkpoint_info, read_tensors, write_tensors
-from bidzoo_training.recipes import Recipe, load_recipe
+from bidzoo_training.recipes import FREE_KEYS, Recipe, load_recipe
 from bidzoo_training.runs import _metrics
+from bidzoo_training.runs._lock import lock_at
 from bidzoo_training.runs._metrics import Row
 from bidzoo_training.runs._origin import Origin
 from bidzoo_training.selfplay import Learner
-
-# These say where a run computes, and not what it computes, so a resumed run may change them.
-FREE_KEYS = frozenset({"threads", "device", "precision", "compiled", "split"})
 
 
 class SavedRun(NamedTuple):
@@ -44,7 +42,8 @@ class RunFolder:
         # In a folder of its own, so that every safetensors file beside the config is a policy.
         self._state = path / "resume" / "state.bin"
         self._origin = path / "resume" / "origin.json"
-        self._lock = FileLock(path / "resume" / "lock")
+        self._lock_file = path / "resume" / "lock"
+        self._lock: BaseFileLock | None = None
         self._events = _metrics.EventLog(path / "tensorboard")
         self._held_open: set[Path] = set()
 
@@ -56,7 +55,7 @@ class RunFolder:
         write_atomically(self.config, recipe.to_toml())
 
     def _check_unused(self) -> None:
-        own = self._state.parent, Path(self._lock.lock_file)
+        own = self._state.parent, self._lock_file
         found = (p for p in self.path.rglob("*") if p not in own and not p.match(DRAFTS))
         if self.path.is_file() or any(found):
             raise BidzooError(
@@ -68,6 +67,7 @@ class RunFolder:
         """Keeps other runs out until `close`, or until this process ends."""
         try:
             self._state.parent.mkdir(parents=True, exist_ok=True)
+            self._lock = self._lock or lock_at(self._lock_file)
             self._lock.acquire(blocking=False)
         except Timeout:
             raise BidzooError(f"The run in {self.path} is still going. Stop it first.") from None
@@ -78,7 +78,8 @@ class RunFolder:
 
     def close(self) -> None:
         self._events.close()
-        self._lock.release(force=True)
+        if self._lock:
+            self._lock.release(force=True)
 
     def recipe(self) -> Recipe:
         if not self.config.is_file():

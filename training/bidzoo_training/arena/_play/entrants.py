@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from bidzoo.kit import Game
 from bidzoo.kit.arrays import Options
 from bidzoo.policies import (
+    Mixture,
     Policy,
     PolicySource,
     is_thread_safe,
