@@ -1,4 +1,4 @@
-"""One run on two processes beside one: its speed, and its strength after the same time.
+"""One run on two processes beside one: its speed, and its strength after 0.65 of the time.
 
 It needs two idle cores. `--seconds` and `--seeds` make it shorter or surer.
 """
@@ -15,6 +15,7 @@ from settings import contrasted, trained
 
 from bidzoo_training import checkpoint_info
 
+TIME_SHARES = {1: 1, 2: 0.65}
 BRIEF = {"evaluations": 1, "evaluation_games": 100, "snapshots": 0}
 
 
@@ -26,10 +27,11 @@ def main() -> None:
     harness.heading("Training on two processes")
     if harness.ALL_CORES:
         os.sched_setaffinity(0, harness.ALL_CORES)
-    keys, rates = BRIEF | {"minutes": args.seconds / 60}, {}
+    rates = {}
     with tempfile.TemporaryDirectory() as scratch:
         one, two = Path(scratch, "one"), Path(scratch, "two")
         for jobs, folder in enumerate((one, two), 1):
+            keys = BRIEF | {"minutes": TIME_SHARES[jobs] * args.seconds / 60}
             paths = trained("for_sale", folder, range(args.seeds), jobs=jobs, **keys)
             rates[jobs] = mean(info.steps / info.seconds for info in map(checkpoint_info, paths))
         harness.report("for_sale: two processes beside one", rates[2] / rates[1], at_least=1.7)

@@ -13,6 +13,7 @@ from bidzoo import BidzooError
 from bidzoo.policies import is_thread_safe
 from bidzoo_training import Learner, checkpoint_info, exploit, load_recipe, register_network, train
 from bidzoo_training.networks import adapted, policy_for
+from bidzoo_training.selfplay import first_network
 
 
 @register_network("small")
@@ -218,6 +219,20 @@ def test_logits_that_go_wrong_later_are_never_played(fault, message):
     for use in uses:
         with pytest.raises(BidzooError, match=message):
             use(seen, masks, rng)
+
+
+def test_the_seed_decides_a_lazy_layers_first_weights():
+    @register_network("lazy")
+    class Lazy(OneHead):
+        def __init__(self, spec):
+            super().__init__(spec)
+            self.layer = nn.LazyLinear(spec.num_moves + 1)
+
+    one, again, other = (
+        first_network(load_recipe("for_sale", network="lazy", seed=seed)).module.layer.weight
+        for seed in (1, 1, 2)
+    )
+    assert torch.equal(one, again) and not torch.equal(one, other)
 
 
 def test_only_a_network_that_says_so_is_entered_by_several_threads(small_run, monkeypatch):

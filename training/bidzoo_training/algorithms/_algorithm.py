@@ -50,12 +50,12 @@ class Algorithm:
         """Learns from one round, with all its chance drawn from `rng`. Returns numbers to log."""
         measured: dict[str, list[Tensor]] = {}
         with self.optimiser.pooling():
-            for measures in self._steps(decisions, rng):
+            for measures in self._descend_each(decisions, rng):
                 for name, value in measures.items():
                     measured.setdefault(name, []).append(torch.as_tensor(value).detach())
         return {name: torch.stack(each).float().mean().item() for name, each in measured.items()}
 
-    def _steps(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
+    def _descend_each(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
         """Takes a gradient step on each minibatch, and yields what `loss` measured."""
         for batch in self.minibatches(decisions, rng):
             loss, measures = self.loss(batch)

@@ -72,7 +72,7 @@ class PPO(Algorithm):
         weights = torch.where(batch.exposed, self.recipe.secret_weight, 1.0)
         return (batch.advantages - self.advantage_mean) / self.advantage_scale * weights
 
-    def _steps(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
+    def _descend_each(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Measures]:
         mlp = self._compiled()
         self.is_compiled = mlp is not None
         if mlp:
@@ -81,7 +81,7 @@ class PPO(Algorithm):
                 self.optimiser.step()
                 yield measures
         else:
-            yield from super()._steps(decisions, rng)
+            yield from super()._descend_each(decisions, rng)
 
     def warm_up(self, decisions: Decisions) -> None:
         if mlp := self._compiled():

@@ -60,11 +60,12 @@ def check_round_trip(network: Network, loaded: Network) -> None:
 def _try(network: Network, count: int | None = None, told: bool = True) -> dict[str, Tensor]:
     """Its outputs for positions from random games, with the same noise each time."""
     features, secrets = (torch.tensor(each[:count]) for each in network.encoder.examples)
+    noise = torch.rand(secrets.shape, generator=torch.Generator().manual_seed(0))
+    secrets = secrets + noise if told else torch.zeros_like(secrets)
     place = f"features of shape {tuple(features.shape)} and secrets of shape {tuple(secrets.shape)}"
     with torch.random.fork_rng([]), _blaming(network, f"fails on {place}"):
-        torch.default_generator.manual_seed(0)
         memory = [torch.rand(len(features), network.memory_size)] if network.memory_size else []
-        outputs = network.module(features, (secrets + torch.rand_like(secrets)) * told, *memory)
+        outputs = network.module(features, secrets, *memory)
     parts = "logits", "values", "memory"
     return dict(zip(parts, network._checked(outputs, len(features)), strict=False))
 
