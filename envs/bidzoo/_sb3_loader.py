@@ -2,8 +2,10 @@
 
 import os
 import zipfile
+from typing import Any
 
-from bidzoo.kit import Game
+from bidzoo.errors import BidzooError
+from bidzoo.kit import Game, known_keys, shown
 from bidzoo.policies import Policy
 
 
@@ -12,11 +14,20 @@ def names(game: Game) -> list[str]:
 
 
 def load(source: str, game: Game) -> Policy | None:
-    if not os.path.isfile(source) or not (source.lower().endswith(".zip") or _is_model(source)):
+    """`mine.zip@deterministic@wrappers=none` gives `load_model` those keyword arguments."""
+    path, said = source, dict[str, Any]()
+    while not os.path.isfile(path) and "@" in path:
+        path, _, word = path.rpartition("@")
+        key, _, value = word.partition("=")
+        said[key.lower()] = {"": True, "true": True, "false": False}.get(value.lower(), value)
+    if not os.path.isfile(path) or not (path.lower().endswith(".zip") or _is_model(path)):
         return None
+    known_keys("option of an SB3 model", said, ["deterministic", "vec_normalize", "wrappers"])
+    if not isinstance(said.get("deterministic", True), bool):
+        raise BidzooError(f"deterministic is true or false, not {shown(said['deterministic'])}.")
     from bidzoo.sb3 import load_model
 
-    return load_model(source, game)
+    return load_model(path, game, **said)
 
 
 def _is_model(path: str) -> bool:

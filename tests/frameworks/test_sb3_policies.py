@@ -15,6 +15,8 @@ from bidzoo import BidzooError
 from bidzoo.sb3 import SelfPlayCallback, as_policy, make_vec_env
 from frameworks.helpers import IDS, both_games, same
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*does not show whether")  # These never learnt.
+
 QUICK = {"n_steps": 16, "batch_size": 16, "n_epochs": 1, "seed": 0}
 
 
@@ -88,6 +90,33 @@ def test_a_live_model_is_frozen_as_it_stands():
     with torch.no_grad():
         model.policy.action_net.bias[1] = 50
     same(policy.act(*first_turns(), rng()), 2)
+
+
+@pytest.mark.parametrize(("algorithm", "likeliest"), [(MaskablePPO, 2), (PPO, 0)])
+def test_a_deterministic_model_plays_its_likeliest_action(algorithm, likeliest, tmp_path):
+    model = with_odds(algorithm, {1: 1.0, 2: 3.0, 45: 4.0})  # 45 is illegal.
+    model.save(path := tmp_path / "at@home.zip")
+    saved = bidzoo.load_policy(f"{path}@Deterministic", "for_sale")
+    for policy in (saved, as_policy(model, "for_sale", deterministic=True)):
+        same(policy.act(*first_turns(), rng()), likeliest)
+        same(policy.probabilities(*first_turns())[:, likeliest], 1)
+    with pytest.raises(BidzooError, match='Did you mean "deterministic"'):
+        bidzoo.load_policy(f"{path}@determinstic", "for_sale")
+
+
+@pytest.mark.parametrize("part", ["policy", "action_net"])
+def test_a_compiled_network_plays_as_a_plain_one(part, tmp_path):
+    model = with_odds(MaskablePPO, {1: 1.0, 2: 3.0})
+    owner = model if part == "policy" else model.policy
+    setattr(owner, part, torch.compile(getattr(owner, part), backend="eager"))
+    model.save(path := tmp_path / "fast.zip")
+    for policy in (as_policy(model, "for_sale"), bidzoo.load_policy(path, "for_sale")):
+        assert policy.probabilities(*first_turns())[0, 1:3] == pytest.approx([0.25, 0.75])
+
+
+def test_a_model_whose_weights_blew_up_is_refused():
+    with pytest.raises(BidzooError, match="not finite"):
+        as_policy(with_odds(PPO, {0: np.nan}), "for_sale")
 
 
 def test_files_that_cannot_play_are_refused_by_name(tmp_path):

@@ -158,3 +158,12 @@ def test_frames_stack_in_the_dict_layout_too():
     envs = VecFrameStack(make_vec_env("for_sale", 4, layout="dict", on_illegal="raise"), 3)
     model = MaskablePPO("MultiInputPolicy", envs, n_steps=16, batch_size=32).learn(64)
     assert model.observation_space["observation"].shape == (3 * 84,)
+
+
+def test_max_episode_steps_truncates():
+    envs = make_vec_env("for_sale", 2, seed=0, max_episode_steps=2)
+    envs.reset()
+    steps = [envs.step(envs.action_masks().argmax(axis=1)) for _ in range(4)]
+    assert [dones.all() for _, _, dones, _ in steps] == [False, True] * 2
+    last = steps[-1][3][0]
+    assert (last["TimeLimit.truncated"], last["episode"]["l"], last["episode"]["r"]) == (True, 2, 0)

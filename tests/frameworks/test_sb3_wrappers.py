@@ -1,6 +1,7 @@
 """Models that were trained under wrappers, or with memory, make the moves that SB3 makes."""
 
 import sys
+import warnings
 
 import gymnasium
 import numpy as np
@@ -9,13 +10,14 @@ import torch
 from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import CheckpointCallback
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 import bidzoo
 from bidzoo import BidzooError
 from bidzoo.policies import has_memory
 from bidzoo.sb3 import SelfPlayCallback, as_policy, make_vec_env
 from bidzoo_app.cli import main
+from bidzoo_training import arena
 from frameworks.helpers import IDS, ignores_masks, same
 
 pytestmark = ignores_masks
@@ -203,6 +205,7 @@ def test_a_name_with_a_dot_loads_though_sb3_gave_it_no_suffix(tmp_path):
         bidzoo.load_policy(tmp_path / "weights.pt", "for_sale")
 
 
+@pytest.mark.filterwarnings("ignore:.*does not show whether")
 def test_a_class_that_cannot_be_imported_is_named(tmp_path, monkeypatch):
     (tmp_path / "own_nets.py").write_text("import torch\nclass Bend(torch.nn.Tanh): pass\n")
     with monkeypatch.context() as patch:
@@ -217,3 +220,62 @@ def test_a_class_that_cannot_be_imported_is_named(tmp_path, monkeypatch):
     del sys.modules["own_nets"]
     with pytest.raises(BidzooError, match=r"No module named 'own_nets'.*--import"):
         bidzoo.load_policy(path, "for_sale")
+
+
+def test_a_clone_that_never_learnt_gets_its_statistics_or_a_warning(tmp_path):
+    envs = tables([VecNormalize])
+    model, path = trained(MaskablePPO, envs), tmp_path / "clone.zip"
+    clone = MaskablePPO("MlpPolicy", envs, **ON_POLICY)
+    clone.policy.load_state_dict(model.policy.state_dict())
+    clone.save(path)
+    for use in (as_policy, bidzoo.load_policy):
+        with pytest.warns(UserWarning, match="does not show whether .* were normalised"):
+            use(MaskablePPO.load(path) if use is as_policy else path, "for_sale")
+    envs.save(other := tmp_path / "other.pkl")
+    with warnings.catch_warnings(action="error"):
+        bidzoo.load_policy(f"{path}@vec_normalize=false", "for_sale")
+        named = bidzoo.load_policy(f"{path}@vec_normalize={other}", "for_sale")
+        other.rename(tmp_path / "clone_vecnormalize.pkl")
+        beside = bidzoo.load_policy(path, "for_sale")
+    for policy in (named, beside):
+        check_plays_as_trained(policy, model, envs)
+
+
+@pytest.mark.parametrize("padding", ["reset", "zero"])
+def test_gymnasiums_frame_stack_plays_with_its_own_padding_or_not_at_all(padding, tmp_path):
+    env = gymnasium.make(IDS["for_sale"], layout="flat", rounds=2)
+    env = gymnasium.wrappers.FrameStackObservation(env, 3, padding_type=padding)
+    env = gymnasium.wrappers.FlattenObservation(env)
+    model, path = trained(MaskablePPO, DummyVecEnv([lambda: env])), tmp_path / "mine.zip"
+    model.save(path)
+    with pytest.raises(BidzooError, match=r"stack of 3 frames.*@wrappers=reset_padded_stack"):
+        bidzoo.load_policy(path, "for_sale")
+    with pytest.raises(BidzooError, match='does not fit wrappers="none"'):
+        bidzoo.load_policy(f"{path}@wrappers=none", "for_sale")
+    saved = bidzoo.load_policy(f"{path}@wrappers={padding}_padded_stack", "for_sale")
+    for game, policy in enumerate([saved, as_policy(model, "for_sale")] * 6):
+        (frames, info), memory, over = env.reset(seed=game), policy.new_memory(1), False
+        while not over:
+            seen, mask = frames.reshape(3, -1)[-1:], info["action_mask"]
+            action, memory = policy.act_with_memory(seen, mask[None], memory, env.np_random)
+            assert action == model.predict(frames, action_masks=mask, deterministic=True)[0]
+            frames, _, over, _, info = env.step(action)
+
+
+def test_other_bounds_are_refused_unless_they_are_all_that_changed(tmp_path):
+    env = gymnasium.make(IDS["for_sale"], layout="flat")
+    wider = gymnasium.spaces.Box(0, 2 * env.observation_space.high)
+    model = trained(MaskablePPO, gymnasium.wrappers.TransformObservation(env, np.copy, wider))
+    with pytest.raises(BidzooError, match="bounds are not For Sale's"):
+        as_policy(model, "for_sale")
+    check_plays_as_trained(as_policy(model, "for_sale", wrappers="none"), model, tables())
+    model.learn(16, callback=SelfPlayCallback(every=8, wrappers="none"))
+    assert env.unwrapped.opponents[-1].name == "snapshot_8"
+
+
+def test_a_model_knows_its_rules_under_any_wrapper(tmp_path):
+    trained(PPO, tables([stack], num_players=3)).save(path := tmp_path / "mine.zip")
+    options, policy = bidzoo.get_game("for_sale").make_options, bidzoo.load_policy(path, "for_sale")
+    assert policy.rules_warning(options(num_players=3, rounds=3)) is None
+    with pytest.warns(UserWarning, match=r"other rules.*num_players=3 \(here 4\)"):
+        arena.play_matchup("for_sale", path, "random", games=4, rounds=3)

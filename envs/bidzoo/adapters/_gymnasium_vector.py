@@ -27,11 +27,19 @@ class LearnerVectorEnv(LearnerTables, VectorEnv[Any, Any, Any]):
         seat: int | None = None,
         opponent_draw: str = "seat",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        own = ("num_envs", "opponents", "seat", "opponent_draw", "autoreset_mode")
+        own = (
+            "num_envs",
+            "opponents",
+            "seat",
+            "opponent_draw",
+            "autoreset_mode",
+            "max_episode_steps",
+        )
         settings = Settings.parse(get_game(game), own, **options)
-        super().__init__(settings, num_envs, opponents, seat, opponent_draw)
+        super().__init__(settings, num_envs, opponents, seat, opponent_draw, max_episode_steps)
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode, "render_modes": []}
         self.single_observation_space = settings.observation_space()

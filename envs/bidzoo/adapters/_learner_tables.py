@@ -24,6 +24,7 @@ from bidzoo.kit import deal_keys, whole_number
 from bidzoo.policies import needs_history
 
 MAX_ENVS = 2**18
+_NO_LIMIT = 2**63 - 1
 
 Flags = NDArray[np.bool_]
 
@@ -37,7 +38,7 @@ class LearnerTables(HasOpponents):
 
     def __init__(
         self, settings: Settings, size: int, opponents: Opponents | None, seat: int | None,
-        opponent_draw: str = "seat",
+        opponent_draw: str = "seat", max_episode_steps: int | None = None,
     ) -> None:  # fmt: skip
         if settings.render_mode is not None:
             raise BidzooError(
@@ -47,6 +48,9 @@ class LearnerTables(HasOpponents):
         self.num_envs = size = whole_number("The number of environments", size, 1, MAX_ENVS)
         self.observation_fields = settings.game.fields.slices(settings.observation)
         """Where each named field lies in the observation vector."""
+        # Gymnasium reads -1 as no limit.
+        limit = _NO_LIMIT if max_episode_steps in (None, -1) else max_episode_steps
+        self._most_steps = whole_number("max_episode_steps", limit, 1, _NO_LIMIT)
         self._settings = settings
         self._rivals = Rivals(settings, size, opponents, seat, opponent_draw)
         self._tables = Tables(settings.game, size)
@@ -56,10 +60,10 @@ class LearnerTables(HasOpponents):
         self._lanes = np.arange(size, dtype=np.uint64)
         self._seeded = np.zeros(size, bool)
         """The rows that the user has seeded. Others draw each deal afresh, also in a copy."""
-        self._ranks, self._illegal_counts = np.zeros((2, size), np.int64)
+        self._ranks, self._illegal_counts, self._lengths = np.zeros((3, size), np.int64)
         self._win_shares = np.zeros(size)
         self._finished = np.zeros(size, bool)
-        """The games whose reward has been paid."""
+        """The games whose reward has been paid, or which `max_episode_steps` has cut short."""
         self._rng: np.random.Generator | None = None
         self._ready = False
         """False before the first reset, and after a rival's error has left games mid-turn."""
@@ -90,7 +94,8 @@ class LearnerTables(HasOpponents):
 
     def _set_script(self, script: Script, rows: Rows) -> None:
         tables = self._tables
-        in_use = np.delete((tables.states["scripted"] > 0) & ~tables.over, rows).any()
+        playing = ~(tables.over | self._finished)
+        in_use = np.delete((tables.states["scripted"] > 0) & playing, rows).any()
         if in_use and not np.array_equal(script, tables.script):
             raise BidzooError(
                 "Other games are still playing another scripted deal, and a vector "
@@ -135,6 +140,7 @@ class LearnerTables(HasOpponents):
         self._rivals.draw(rows, keys)
         for tally in (self._finished, self._ranks, self._win_shares, self._illegal_counts):
             tally[rows] = 0
+        self._lengths[rows] = 0
         self._move_rivals(rows)
 
     def _play(self, actions: Any) -> tuple[NDArray[np.float64], Flags, Flags]:
@@ -145,11 +151,13 @@ class LearnerTables(HasOpponents):
         self._check_ready()
         tables = self._tables
         legal = self._legal_actions(actions)
-        rows = np.flatnonzero(tables.legal)
+        rows = np.flatnonzero(~(tables.over | self._finished))
         tables.play(rows, legal[rows])
         self._move_rivals(rows)
 
-        ended = tables.over & ~self._finished
+        going = ~self._finished
+        self._lengths += going
+        ended = tables.over & going
         rows, rewards = np.flatnonzero(ended), np.zeros(self.num_envs)
         if len(rows):
             results = tables.results(rows, self._settings.reward)
@@ -157,7 +165,9 @@ class LearnerTables(HasOpponents):
             rewards[rows], self._ranks[rows] = results.rewards[own], results.ranks[own]
             self._win_shares[rows], self._finished[rows] = results.win_shares[own], True
         truncated = ended & tables.truncated
-        return rewards, ended & ~truncated, truncated
+        cut = (self._lengths == self._most_steps) & going
+        self._finished |= cut
+        return rewards, ended & ~truncated, truncated | cut
 
     def _legal_sets(self) -> NDArray[np.int64]:
         return np.where(self._tables.over, 1 << self.game.wait, self._tables.legal)

@@ -81,7 +81,10 @@ class Settings:
         return spaces.Dict({_OBSERVATION_KEYS[self.layout]: vector, "action_mask": mask})
 
     def action_space(self) -> "spaces.Discrete[Any]":  # Not generic in Gymnasium 1.2.0.
-        return spaces.Discrete(len(self.game.actions))
+        """It carries the rules, as it alone passes all wrappers and is saved with a model."""
+        space: Any = spaces.Discrete(len(self.game.actions))
+        space.bidzoo_options = self.game_options()
+        return space
 
     def pack(self, observation: NDArray[np.float32], mask: NDArray[np.int8]) -> Any:
         """An observation and its mask, or a batch of them, in the chosen layout."""

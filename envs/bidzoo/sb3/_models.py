@@ -21,8 +21,8 @@ from bidzoo.engine import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game, shown
-from bidzoo.sb3._inputs import Inputs
-from bidzoo.sb3._policy import MemoryModelPolicy, ModelPolicy, check_kind, frozen
+from bidzoo.sb3._inputs import Inputs, Wrappers
+from bidzoo.sb3._policy import MemoryModelPolicy, ModelPolicy, check_kind, frozen, uncompiled
 
 MAX_MODEL_BYTES = 2**31
 # The rest of a file is for training. It may name classes that are gone, or hold pickled functions
@@ -32,13 +32,17 @@ _NEEDED = (
     "_last_obs", "_last_original_obs",
 )  # fmt: skip
 
+Statistics = VecNormalize | PathLike | Literal[False] | None
+
 
 def as_policy(
     model: BaseAlgorithm,
     game: str | Game,
     name: str | None = None,
     *,
-    vec_normalize: VecNormalize | PathLike | Literal[False] | None = None,
+    vec_normalize: Statistics = None,
+    wrappers: Wrappers | None = None,
+    deterministic: bool = False,
 ) -> ModelPolicy | MemoryModelPolicy:
     """A frozen copy of a model, to seat at a table or an arena.
 
@@ -48,44 +52,51 @@ def as_policy(
         name: What reports call it. By default that is the name of its class.
         vec_normalize: The `VecNormalize` that it was trained under, or the file that this was saved
             to. By default it is the one in the model's environment. `False` says there was none.
+        wrappers: What else changed its observations, where the model does not show it: `"none"`,
+            or a frame stack that starts each game full of zeros, `"zero_padded_stack"`, or of the
+            first observation, `"reset_padded_stack"`.
+        deterministic: Whether it plays its likeliest action, and not a sample.
+
+    Raises:
+        BidzooError: If it could not play as it was trained.
     """
     if isinstance(model, str | Path):
         raise BidzooError("as_policy takes a model. For a saved one, use bidzoo.load_policy.")
-    game, name = get_game(game), name or type(model).__name__
-    network = getattr(model, "policy", model)
+    network = uncompiled(getattr(model, "policy", model))
+    game, name = get_game(game), name or type(uncompiled(model)).__name__
     check_kind(type(network), name)
-    inputs = Inputs(network, game, name)
-    if vec_normalize is None and network is not model:
+    envs = getattr(model, "env", None)
+    inputs = Inputs(network, game, name, wrappers, envs)
+    if vec_normalize is None and envs is not None:
         vec_normalize = _own_statistics(model, name)
-    if isinstance(vec_normalize, str | os.PathLike):
-        vec_normalize = _load_statistics(Path(vec_normalize))
-    if isinstance(vec_normalize, VecNormalize):
-        _check_no_other_wrapper(vars(model), inputs, name)
-        inputs.normalize_as(vec_normalize)
-    elif vec_normalize is not False:
-        if vec_normalize is not None:
-            raise BidzooError(
-                f"vec_normalize takes a VecNormalize, a path or False, not {shown(vec_normalize)}."
-            )
-        if network is model:
-            warnings.warn(
-                "A network alone does not show whether its observations were normalised. "
-                "Give as_policy the whole model, or vec_normalize.",
-                stacklevel=2,
-            )
-        elif _needs_statistics(vars(model), inputs, name):
-            raise _without_statistics(vars(model), name, "Give them to as_policy as vec_normalize.")
-    return frozen(network, inputs, game, name)
+    if vec_normalize is None:
+        remedy = "Give them to as_policy as vec_normalize."
+        _check_plain(vars(model), inputs, name, remedy, has_plain_envs=envs is not None)
+    _normalize(vars(model), inputs, name, vec_normalize)
+    return frozen(network, inputs, game, name, deterministic)
 
 
-def load_model(path: PathLike, game: str | Game) -> ModelPolicy | MemoryModelPolicy:
+def load_model(
+    path: PathLike,
+    game: str | Game,
+    *,
+    vec_normalize: Statistics = None,
+    wrappers: Wrappers | None = None,
+    deterministic: bool = False,
+) -> ModelPolicy | MemoryModelPolicy:
     """A saved model as a policy, which is what `bidzoo.load_policy` makes of an SB3 file.
 
     It rebuilds only the network, since loading a whole model would reseed the global generators.
 
     Args:
-        path: A file from `model.save`. Any `VecNormalize` statistics must lie beside it.
+        path: A file from `model.save`.
         game: The game that it was trained on.
+        vec_normalize: As for `as_policy`. By default any statistics must lie beside the file.
+        wrappers: As for `as_policy`.
+        deterministic: As for `as_policy`.
+
+    Raises:
+        BidzooError: If the file cannot be read, or the model could not play as it was trained.
     """
     path, game = Path(path), get_game(game)
     name = re.sub(r"(?i)\.zip$", "", path.name)
@@ -99,18 +110,20 @@ def load_model(path: PathLike, game: str | Game) -> ModelPolicy | MemoryModelPol
                 lambda _progress: 0.0,
                 **saved["policy_kwargs"],
             )
-        network.load_state_dict(weights)
-    inputs = Inputs(network, game, name)
-    if _needs_statistics(saved, inputs, name):
+        network.load_state_dict({k.replace("_orig_mod.", ""): v for k, v in weights.items()})
+    inputs = Inputs(network, game, name, wrappers, None)
+    if vec_normalize is None and not _saw_plain(saved, inputs):
         # Only names that are tied to the model's: a folder's vec_normalize.pkl may be another's.
         usual = path.with_name(f"{name}_vecnormalize.pkl")
         checkpoint = re.sub(r"_\d+_steps$", r"_vecnormalize\g<0>.pkl", name)
         beside = [usual, path.with_name(checkpoint)] if checkpoint != name else [usual]
-        if (found := next(filter(Path.is_file, beside), None)) is None:
+        if (vec_normalize := next((each for each in beside if each.is_file()), None)) is None:
             remedy = f"Save them beside it, with envs.save({str(usual)!r})."
-            raise _without_statistics(saved, str(path), remedy)
-        inputs.normalize_as(_load_statistics(found))
-    return frozen(network, inputs, game, name)
+            _check_plain(saved, inputs, str(path), remedy, has_plain_envs=False)
+    _normalize(saved, inputs, name, vec_normalize)
+    policy = frozen(network, inputs, game, name, deterministic)
+    policy.path = path
+    return policy
 
 
 def _own_statistics(model: BaseAlgorithm, name: str) -> VecNormalize | None:
@@ -128,11 +141,20 @@ def _own_statistics(model: BaseAlgorithm, name: str) -> VecNormalize | None:
 # that wrapper. Nothing else in it tells of its wrappers.
 
 
-def _needs_statistics(model: Mapping[str, Any], inputs: Inputs, name: str) -> bool:
-    if model["_last_obs"] is not None and inputs.are_plain(model["_last_obs"]):
-        return False
-    _check_no_other_wrapper(model, inputs, name)
-    return model["_last_original_obs"] is not None
+def _saw_plain(model: Mapping[str, Any], inputs: Inputs) -> bool:
+    return model.get("_last_obs") is not None and inputs.are_plain(model["_last_obs"])
+
+
+def _normalize(model: Mapping[str, Any], inputs: Inputs, name: str, given: Statistics) -> None:
+    if isinstance(given, str | os.PathLike):
+        given = _load_statistics(Path(given))
+    if isinstance(given, VecNormalize):
+        _check_no_other_wrapper(model, inputs, name)
+        inputs.normalize_as(given)
+    elif given is not None and given is not False:
+        raise BidzooError(
+            f"vec_normalize takes a VecNormalize, a path or False, not {shown(given)}."
+        )
 
 
 def _check_no_other_wrapper(model: Mapping[str, Any], inputs: Inputs, name: str) -> None:
@@ -141,22 +163,30 @@ def _check_no_other_wrapper(model: Mapping[str, Any], inputs: Inputs, name: str)
     if innermost is not None and not inputs.are_plain(innermost):
         raise BidzooError(
             f"{name} was trained on observations that a wrapper had normalised or changed, and "
-            "only VecNormalize and VecFrameStack can be played back. Train with those, or write a "
+            "only VecNormalize and frame stacks can be played back. Train with those, or write a "
             "policy whose act() makes the same change."
         )
 
 
-def _without_statistics(model: Mapping[str, Any], name: str, remedy: str) -> BidzooError:
-    if model["_last_obs"] is None:  # SB3 drops it when a model is given a new environment.
-        return BidzooError(
-            f"{name} may have been trained on normalised observations, and would then need the "
-            f"statistics of its VecNormalize. {remedy} If it had none, use "
-            "bidzoo.sb3.as_policy(model, game, vec_normalize=False)."
-        )
-    return BidzooError(
-        f"{name} was trained on normalised observations, and needs the statistics of its "
-        f"VecNormalize to play. {remedy}"
+def _check_plain(
+    model: Mapping[str, Any], inputs: Inputs, name: str, remedy: str, *, has_plain_envs: bool
+) -> None:
+    """For a model with no statistics: refuses it on any sign of them, and warns if it has none."""
+    if _saw_plain(model, inputs):
+        return
+    _check_no_other_wrapper(model, inputs, name)
+    needs = f"the statistics of its VecNormalize. {remedy}"
+    if model.get("_last_obs") is not None:
+        raise BidzooError(f"{name} was trained on normalised observations, and needs {needs}")
+    # Cloning leaves no last batch, and SB3 drops it when a model is given a new environment.
+    doubt = (
+        f"{name} does not show whether its observations were normalised. If so, it needs {needs} "
+        "If not, say vec_normalize=False, or after a file's name @vec_normalize=false."
     )
+    if model.get("_last_original_obs") is not None:
+        raise BidzooError(doubt)
+    if not has_plain_envs:
+        warnings.warn(doubt, stacklevel=3)
 
 
 def _read_archive(path: Path) -> tuple[dict[str, Any], Any]:

@@ -1,7 +1,9 @@
 """An SB3 network as a bidzoo policy."""
 
 import copy
+import dataclasses
 from math import prod
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,9 @@ from stable_baselines3.dqn.policies import DQNPolicy
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
+from bidzoo.kit.arrays import Floats, Options
 from bidzoo.policies import MemoryPolicy, checked_inputs
-from bidzoo.sb3._inputs import Floats, Inputs
+from bidzoo.sb3._inputs import Inputs
 
 _GREEDY = DQNPolicy | QRDQNPolicy
 
@@ -29,6 +32,11 @@ def check_kind(kind: type[Any], name: str) -> None:
         )
 
 
+def uncompiled(module: Any) -> Any:
+    """What `torch.compile` wrapped, if anything."""
+    return getattr(module, "_orig_mod", module)
+
+
 class FrozenModel:
     """Plays as the network did in training, with its luck from the generator that it is given.
 
@@ -38,27 +46,51 @@ class FrozenModel:
 
     is_snapshot = False
     """Whether it is an earlier self of a learner, which makes way for later ones."""
+    takes_forced_turns = True
+    path: Path | None = None
 
-    def __init__(self, network: Any, inputs: Inputs, game: Game, name: str) -> None:
+    def __init__(
+        self, network: Any, inputs: Inputs, game: Game, name: str, deterministic: bool
+    ) -> None:
+        if not all(weights.isfinite().all() for weights in network.parameters()):
+            raise BidzooError(f"{name} has weights that are not finite, so it cannot play.")
         self.name, self.observation = name, inputs.level
-        self._inputs, self._game = inputs, game
+        self._inputs, self._game, self._deterministic = inputs, game, deterministic
         # The last distribution holds a graph, which cannot be copied. Neither is needed to play.
         last = getattr(getattr(network, "action_dist", None), "distribution", None)
         left_out = dict.fromkeys([id(network.optimizer), id(last)])
         self._network = copy.deepcopy(network, left_out).cpu().eval()
+        # Batches come in every size, for which a compiled part would compile again and again.
+        for module in list(self._network.modules()):
+            for part, child in list(module.named_children()):
+                setattr(module, part, uncompiled(child))
 
     def __repr__(self) -> str:
         return f"<SB3 policy {self.name} for {self._game.name}>"
+
+    def rules_warning(self, options: Options) -> str | None:
+        """Says how these game options differ from those of its first environment, if they do."""
+        trained = getattr(self._network.action_space, "bidzoo_options", {})
+        here = dataclasses.asdict(options)
+        changed = [key for key in here if trained.get(key, here[key]) != here[key]]
+        changes = ", ".join(f"{key}={trained[key]} (here {here[key]})" for key in changed)
+        text = f"{self.name} was trained under other rules, and may play worse here: {changes}."
+        return text if changed else None
 
     def _logits(self, inputs: Any, masks: NDArray[np.int8]) -> Floats:
         network = self._network
         if isinstance(network, _GREEDY):
             best, _ = network.predict(inputs, deterministic=True)
-            return np.where(np.arange(masks.shape[1]) == best[:, None], np.float32(0), -np.inf)
+            return _only(best, masks.shape[1])
         with torch.no_grad():
             logits = network.get_distribution(network.obs_to_tensor(inputs)[0]).distribution.logits
         masked = isinstance(network, MaskableActorCriticPolicy)
-        return np.where(masks, logits.numpy(), -np.inf) if masked else logits.numpy()
+        return self._sharpened(
+            np.where(masks, logits.numpy(), -np.inf) if masked else logits.numpy()
+        )
+
+    def _sharpened(self, logits: Floats) -> Floats:
+        return _only(logits.argmax(axis=1), logits.shape[1]) if self._deterministic else logits
 
 
 class ModelPolicy(FrozenModel):
@@ -97,7 +129,8 @@ class MemoryModelPolicy(FrozenModel, MemoryPolicy):
 
     def new_memory(self, count: int) -> Floats:
         lstm = getattr(self._network, "lstm_hidden_state_shape", (0,))
-        return np.zeros((count, prod(self._inputs.memory_shape) + 2 * prod(lstm)), np.float32)
+        frames = np.full((count, prod(self._inputs.memory_shape)), self._inputs.padding, np.float32)
+        return np.hstack([frames, np.zeros((count, 2 * prod(lstm)), np.float32)])
 
     def act_with_memory(
         self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator
@@ -123,12 +156,21 @@ class MemoryModelPolicy(FrozenModel, MemoryPolicy):
                 network.obs_to_tensor(inputs)[0], tuple(before), torch.zeros(count)
             )
         by_row = torch.stack(after).permute(2, 0, 1, 3).reshape(count, -1)
-        return chances.distribution.logits.numpy(), by_row.numpy()
+        return self._sharpened(chances.distribution.logits.numpy()), by_row.numpy()
 
 
-def frozen(network: Any, inputs: Inputs, game: Game, name: str) -> ModelPolicy | MemoryModelPolicy:
+def frozen(
+    network: Any, inputs: Inputs, game: Game, name: str, deterministic: bool
+) -> ModelPolicy | MemoryModelPolicy:
     remembers = inputs.memory_shape[0] or isinstance(network, RecurrentActorCriticPolicy)
-    return (MemoryModelPolicy if remembers else ModelPolicy)(network, inputs, game, name)
+    return (MemoryModelPolicy if remembers else ModelPolicy)(
+        network, inputs, game, name, deterministic
+    )
+
+
+def _only(actions: NDArray[np.int64], count: int) -> Floats:
+    """The logits that leave no choice but these actions."""
+    return np.where(np.arange(count) == actions[:, None], np.float32(0), -np.inf)
 
 
 def _sampled(logits: Floats, masks: Any, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -7,6 +7,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from bidzoo.adapters import MAX_OPPONENTS
 from bidzoo.errors import BidzooError
 from bidzoo.kit import whole_number
+from bidzoo.sb3._inputs import Wrappers
 from bidzoo.sb3._models import as_policy
 from bidzoo.sb3._policy import FrozenModel
 
@@ -16,11 +17,19 @@ class SelfPlayCallback(BaseCallback):
 
     The opponents that the environment was given stay in the draw. If they have weights, a snapshot
     gets their mean. This works on `make_vec_env`, and on SB3's own vector environments over
-    `gymnasium.make`.
+    `gymnasium.make`. `wrappers` is as for `as_policy`.
     """
 
-    def __init__(self, every: int = 50_000, keep: int = 4, verbose: int = 0) -> None:
+    def __init__(
+        self,
+        every: int = 50_000,
+        keep: int = 4,
+        verbose: int = 0,
+        *,
+        wrappers: Wrappers | None = None,
+    ) -> None:
         super().__init__(verbose)
+        self._wrappers = wrappers
         self.every = whole_number("every", every, 1, 2**63)
         self.keep = whole_number("keep", keep, 1, MAX_OPPONENTS // 2)
         self._due = self.every
@@ -56,7 +65,8 @@ class SelfPlayCallback(BaseCallback):
 
     def _snapshot(self) -> FrozenModel:
         (game,) = self.training_env.get_attr("game", 0)
-        snapshot = as_policy(self.model, game, f"snapshot_{self.model.num_timesteps}")
+        name = f"snapshot_{self.model.num_timesteps}"
+        snapshot = as_policy(self.model, game, name, wrappers=self._wrappers)
         snapshot.is_snapshot = True
         return snapshot
 

@@ -23,11 +23,10 @@ class LearnerVecEnv(LearnerTables, VecEnv):
 
     def __init__(
         self, settings: Settings, n_envs: int, opponents: Opponents | None, seat: int | None,
-        opponent_draw: str = "seat",
+        opponent_draw: str = "seat", max_episode_steps: int | None = None,
     ) -> None:  # fmt: skip
-        super().__init__(settings, n_envs, opponents, seat, opponent_draw)
+        super().__init__(settings, n_envs, opponents, seat, opponent_draw, max_episode_steps)
         VecEnv.__init__(self, self.num_envs, settings.observation_space(), settings.action_space())
-        self._lengths = np.zeros(self.num_envs, np.int64)
         self._created = time.time()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -42,7 +41,6 @@ class LearnerVecEnv(LearnerTables, VecEnv):
         self._deal(self._rows, self._seeds[0], options)
         self._reset_seeds()
         self._reset_options()
-        self._lengths[:] = 0
         observations, info = self._look(self._rows)
         self.reset_infos = split_rows(info)
         return observations
@@ -52,9 +50,9 @@ class LearnerVecEnv(LearnerTables, VecEnv):
 
     def step_wait(self) -> tuple[Any, NDArray[np.float32], Flags, list[dict[str, Any]]]:
         rewards, terminated, truncated = self._play(self._actions)
-        self._lengths += 1
-        dones = terminated | truncated
+        dones, truncated = terminated | truncated, truncated & ~terminated
         rows = np.flatnonzero(dones)
+        lengths = self._lengths[rows]
         last_observations, last_info = self._look(rows)
         self._deal_next(rows)
         observations, info = self._look(self._rows)
@@ -64,12 +62,11 @@ class LearnerVecEnv(LearnerTables, VecEnv):
             ending = {
                 "TimeLimit.truncated": truncated[rows],
                 "terminal_observation": last_observations,
-                "episode": {"r": rewards[rows], "l": self._lengths[rows], "t": elapsed},
+                "episode": {"r": rewards[rows], "l": lengths, "t": elapsed},
             }
             for row, last in zip(rows.tolist(), split_rows(last_info | ending), strict=True):
                 self.reset_infos[row], infos[row] = infos[row], last
                 del self.reset_infos[row]["TimeLimit.truncated"]
-            self._lengths[rows] = 0
         return observations, rewards.astype(np.float32), dones, infos
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -119,16 +116,18 @@ def make_vec_env(
     seat: int | None = None,
     opponent_draw: str = "seat",
     layout: str = "flat",
+    max_episode_steps: int | None = None,
     **options: Any,
 ) -> LearnerVecEnv:
     """`n_envs` games in which the learner plays a table of `opponents`, by default `heuristic`.
 
     With `opponent_draw="table"`, one opponent is drawn for all the rivals' seats of a game.
-    The layout is `"flat"` unless given, which is what `MlpPolicy` needs.
+    The layout is `"flat"` unless given, which is what `MlpPolicy` needs. A game is truncated, with
+    no reward, after `max_episode_steps` of the learner's steps.
     """
-    own = ("n_envs", "seed", "opponents", "seat", "opponent_draw")
+    own = ("n_envs", "seed", "opponents", "seat", "opponent_draw", "max_episode_steps")
     settings = Settings.parse(get_game(game), own, layout=layout, **options)
-    envs = LearnerVecEnv(settings, n_envs, opponents, seat, opponent_draw)
+    envs = LearnerVecEnv(settings, n_envs, opponents, seat, opponent_draw, max_episode_steps)
     if seed is not None:
         envs.seed(seed)
     return envs

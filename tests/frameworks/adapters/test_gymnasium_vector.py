@@ -265,3 +265,11 @@ def test_actions_may_be_a_column_and_seeds_an_array():
     one, other = vector(), vector()
     same(one.reset(seed=np.arange(4)), other.reset(seed=[0, 1, 2, 3]))
     same(one.step(lowest(one)[:, None]), other.step(lowest(other)))
+
+
+@ignores_masks
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("limit", [1, 4])
+def test_max_episode_steps_cuts_games_as_gymnasiums_time_limit_does(mode, limit):
+    terminated, truncated = check_against_sync("for_sale", mode, max_episode_steps=limit, rounds=2)
+    assert truncated >= 40 and (terminated > 0) == (limit == 4)

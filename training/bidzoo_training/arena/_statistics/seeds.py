@@ -1,12 +1,13 @@
 """Two settings across their seeds. The seed is the unit, since a reader would draw others."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bidzoo.kit.arrays import Doubles
+from bidzoo.kit.arrays import Doubles, Ints
 from bidzoo_training.arena._statistics.samples import ERROR_RATE, Estimate, Interval, scipy, student
 from bidzoo_training.arena._statistics.verdict import (
     DEPENDS,
@@ -159,20 +160,25 @@ def _rate_left(error_rate: float, seeds: ArrayLike) -> Doubles:
     return (error_rate - np.power(1 - ODD_SEEDS, seeds)) / 2
 
 
+@cache
+def _reaches(error_rate: float) -> tuple[Ints, Doubles]:
+    """The counts of seeds that allow a verdict, and the lead each needs, in standard errors."""
+    counts = np.flatnonzero(_rate_left(error_rate, np.arange(_MOST_FORECAST)) > 0)
+    freedoms = 2 * counts - 2
+    return counts, _t(freedoms, 1 - _rate_left(error_rate, counts) / 2) + _t(freedoms, POWER)
+
+
 def _undecided(first: str, second: str, leads: Doubles, error_rate: float) -> SeedVerdict:
     (mine, theirs), fewest = leads.shape, min(leads.shape)
-    counts = np.arange(1, _MOST_FORECAST)
-    counts = counts[_rate_left(error_rate, counts) > 0]
-    least, counts = int(counts[0]), counts[counts > fewest]
+    counts, reaches = _reaches(error_rate)
+    least = int(counts[0])
     text = f"Undecided: {first} and {second}, with {mine} and {theirs} seeds, "
     few = f"have too few for a verdict. Fewer than {least} can miss that a setting fails at times."
     text += few if fewest < least else "do not clearly differ."
     if fewest == 1:
         return SeedVerdict(UNDECIDED, text, seeds_needed=least)
-    freedoms = 2 * counts - 2
-    reaches = _t(freedoms, 1 - _rate_left(error_rate, counts) / 2) + _t(freedoms, POWER)
-    enough = counts[reaches * np.sqrt(_spreads(leads).sum() / counts) < abs(leads.mean())]
-    if not len(enough):
+    is_clear = reaches * np.sqrt(_spreads(leads).sum() / counts) < abs(leads.mean())
+    if not len(enough := counts[is_clear & (counts > fewest)]):
         text += " The lead seen is too small to forecast from."
         return SeedVerdict(UNDECIDED, text, seeds_needed=least if fewest < least else None)
     text += f" If the lead seen is real, about {enough[0]} seeds of each would decide it."
