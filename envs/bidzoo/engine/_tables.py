@@ -125,6 +125,11 @@ class Tables:
         return np.arange(len(self.states))
 
     @property
+    def keys(self) -> NDArray[np.uint64]:
+        """Each game's luck."""
+        return self.states["key"]
+
+    @property
     def counts(self) -> NDArray[np.int8]:
         """The number of players in each game."""
         return self.states["num_players"]
@@ -201,6 +206,14 @@ class Tables:
                 "Tables keep it if they are made with history=True."
             )
         return read_events(self._histories, integers(rows), integers(seats))
+
+    def would_draw(self, rows: Any, actions: Any) -> NDArray[np.bool_]:
+        """Whether chance would draw anything, were these legal actions played in these games."""
+        copies, log = self.copy(rows), np.zeros((1, 3), np.int64)
+        copies.states["logged"] = 0
+        play = _kernels.play_kernel(self.game)
+        play(copies.states, copies.rows, integers(actions), self.script, log)
+        return np.not_equal(copies.states["logged"], 0)
 
     def observe(
         self, rows: Any, level: str, seats: Any = None

@@ -2,6 +2,7 @@
 
 from bidzoo.flea_market import _observation, _options, _rules
 from bidzoo.flea_market._analysis import ANALYSIS
+from bidzoo.flea_market._appraisal import APPRAISAL, fold
 from bidzoo.flea_market._brief import brief
 from bidzoo.flea_market._coaching import COACHING
 from bidzoo.flea_market._deals import DEALS
@@ -32,6 +33,7 @@ GAME = Game(
         standing=_rules.standing,
         observe=_observation.observe,
         imagine=_observation.imagine,
+        fold=fold,
     ),
     fields=_observation.FIELDS,
     deals=DEALS,
@@ -43,6 +45,7 @@ GAME = Game(
     drawing=DRAWING,
     analysis=ANALYSIS,
     scene=SCENE,
+    appraisal=APPRAISAL,
     coaching=COACHING,
     events=EVENTS,
     brief=brief,

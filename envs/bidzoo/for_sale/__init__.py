@@ -3,6 +3,7 @@
 from bidzoo.for_sale import _observation, _options, _rules
 from bidzoo.for_sale._analysis import ANALYSIS
 from bidzoo.for_sale._appraisal import APPRAISAL
+from bidzoo.for_sale._auctions import AUCTION_APPRAISAL, fold
 from bidzoo.for_sale._brief import brief
 from bidzoo.for_sale._coaching import COACHING
 from bidzoo.for_sale._deals import DEALS
@@ -34,6 +35,7 @@ GAME = Game(
         standing=_rules.standing,
         observe=_observation.observe,
         imagine=_observation.imagine,
+        fold=fold,
     ),
     fields=_observation.FIELDS,
     deals=DEALS,
@@ -48,6 +50,7 @@ GAME = Game(
     scene=SCENE,
     coaching=COACHING,
     appraisal=APPRAISAL,
+    open_appraisal=AUCTION_APPRAISAL,
     tells=TELLS,
     events=EVENTS,
     brief=brief,

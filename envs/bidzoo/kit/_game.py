@@ -83,6 +83,11 @@ class Rules:
 
     It gets a fresh record with a new key, from which it draws what is hidden. Search needs it.
     """
+    fold: Callable[[Record], None] | None = None
+    """`fold(game)` rewrites a game into one form for all those that would go on alike.
+
+    A planner then solves them once. Blank what no longer matters, such as a passer's bid.
+    """
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,7 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Appraisal:
-    """What decides who will win, once a round of secret choices is over or about to begin.
+    """What decides who will win, between two rounds.
 
     A planner learns each seat's chance of winning from it. Leave out what chance has just turned
     up for the next round. Without an appraisal, a planner reads each seat's recall observation.
@@ -136,11 +141,16 @@ class Appraisal:
     shared: np.dtype[np.void]
     """The `dtype` of the `Features` that concern all seats."""
     each_seat: np.dtype[np.void]
-    """Those of one seat. Seats are sorted by the first, so make that a rough forecast."""
+    """Those of one seat. Seats are sorted by the first: a rough forecast, or the turn order."""
     write: Callable[[Record, Record, Any], int]
     """`write(game, shared, seats)` fills zeroed records, and returns the stage of the game.
 
     Each stage gets a network of its own. It is a number from 0 to 255, such as the rounds left.
+    """
+    rewind: Callable[[Record], None] | None = None
+    """`rewind(game)` takes back what chance has just done, in a copy that `write` then gets.
+
+    Give it if a draw can pay or end the game. It leaves a game that was won by a move as it is.
     """
 
 
@@ -200,6 +210,9 @@ class Game:
 
     The viewer is "you", and the others are "rival 1" onwards.
     """
+
+    open_appraisal: Appraisal | None = None
+    """What a planner judges by where an open move is next, if `appraisal` does not suit that."""
 
     def __post_init__(self) -> None:
         if problem := next(self._problems(), None):
