@@ -1,7 +1,6 @@
-"""For Sale's `master`: its strength, its time for a move, and its method on ground truth.
+"""The masters: their strength, their speed, the quick recipes, and the method on ground truth.
 
-Usage: python benchmarks/master.py [PART ...], of duels, styles, latency, goofspiel. The figures of
-exploitability come from `bidzoo exploit`.
+Usage: python benchmarks/master.py [PART ...], of duels, styles, speed, quick, goofspiel.
 """
 
 import harness  # isort: skip
@@ -15,51 +14,103 @@ import numpy as np
 
 import bidzoo
 from bidzoo_training import arena, exploit, train
+from bidzoo_training.grading import review
+from bidzoo_training.portable import Layers
 
-GAME = bidzoo.get_game("for_sale")
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
-DUEL_GAMES = {3: 3000, 4: 6000, 5: 2500, 6: 600}
-STYLE_GAMES = {3: 3000, 4: 4000, 5: 4000, 6: 1800}
+DUELS = {
+    "for_sale": ("master-v1", {4: 4000, 3: 1200, 5: 500}),
+    "flea_market": ("champion", {4: 3000, 3: 1500, 5: 1500}),
+}
+STYLE_GAMES = {3: 900, 4: 1600, 5: 1500, 6: 600}
+
+
+def share(game: str, alone: str, field: str, n: int, games: int, luck: bool = False) -> str:
+    table = {"num_players": n, "games": games, "seed": SEED, "luck_adjusted": luck}
+    met = arena.play_matchup(game, alone, field, **table)
+    return harness.percent(met.win_share, met.interval)
 
 
 def duels() -> None:
-    harness.heading("master alone among a rival / that rival alone among masters, and the verdict")
-    for n, games in DUEL_GAMES.items():
-        for rival in ("champion", "champion-recall"):
-            met = arena.head_to_head(GAME, "master", rival, num_players=n, games=games, seed=SEED)
-            shares = [harness.percent(each.win_share, each.interval) for each in met.matchups]
-            harness.row(str(n), f"`{rival}`", " / ".join(shares), met.verdict.outcome)
+    harness.heading("Win shares in percent: master alone, and its opponent alone among masters")
+    harness.row("Game", "Opponent", "Players", "Games", "`master` alone", "The opponent alone")
+    for game, (rival, sizes) in DUELS.items():
+        for n, games in sizes.items():
+            alone = share(game, "master", rival, n, games, luck=True)
+            among = share(game, rival, "master", n, games // 3, luck=True)
+            harness.row(game, f"`{rival}`", str(n), f"{games:,} / {games // 3:,}", alone, among)
 
 
 def styles() -> None:
-    harness.heading("master alone among a style, for each player count")
-    for style in GAME.styles:
+    harness.heading("Win shares in percent: For Sale's master alone among a style")
+    harness.row("Among", *(f"{n} players" for n in STYLE_GAMES))
+    for style in bidzoo.get_game("for_sale").styles:
         if style.held_out or style.name == "heuristic":
-            played = (
-                arena.play_matchup(GAME, "master", style.name, num_players=n, games=g, seed=SEED)
-                for n, g in STYLE_GAMES.items()
+            shares = (
+                share("for_sale", "master", style.name, *each) for each in STYLE_GAMES.items()
             )
-            shares = (harness.percent(each.win_share, each.interval) for each in played)
             harness.row(f"`{style.name}`", *shares)
 
 
-def latency() -> None:
-    harness.heading("One move of master's, asked one at a time, in milliseconds")
-    master, rng = bidzoo.load_policy("master", GAME), np.random.default_rng(0)
-    for n in GAME.players:
-        times = []
-        for preset in GAME.presets:
-            batch = bidzoo.make_batch(GAME, 1, SEED, num_players=n, observation="recall", **preset)
-            step = batch.reset()
-            for _ in range(400):
-                start = time.perf_counter()
-                action = master.act(step.observation, step.action_mask, rng)
-                times.append(1000 * (time.perf_counter() - start))
-                step = batch.step(action)
-        warm = times[200:]  # The first game loads the compiled code.
-        harness.report(f"{n} players, mean", float(np.mean(warm)), "ms", at_most=10)
-        harness.report(f"{n} players, slowest", max(warm), "ms", at_most=500)
+def speed() -> None:
+    harness.heading("Masters in every seat, in milliseconds of processor time")
+    harness.row("Game", "Players", "A game, of 96 at once", "A game alone", "The slowest move")
+    for name in bidzoo.list_games():
+        game = bidzoo.get_game(name)
+        for n in game.players:
+            bidzoo.rollout(game, "master", 1, seed=0, num_players=n)  # Loads the compiled code.
+            master, start = bidzoo.load_policy("master", game), time.process_time()
+            bidzoo.rollout(game, master, 96, seed=SEED, num_players=n)
+            together = (time.process_time() - start) / 96
+            games = [moves(game, n, preset) for preset in (game.presets * 6)[:6]]
+            usual = [sum(each) for each in games[:: len(game.presets)]]
+            times = together, np.mean(usual), max(map(max, games))
+            harness.row(name, str(n), *(f"{1000 * each:.0f}" for each in times))
+    products()
+
+
+def moves(game: bidzoo.kit.Game, n: int, options: dict) -> list[float]:
+    """The time of each move in one game, with a new master asked about one position at a time."""
+    master, rng, times = bidzoo.load_policy("master", game), np.random.default_rng(), []
+    env = bidzoo.make_env(game, num_players=n, observation="recall", **options)
+    env.reset(seed=int(rng.integers(2**32)))
+    while not env.terminations[env.agent_selection]:
+        seen, start = env.last()[0], time.process_time()
+        action = master.act(seen["observation"][None], seen["action_mask"][None], rng)
+        times.append(time.process_time() - start)
+        env.step(action.item())
+    return times
+
+
+def products() -> None:
+    """The planner's arithmetic over all its time, beside NumPy's best on large matrices."""
+    done, forward = [0], Layers.__call__
+
+    def counted(layers: Layers, rows: np.ndarray) -> np.ndarray:
+        done[0] += 2 * len(rows) * int(np.dot(layers.sizes[1:], layers.sizes[:-1]))
+        return forward(layers, rows)
+
+    square = np.ones((1024, 1024), np.float32)
+    limit = harness.best_rates({"": lambda: (square @ square).size * 2048})[""]
+    Layers.__call__ = counted
+    for name in bidzoo.list_games():
+        master, done[0], start = bidzoo.load_policy("master", name), 0, time.process_time()
+        bidzoo.rollout(name, master, 96, seed=SEED)
+        rate = done[0] / (time.process_time() - start)
+        harness.report(
+            f"{name}: share of the core's {limit / 1e9:.0f} GFLOP/s", 100 * rate / limit, "%"
+        )
+    Layers.__call__ = forward
+
+
+def quick() -> None:
+    harness.heading("Points lost among masters after two minutes of training, by bidzoo review")
+    for game in bidzoo.list_games():
+        with tempfile.TemporaryDirectory() as folder:
+            run = train(f"{game}-quick-master", out=folder, evaluation_games=4)
+            loss, (low, high) = review(game, run.checkpoint, games=300, seed=SEED).loss
+        harness.row(f"`{game}-quick-master`", harness.percent(loss / 100, (low / 100, high / 100)))
 
 
 def goofspiel() -> None:
@@ -84,6 +135,6 @@ def goofspiel() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (duels, styles, latency, goofspiel)}
+    parts = {part.__name__: part for part in (duels, styles, speed, quick, goofspiel)}
     for name in sys.argv[1:] or parts:
         parts[name]()

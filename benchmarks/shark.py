@@ -1,14 +1,12 @@
 """For Sale's `shark`: among styles, among masters, and against a rival who fools it.
 
 Usage: python benchmarks/shark.py [PART ...], of styles, masters, tricksters, latency.
-`python benchmarks/shark.py train` trains the shipped checkpoint anew.
 """
 
 import harness  # isort: skip
 
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,44 +16,19 @@ from bidzoo.engine import NOBODY, Tables, Turns
 from bidzoo.kit import deal_keys
 from bidzoo.policies import has_memory
 from bidzoo_training import arena
-from bidzoo_training.planning import copied, matrices, open_choices, prospects
-from bidzoo_training.recipes import Recipe
-from bidzoo_training.shark import train_shark
+from bidzoo_training.planning import matrices, open_choices, prospects
 
 GAME = bidzoo.get_game("for_sale")
-CHECKPOINT = Path(__file__).parents[1] / "checkpoints" / "for_sale" / "shark.safetensors"
-RECIPE = Recipe(
-    game="for_sale",
-    players=[3, 4, 4, 5, 5, 6, 6],
-    options=[{"rules": "base"}] * 3 + [{"rules": "gryphon"}, {"rules": "iello"}],
-    observation="recall",
-    minutes=12,
-    # The rest is for its buying, alone among one table of the population in each round.
-    opponent_share=1,
-    alone_share=1,
-    scripted_share=0,
-    snapshot_share=0,
-    games=768,
-    minibatch=8192,
-    learning_rate=0.001,
-    muon_rate=0.005,
-    entropy_coef=0.04,
-    final_entropy=0.2,
-    average=0.98,
-)
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
-STYLE_GAMES = {3: 2400, 4: 4000, 5: 3000, 6: 2400}
-MASTER_GAMES = {4: 6000, 3: 4500, 5: 4000, 6: 480}
+STYLE_GAMES = {3: 900, 4: 1600, 5: 1000, 6: 720}
+MASTER_GAMES = {4: 2000, 3: 900, 5: 500}
 TRICKSTER_GAMES = 600
-
-
-def train() -> None:
-    train_shark(RECIPE, CHECKPOINT, log=lambda line: print(line, flush=True))
 
 
 def styles() -> None:
     harness.heading("shark alone among a style, for each player count")
+    harness.row("Among", *(f"{n} players" for n in STYLE_GAMES))
     for style in GAME.styles:
         if style.held_out or style.name == "heuristic":
             harness.row(
@@ -65,6 +38,7 @@ def styles() -> None:
 
 def masters() -> None:
     harness.heading("shark alone among masters, adjusted for luck")
+    harness.row("Players", "Wins")
     for n, games in MASTER_GAMES.items():
         harness.row(str(n), share("master", n, games, luck_adjusted=True))
 
@@ -76,6 +50,7 @@ def share(field: str, n: int, games: int, **more: Any) -> str:
 
 def tricksters() -> None:
     harness.heading("One who buys as a style and sells as a best response: among masters, sharks")
+    harness.row("It buys as", "Among masters", "Among sharks")
     shark = bidzoo.load_policy("shark", GAME)
     for name in ("miser", "heuristic", "master"):
         buyer, cells = bidzoo.load_policy(name, GAME), []
@@ -103,7 +78,7 @@ def trick(buyer: Any, victim: Any, lone: int) -> Any:
         return np.eye(masks.shape[1])[picks].mean(axis=0)
 
     def best_sales(rows: Any) -> Any:
-        selling = copied(GAME, tables.states, rows)
+        selling = tables.copy(rows)
         legal, actions = open_choices(selling), np.empty(len(rows), np.int64)
         mixes = np.stack([legal[:, 0], *(mix(rows, s, legal[:, s]) for s in (1, 2, 3))], axis=1)
         for matrix in matrices(selling, victim.values, lone):
@@ -120,7 +95,7 @@ def trick(buyer: Any, victim: Any, lone: int) -> Any:
         elif seat:
             actions = victim.act(seen, masks, rng)
         else:
-            actions, sells = buyer.act(seen, masks, rng), tables.states["choosers"][rows] != 0
+            actions, sells = buyer.act(seen, masks, rng), tables.choosers[rows] != 0
             if sells.any():
                 actions[sells] = best_sales(rows[sells])
         tables.play(rows, actions)
@@ -150,4 +125,4 @@ def latency() -> None:
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (styles, masters, tricksters, latency)}
     for name in sys.argv[1:] or parts:
-        (parts | {"train": train})[name]()
+        parts[name]()

@@ -172,8 +172,18 @@ def test_trained_players_need_no_extra_and_play_as_they_do_in_pytorch(from_wheel
             wanted = policy.probabilities(found[f"{game} seen"], found[f"{game} masks"])
             np.testing.assert_allclose(found[f"{game} {name}"], wanted, rtol=0, atol=1e-5)
     assert "game: for_sale" in from_wheel.run("bidzoo", "info", "club-recall").stdout
-    search = "import bidzoo; bidzoo.load_policy('champion-search', 'for_sale')"
-    assert from_wheel.run("python", "-c", search, status=1).stderr.endswith('".[train]"\n')
+
+
+def test_every_shipped_player_plays_without_pytorch(from_wheel):
+    play = (
+        "import bidzoo, sys\n"
+        "for game in bidzoo.list_games():\n"
+        "    for name in {'master', 'shark', 'champion-search'} & {*bidzoo.list_policies(game)}:\n"
+        "        bidzoo.rollout(game, [name, 'club', 'club'], 1, seed=0, num_players=3)\n"
+        "        print(game, name, 'torch' in sys.modules)"
+    )
+    lines = from_wheel.run("python", "-c", play).stdout.splitlines()
+    assert len(lines) == 5 and all(line.endswith("False") for line in lines)
 
 
 @pytest.mark.parametrize(

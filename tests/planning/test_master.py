@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -6,7 +8,7 @@ import bidzoo
 from bidzoo_training import bundled, train
 
 QUIET = {"evaluations": 1, "evaluation_games": 6, "snapshots": 0, "games": 64}
-TINY = {"players": [3, 4], "rounds": 2, "steps": 300_000, "value_share": 0.99, **QUIET}
+TINY = {"players": [3, 4], "rounds": 2, "steps": 200_000, "value_share": 0.95, **QUIET}
 
 
 @pytest.fixture(scope="module")
@@ -39,16 +41,59 @@ def test_it_fits_in_five_megabytes_and_knows_every_edition(master):
             assert (n, options.rounds) in master.values.networks
 
 
-def test_its_choices_do_not_depend_on_hidden_picks_or_decks(master):
-    env, steps = selling(0), 0
-    while not env.terminations["player_0"]:
-        twin = env.determinize(env.agent_selection, seed=steps)
-        assert np.array_equal(master.probabilities(*seen(env)), master.probabilities(*seen(twin)))
-        both = [master.act(*seen(each), np.random.default_rng(steps)) for each in (env, twin)]
-        assert both[0] == both[1]
-        env.step(both[0].item())
-        steps += 1
-    assert steps == 20
+@pytest.mark.parametrize("game", ["for_sale", "flea_market"])
+def test_its_choices_depend_neither_on_what_is_hidden_nor_on_what_it_has_solved(game):
+    env, rng = bidzoo.make_env(game, observation="recall"), np.random.default_rng(0)
+    env.reset(seed=0)
+    busy, secrets = bidzoo.load_policy("master", game), 0
+    for step in range(90):
+        if env.terminations[env.agent_selection]:
+            break
+        twin = env.determinize(env.agent_selection, seed=step)
+        secrets += not np.array_equal(env.state(), twin.state())
+        fresh, mix = copy.copy(busy), busy.probabilities(*seen(env))
+        fresh._memory = copy.deepcopy(busy._memory)  # Which is empty.
+        assert np.array_equal(mix, fresh.probabilities(*seen(twin)))
+        env.step(busy.act(*seen(env), rng).item())
+    assert secrets >= 8
+
+
+def test_the_last_auction_of_a_rich_player_is_solved_as_by_hand(master):
+    """With one round the dearest property wins the best check, and a dollar only breaks ties."""
+    env = bidzoo.make_env(
+        "for_sale", num_players=3, rounds=1, starting_cash=1, observation="recall"
+    )
+    env.reset(seed=0, options={"deal": {"first_player": 0, "properties": [3, 17, 29]}})
+    chances = master.win_chances(*seen(env), np.random.default_rng(0))[0]
+    assert chances[1] > 0.7 and chances[0] < 0.1
+    assert master.probabilities(*seen(env))[0, 1] > 0.999
+
+
+def test_masters_agree_on_an_auction_from_every_seat(master):
+    env, rng = bidzoo.make_env("for_sale", observation="recall"), np.random.default_rng(0)
+    env.reset(seed=1, options={"deal": {"properties": [2, 9, 20, 28]}})
+    before = np.nansum(master.probabilities(*seen(env)) * master.win_chances(*seen(env), rng))
+    costs = []
+    while env.view("player_0").round == 0:
+        mix, chances = master.probabilities(*seen(env))[0], master.win_chances(*seen(env), rng)[0]
+        costs.append(np.nanmax(chances) - np.nansum(mix * chances))
+        env.step(mix.argmax())
+    assert 0.2 < before < 0.35 and max(costs) < 0.01
+
+
+def test_flea_markets_master_never_hands_the_seller_the_game():
+    master, rng = bidzoo.load_policy("master", "flea_market"), np.random.default_rng(0)
+    played = bidzoo.rollout("flea_market", "champion", 60, seed=0)
+    views = map(bidzoo.get_game("flea_market").view, played.observation)
+    fatal = [
+        view.phase == "sale" and view.owner and view.seat_cash[view.owner] + view.offers[0] >= 45
+        for view in views
+    ]
+    rows = np.flatnonzero(np.array(fatal, bool) & (played.action_mask[:, 4] == 1))
+    chances = master.win_chances(played.observation[rows], played.action_mask[rows], rng)
+    mixes = master.probabilities(played.observation[rows], played.action_mask[rows])
+    assert len(rows) > 20 and (chances[:, 4] == 0).all()
+    assert mixes[chances[:, 3] > 0.03, 4].max() < 0.001
 
 
 def test_masters_play_one_equilibrium_and_no_pick_outside_it_is_better(master):
@@ -96,28 +141,42 @@ def test_a_mask_that_the_rules_forbid_is_refused(master):
         master.probabilities(observation, np.ones_like(mask))
 
 
-def test_a_run_stopped_among_the_values_resumes_to_the_same_weights(tmp_path):
-    def stop_in_the_second_count(round_):
-        if round_.fraction > 0.6:
+def test_a_run_stopped_in_any_stage_resumes_to_the_same_weights(tmp_path):
+    rounds = []
+
+    def stop_now_and_then(round_):
+        rounds.append((round_.metrics["stage"], round_.steps))
+        if len(rounds) % 2 == 0:
             round_.stop()
 
     whole = train("for_sale", out=tmp_path / "whole", **TINY)
-    first = train("for_sale", out=tmp_path / "parts", callback=stop_in_the_second_count, **TINY)
-    assert not first.finished and train(first.folder, resume=True).finished
-    one, other = (safetensors.numpy.load_file(run.checkpoint) for run in (whole, first))
+    run = train("for_sale", out=tmp_path / "parts", callback=stop_now_and_then, **TINY)
+    while not run.finished:
+        run = train(run.folder, resume=True, callback=stop_now_and_then)
+    one, other = (safetensors.numpy.load_file(each.checkpoint) for each in (whole, run))
     assert one.keys() == other.keys() and any(name.startswith("values/4.2.") for name in one)
     assert all(np.array_equal(one[name], other[name]) for name in one)
+    stages, steps = np.array(rounds).T
+    assert (
+        set(stages) == set(range(6)) and 0 < np.diff(steps).min() <= np.diff(steps).max() < 45_000
+    )
 
 
-def test_a_game_with_open_turns_after_its_secret_ones_gets_a_master_too(tmp_path):
-    recipe = {"players": 3, "max_rounds": 3, "steps": 20_000, "value_share": 0.5}
+def test_a_game_with_private_dice_gets_a_master_that_knows_who_is_winning(tmp_path):
+    recipe = {"players": 3, "target_cash": 30, "steps": 300_000, "value_share": 0.9}
     run = train("flea_market", out=tmp_path, **recipe, **QUIET)
-    assert run.finished and bidzoo.load_policy(run.checkpoint, "flea_market").values.networks
+    master = bidzoo.load_policy(run.checkpoint, "flea_market")
+    played = bidzoo.rollout("flea_market", "steady", 60, seed=0, num_players=3, target_cash=30)
+    rows = np.flatnonzero(played.action_mask[:, 4])
+    asked = played.observation[rows], played.action_mask[rows], np.random.default_rng(0)
+    chances = np.nanmax(master.win_chances(*asked), axis=1)
+    cash = np.array([bidzoo.get_game("flea_market").view(each).seat_cash for each in asked[0]])
+    assert np.corrcoef(chances, cash[:, 0] - cash[:, 1:].max(axis=1))[0, 1] > 0.4
 
 
 @pytest.mark.parametrize(
     ("keys", "message"),
-    [({"rounds": 1}, "no secret choices"), ({"network": "gru"}, "without memory")],
+    [({"rounds": 1, "starting_cash": 0}, "no choice"), ({"network": "gru"}, "without memory")],
 )
 def test_what_cannot_be_a_master_is_refused(tmp_path, keys, message):
     with pytest.raises(bidzoo.BidzooError, match=message):

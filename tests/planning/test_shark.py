@@ -7,10 +7,10 @@ import torch
 import bidzoo
 from bidzoo.engine import Tables
 from bidzoo.policies import ScriptedPolicy, Seating
-from bidzoo_training import arena, bundled
+from bidzoo_training import arena, bundled, train
 from bidzoo_training.networks import read_tensors, write_tensors
 from bidzoo_training.planning import copied, matrices, open_choices, prospects
-from bidzoo_training.shark import Population, _lessons, load_shark, train_shark
+from bidzoo_training.shark import Population, _reading, load_shark, train_shark
 from bidzoo_training.shark._clues import clues, sights_of
 from bidzoo_training.shark._response import sampled_prospects
 
@@ -140,13 +140,13 @@ def test_sampled_prospects_agree_with_the_whole_matrix(shark):
 def test_training_and_play_gather_the_same_evidence(shark):
     rng = np.random.default_rng(0)
     population = Population(GAME, shark.master.open_policy, rng)
-    (lesson,) = _lessons.lessons(GAME, population, GAME.make_options(), 2, rng)
-    own, memory = np.flatnonzero(lesson.starts > 0), shark.new_memory(1)
-    for sight in lesson.now[own]:
+    (watched,) = _reading.watch(shark.reader.encoder, population, [GAME.make_options()], rng)
+    own, memory = np.flatnonzero(watched.starts == watched.starts[-1]), shark.new_memory(1)
+    for sight in watched.now[own]:
         cells = np.frombuffer(sight.tobytes(), np.int16) / GAME.fields.scales
         observation = cells[None, : GAME.fields.sizes["recall"]]
         _, memory = shark.act_with_memory(observation, np.zeros((1, 62)), memory, rng)
-    taught = lesson.read(shark.reader)[0][-1].detach().numpy()
+    taught = watched.read(shark.reader.trainable()[0])[0][-1].detach().numpy()
     assert memory["evidence"][0, :3] == pytest.approx(taught, abs=1e-3)
 
 
@@ -165,16 +165,35 @@ def test_each_family_beats_random(style):
     )
 
 
-def test_a_short_run_learns_to_read_and_gives_a_player(tmp_path, monkeypatch):
-    monkeypatch.setattr(_lessons, "_GAMES", 384)
+SHORT = {"players": 3, "rounds": 3, "steps": 300_000, "value_share": 0.4}
+
+
+def test_a_short_run_learns_to_read_and_then_beats_its_master_among_the_weak(tmp_path):
     lines, path = [], tmp_path / "mine.safetensors"
-    recipe = {"players": 3, "rounds": 3, "steps": 120_000, "games": 256, "opponent_share": 0.7}
-    train_shark("for_sale", path, log=lines.append, observation="recall", **recipe)
-    losses = [float(line.split()[2].rstrip(",")) for line in lines if line.startswith("reader")]
-    assert losses[-1] < 0.9 * losses[0]
-    assert (
-        arena.play_matchup(GAME, path, "random", num_players=3, rounds=3, games=60).win_share > 0.6
-    )
+    train_shark("for_sale", path, log=lines.append, opponent_share=0.7, **SHORT)
+    read = [line.replace(",", "").split()[2::2] for line in lines if line.startswith("reader")]
+    first, last = np.array(read, float)[[0, -1]]
+    assert (last < 0.8 * first).all()
+    table = {"num_players": 3, "rounds": 3, "games": 900}
+    own, master = (arena.play_matchup(GAME, p, "steady", **table) for p in (path, "master"))
+    assert own.interval[0] > master.interval[1]
+
+
+def test_it_is_an_ordinary_run_that_resumes_and_whose_file_holds_its_master(tmp_path):
+    quiet = SHORT | {"steps": 30_000, "evaluations": 3, "evaluation_games": 3, "snapshots": 0}
+    master = tmp_path / "master.safetensors"
+    tensors, metadata = read_tensors(bundled.checkpoints("for_sale")["master"])
+    write_tensors(master, tensors | {"values/3.1.4.bias": torch.ones(3)}, metadata)
+    whole = train("for_sale-shark", out=tmp_path / "whole", master=master, **quiet)
+    parts = tmp_path / "parts"
+    train("for_sale-shark", out=parts, master=master, callback=lambda now: now.stop(), **quiet)
+    train(parts, resume=True, callback=lambda now: now.fraction > 0.7 and now.stop())
+    resumed = train(parts, resume=True)
+    one, other = (read_tensors(run.checkpoint)[0] for run in (whole, resumed))
+    assert resumed.finished and all(torch.equal(one[name], other[name]) for name in one)
+    master.unlink()
+    held = bidzoo.load_policy(resumed.checkpoint, GAME).master.values.networks[3, 1]
+    assert held.weights["4.bias"].tolist() == [1, 1, 1]
 
 
 def test_bad_input_is_refused(shark, tmp_path):
@@ -191,7 +210,7 @@ def test_bad_input_is_refused(shark, tmp_path):
     damages = [
         ({"reader/doubt.0.bias": torch.zeros(3)}, {}, "do not fit"),
         ({"reader/doubt.0.bias": tensors["reader/doubt.0.bias"] / 0}, {}, "not finite"),
-        ({}, {"extra": {"shark": {"format_version": 2}}}, "another format"),
+        ({}, {"extra": {"shark": {"format_version": 3}}}, "another format"),
     ]
     for weights, entries, message in damages:
         write_tensors(tmp_path / "bad.safetensors", tensors | weights, metadata | entries)

@@ -6,8 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from positions import REFEREES, full_deal, infos, legal, over, random_habit, random_options, start
 from referee_flea_market import BUY, TOKENS
 from referee_for_sale import CHECKS

@@ -75,6 +75,6 @@ print(main(["play", "for_sale", "--terminal"]), main(["play", "for_sale"]))
         [sys.executable, "-c", program], input="hint\n", capture_output=True, text=True
     )
     assert "novice" in run.stdout
-    assert "The coach needs PyTorch" in run.stdout
+    assert "Chance of winning" in run.stdout
     assert run.stdout.endswith("0 2\n")
     assert 'pip install ".[play]"' in run.stderr

@@ -134,7 +134,7 @@ def test_the_actor_trains_on_exactly_what_its_observation_gives_it(name, level):
     [
         ({"tensors": {"trunk.1.weight": np.zeros((32, 5), np.float32)}}, "do not fit"),
         ({"tensors": {"trunk.0.bias": np.full(32, np.nan, np.float32)}}, "not finite"),
-        ({"extra": '{"another": "part"}'}, "needs PyTorch"),
+        ({"architecture": '{"encoding": 1, "observation": "table", "network": "gru"}'}, "PyTorch"),
         ({"game": "flea_market"}, "not for for_sale"),
     ],
 )

@@ -1,9 +1,8 @@
 """Self-play, checkpoints, best responses and search. The arena is `bidzoo_training.arena`."""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from bidzoo.extras import needs_extra
+from bidzoo_training._lazy import loaded_at_first_use
 
 if TYPE_CHECKING:
     from bidzoo_training.algorithms import Algorithm, register_algorithm
@@ -27,7 +26,7 @@ __all__ = [
     "register_algorithm", "register_network", "register_reward", "seeds_in", "train", "train_seeds",
 ]  # fmt: skip
 
-_MODULES = {
+__getattr__ = loaded_at_first_use(__name__, {
     "algorithms": ("Algorithm", "register_algorithm"),
     "networks": (
         "NetworkPolicy", "RecurrentPolicy", "Spec", "load_network_policy", "register_network",
@@ -37,13 +36,4 @@ _MODULES = {
     "recipes": ("Recipe", "load_recipe"),
     "runs": ("Round", "SeedRun", "TrainResult", "seeds_in", "train", "train_seeds"),
     "selfplay": ("Learner", "Progress", "register_reward"),
-}  # fmt: skip
-
-
-def __getattr__(name: str) -> Any:
-    """Loads each name at its first use, so that listing the players needs no PyTorch."""
-    for module, names in _MODULES.items():
-        if name in names:
-            with needs_extra("train", "Training"):
-                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+})  # fmt: skip

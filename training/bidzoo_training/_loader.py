@@ -1,10 +1,9 @@
-"""Adds trained players to `bidzoo.load_policy`. Without PyTorch, most play in NumPy."""
+"""Adds trained players to `bidzoo.load_policy`. No shipped one needs PyTorch."""
 
-from typing import Any
+from typing import cast
 
-from bidzoo import MissingExtraError, Policy
-from bidzoo.extras import needs_extra
-from bidzoo.kit import Game, shown
+from bidzoo import Policy
+from bidzoo.kit import Game
 from bidzoo_training import bundled
 
 
@@ -20,27 +19,21 @@ def names(game: Game) -> list[str]:
 def load(source: str, game: Game) -> Policy | None:
     """A shipped name or a checkpoint's path, perhaps with `-recall`, `-search` or `-search@N`."""
     base, suffix = bundled.split_suffix(source)
-    shipped = bundled.checkpoints(game.name).get(base.strip().lower())
+    shipped = bundled.checkpoint(game.name, base)
     if not shipped and not base.strip().lower().endswith(".safetensors"):
         return None
-    name, observation = source.strip().lower() if shipped else source, "recall" if suffix else None
-    try:
-        with needs_extra("train", f"The player {shown(name)}"):
-            from bidzoo_training.networks import load_network_policy
-            from bidzoo_training.planning import DEFAULT_ROLLOUTS, SearchPolicy, load_master
-            from bidzoo_training.shark import load_shark
-    except MissingExtraError:
-        from bidzoo_training.portable import NumpyPolicy, checkpoint_info
+    # Imported late, so that listing the players compiles and loads nothing.
+    from bidzoo_training import planning, shark
+    from bidzoo_training._opening import open_checkpoint
 
-        if (suffix and suffix["search"]) or not checkpoint_info(shipped or base).is_portable:
-            raise
-        return NumpyPolicy(shipped or base, game, name=name, observation=observation)
-
-    policy: Any = load_network_policy(shipped or base, game, name=name, observation=observation)
-    if "master" in policy.info.extra:
-        policy = load_master(shipped or base, game, name=name)
-    elif "shark" in policy.info.extra:
-        policy = load_shark(shipped or base, game, name=name)
+    name = source.strip().lower() if shipped else source
+    opened = open_checkpoint(shipped or base, game, name, "recall" if suffix else None)
+    policy = cast(Policy, opened.policy)
+    if opened.info.kind != "network":
+        policy = (
+            shark.shark_in(opened) if opened.info.kind == "shark" else planning.master_in(opened)
+        )
     if suffix and suffix["search"]:
-        return SearchPolicy(policy, int(suffix["rollouts"] or DEFAULT_ROLLOUTS), name=name)
+        rollouts = int(suffix["rollouts"] or planning.DEFAULT_ROLLOUTS)
+        return planning.SearchPolicy(policy, rollouts, name=name)
     return policy

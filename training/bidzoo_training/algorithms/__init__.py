@@ -3,6 +3,7 @@
 from bidzoo_training.algorithms._algorithm import Algorithm, Setup
 from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._decisions import Decisions, Minibatch
+from bidzoo_training.algorithms._fitter import Fitter as Fitter
 from bidzoo_training.algorithms._mmd import MagneticMirrorDescent
 from bidzoo_training.algorithms._muon import Muon
 from bidzoo_training.algorithms._optimiser import DivergedError, Optimiser

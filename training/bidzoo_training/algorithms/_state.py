@@ -50,6 +50,6 @@ def restored(value: object, tensors: dict[str, Tensor], device: torch.device) ->
 
 
 def _optimisers(value: object) -> list[torch.optim.Optimizer]:
-    if isinstance(value, Optimiser):
-        return value.parts
-    return [value] if isinstance(value, torch.optim.Optimizer) else []
+    parts = value.parts if isinstance(value, Optimiser) else value
+    candidates = parts if isinstance(parts, list) else [parts]
+    return [each for each in candidates if isinstance(each, torch.optim.Optimizer)]

@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from bidzoo import get_game
 from bidzoo.files import PathLike, write_csv
 from bidzoo.kit import Game
-from bidzoo.policies import PolicySource, has_memory
+from bidzoo.policies import Policy, PolicySource, has_memory
 from bidzoo_training import arena
 from bidzoo_training.grading._grades import MASTER, load_judge
 from bidzoo_training.grading._protocols import Protocol
 from bidzoo_training.grading._review import review
+from bidzoo_training.planning import MasterPolicy, planned_response
 
 FORMAT_VERSION = 1
 SEARCH = "search"
@@ -126,7 +127,8 @@ class _Run:
         self._games, self._done = protocol.games["quick" if quick else "full"], 0
         self._rules: dict[str, Any] = {"seed": protocol.seed, **protocol.options}
         self._counted: dict[str, Any] = self._rules | {"progress": self._count}
-        judge = load_judge(game, game.make_options(**protocol.options), protocol.master_file(game))
+        self._options = game.make_options(**protocol.options)
+        judge = load_judge(game, self._options, protocol.master_file(game))
         styles = [protocol.style(game, name) for name in protocol.styles]
         self.entrant, self.master, *self.styles = arena.enter(
             game, [policy, judge, *styles], [None, MASTER, *protocol.styles]
@@ -149,20 +151,13 @@ class _Run:
         yield "best_response_gain", self._gain(games["response"])
 
     def _gain(self, games: int) -> Score:
-        if self.response == MASTER:
-            rules = self._counted
-            played = arena.one_way(self._game, self.master, self.entrant, games=games, **rules)
-            (share, ends, _), fair = self._share(played, played.matchup), played.matchup.fair_share
-            return Score(share - fair, arena.Interval(*(end - fair for end in ends)), played.games)
-        from bidzoo_training.planning import exploit  # Reviews and advice do without it.
-
-        found = exploit(
-            self._game, self.entrant.policy, method=SEARCH, master=self.master.policy,
-            games=games, **self._rules,
-        )  # fmt: skip
-        if not found.finished:
-            raise KeyboardInterrupt
-        return Score(found.gain, arena.Interval(*found.gain_interval), found.matchup.games)
+        response: arena.Entrant | Policy = self.master
+        if self.response == SEARCH:
+            values = cast(MasterPolicy, self.master.policy).values
+            response = planned_response(self.entrant.policy, values, self._options)
+        played = arena.one_way(self._game, response, self.entrant, games=games, **self._counted)
+        (share, ends, _), fair = self._share(played, played.matchup), played.matchup.fair_share
+        return Score(share - fair, arena.Interval(*(end - fair for end in ends)), played.games)
 
     def _share(self, report: arena.Report, matchup: arena.Matchup) -> Score:
         if report.interrupted:

@@ -20,7 +20,7 @@ from bidzoo_training.networks._policy import (
     policy_for,
 )
 from bidzoo_training.networks._registry import new_network, register_network, rehearse
-from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
+from bidzoo_training.networks._tensors import flattened, read_tensors, write_tensors
 from bidzoo_training.portable import (
     ILLEGAL,
     Architecture,
@@ -29,6 +29,7 @@ from bidzoo_training.portable import (
     Spec,
     checkpoint_info,
     encoder_for,
+    grouped,
     sample,
     sampled_actions,
 )

@@ -15,8 +15,14 @@ from bidzoo.files import PathLike
 from bidzoo.kit import Game
 from bidzoo_training.networks._network import Network
 from bidzoo_training.networks._registry import new_network
-from bidzoo_training.networks._tensors import flattened, grouped, read_tensors, write_tensors
-from bidzoo_training.portable import FORMAT_VERSION, Architecture, CheckpointInfo, checked_info
+from bidzoo_training.networks._tensors import flattened, read_tensors, write_tensors
+from bidzoo_training.portable import (
+    FORMAT_VERSION,
+    Architecture,
+    CheckpointInfo,
+    checked_info,
+    grouped,
+)
 
 
 class Checkpoint(NamedTuple):

@@ -13,8 +13,9 @@ from bidzoo.kit import Game
 from bidzoo.kit.arrays import Doubles, Floats, Ints
 from bidzoo.policies import MemoryPolicy
 from bidzoo_training.networks._checkpoints import load_checkpoint, new_info, save_checkpoint
+from bidzoo_training.networks._modules import Mlp
 from bidzoo_training.networks._network import Network
-from bidzoo_training.portable import CheckpointInfo, EncodedPolicy, MemorylessPolicy
+from bidzoo_training.portable import CheckpointInfo, EncodedPolicy, MemorylessPolicy, mlp_layers
 
 
 class TrainedPolicy(EncodedPolicy):
@@ -50,7 +51,7 @@ class TrainedPolicy(EncodedPolicy):
         longer than the policy needs, and hold them. `memory` is for a network that has one.
         """
         seen, masks = self._checked(observations)
-        rows = np.hstack([self.features(seen), self._encoder.read_secrets(seen, masks)])
+        rows = np.hstack([self.features(seen), self.encoder.read_secrets(seen, masks)])
         if not len(rows):
             return np.zeros(0, np.float32)
         with torch.inference_mode():
@@ -73,6 +74,22 @@ class TrainedPolicy(EncodedPolicy):
 
 class NetworkPolicy(TrainedPolicy, MemorylessPolicy):
     """Samples its actions from a network that has no memory."""
+
+    _address = 0
+
+    def _play(self, features: Floats, memory: Floats | None) -> tuple[Floats, Floats | None]:
+        module = self.module
+        if type(module) is not Mlp:
+            return super()._play(features, memory)
+        # The layers lie on the module's own memory, which a copy of the policy has elsewhere.
+        if (address := module.policy.weight.data_ptr()) != self._address:
+            weights = {name: each.numpy() for name, each in module.state_dict().items()}
+            self._layers, self._address = mlp_layers(weights), address
+        return self._layers(features), None
+
+    def critic(self, rows: Floats) -> Floats:
+        with torch.inference_mode():
+            return self.network(torch.from_numpy(rows))[1].numpy()
 
 
 class RecurrentPolicy(TrainedPolicy, MemoryPolicy):

@@ -32,12 +32,3 @@ def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
 def flattened(groups: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
     """Groups of tensors as one, each under the name `group/name`."""
     return {f"{group}/{name}": t for group, part in groups.items() for name, t in part.items()}
-
-
-def grouped(tensors: Mapping[str, Tensor]) -> dict[str, dict[str, Tensor]]:
-    """Undoes `flattened`. Tensors with no group are in the group `""`."""
-    groups: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        group, name = key.split("/", 1) if "/" in key else ("", key)
-        groups.setdefault(group, {})[name] = tensor
-    return groups

@@ -1,53 +1,236 @@
-"""Learns values backwards from the end: each round's matrix is judged by those learnt before."""
+"""Learns values backwards from the end: each round's plan is judged by the values after it."""
 
-from collections.abc import Generator, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from torch import Tensor
 
 from bidzoo import Policy
-from bidzoo.engine import Tables, Turns, masks_of
-from bidzoo.kit import Game
-from bidzoo.policies import Seating
-from bidzoo_training.algorithms import Muon
-from bidzoo_training.planning._budget import Budget
-from bidzoo_training.planning._matrix import copied
+from bidzoo.engine import NOBODY, Tables
+from bidzoo.kit.arrays import Bools, Floats, Ints, Options
+from bidzoo.policies import RANDOM, ScriptedPolicy, Seating
+from bidzoo_training.algorithms import Compute
+from bidzoo_training.planning._budget import JUDGING, Budget
+from bidzoo_training.planning._examples import Moves, Pupil, noisy_games
+from bidzoo_training.planning._lookahead import Lookahead
 from bidzoo_training.planning._plans import Planner
-from bidzoo_training.planning._players import play_open_turns
+from bidzoo_training.planning._survey import survey
+from bidzoo_training.planning._values import OVER, Values
+from bidzoo_training.selfplay import Groups, Metrics, Stage
 
-# Random moves widen the positions to all that a matrix, or a rival's odd play, leads to.
-SECRET_NOISE, OPEN_NOISE = 0.5, 0.04
-OTHERS_SHARE = 0.25
-SHARE_FOR_GAMES, SHARE_FOR_TARGETS = 0.15, 0.7
-MAX_PASSES = 12
-MAX_POSITIONS = 2_000_000
-MAX_VISITS, MAX_EPOCHS = 8, 24
-LEARNING_RATE, MUON_RATE = 0.003, 0.008
-_FEWEST_GAMES, _GAMES, _MINIBATCH = 64, 2048, 512
-# What things cost, in the budget's steps, and how many steps to take between looks at it.
-_CELL, _PLAN, _STRIDE = 0.25, 10, 20_000
+SHARE_FOR_TARGETS, VISITS = 0.65, 24
+SHARE_FOR_BEGINNING = 0.4
+"""Within this much of the work the networks begin, one after another from the game's end."""
+_TURNS_A_PIECE, _STEPS_A_GAME, _STEPS_A_MATRIX = 4, 300, 10
+
+Subject = tuple[int, int]
+"""A player count and a stage of the game, which have one network."""
 
 
-class _Positions(NamedTuple):
-    """Moves that close a secret round, or lead into one. Each is kept unplayed, so that what
-    chance turns up after it can be drawn again and again."""
+class _Boundaries(NamedTuple):
+    """Moves that end a round. Each is kept unplayed, so that what chance turns up after it can be
+    drawn again and again."""
 
-    states: NDArray[np.void]
-    actions: NDArray[np.int64]
-    depths: NDArray[np.int64]
-    """How many more of them followed in the same game."""
+    moves: Moves
+    stages: Ints
 
-    def played(self, game: Game, chosen: Any, rng: np.random.Generator) -> Tables:
-        tables = copied(game, self.states, chosen)
-        tables.states["key"] = rng.bit_generator.random_raw(len(chosen))
-        tables.play(np.arange(len(chosen)), self.actions[chosen])
+    def played(self, chosen: Ints, rng: np.random.Generator) -> Tables:
+        tables = self.moves.before.copy(chosen)
+        tables.redeal(rng.bit_generator.random_raw(len(chosen)))
+        tables.play(tables.rows, self.moves.actions[chosen])
         return tables
 
 
+@dataclass(eq=False)
+class Induction(Stage):
+    """Trains values to foresee how the plans that are made with them end.
+
+    Each piece gives a few networks their turn: it plans some of their positions roughly, and fits
+    them to the outcomes. Processes take different networks, and hand them to each other.
+    """
+
+    values: Values
+    planner: Planner | None
+    """Plays the secret rounds."""
+    lookahead: Lookahead | None
+    """Plays the open ones."""
+    policies: Sequence[Policy]
+    """The first makes the moves that are not planned. All lead to the positions."""
+    options: Sequence[Options]
+    """Each game has one. A player count gets its share of these as its share of the work."""
+    length: Budget
+    """Of one process's work."""
+    rate: float = 1
+    """A factor on the learning rates. Lower it for values that are already trained."""
+    compute: Compute | None = None
+    share: float = 1
+    settled: Container[int] = ()
+    """The stages of the game that need no more training."""
+    name: str = "values"
+    _turn: int = field(default=0, init=False)
+    _pupils: dict[Subject, Pupil] = field(default_factory=dict, init=False)
+    _taught: set[Subject] = field(default_factory=set, init=False)
+
+    def warm_up(self) -> None:
+        rng, n = np.random.default_rng(0), min(self._subjects)
+        for policy in self.policies:
+            found = self._boundaries(n, [self.policies[0], policy], 2, Budget(), rng)
+        self._outcomes(found.played(found.moves.before.rows, rng), Budget(), rng)
+
+    def work(
+        self, iteration: int, progress: float, rng: np.random.Generator
+    ) -> tuple[int, Metrics]:
+        piece, own, losses = self.length.piece(), self._own_subjects(progress), []
+        games, found = int(min(max(piece.size / _STEPS_A_GAME, 16), 1024)), {}
+        self._taught.clear()
+        if not own:  # A game of one round needs no values, so its games are all there is to do.
+            self._boundaries(self.options[0].num_players, self.policies, games, piece, rng)
+        for _ in piece.until(0.9) if own else ():
+            (n, stage), self._turn = own[self._turn % len(own)], self._turn + 1
+            if n not in found:
+                found[n] = self._boundaries(n, self.policies, games, piece, rng)
+            turn = piece.part(1 / _TURNS_A_PIECE)
+            if len(rows := np.flatnonzero(found[n].stages == stage)):
+                examples = self._examples(found[n], rng.permutation(rows), turn, rng)
+                losses.append(self._pupil(n, stage).learn(*examples, turn, progress, rng))
+                self._taught.add((n, stage))
+            piece.steps += max(turn.steps, 1)
+        return piece.steps, {"value_divergence": float(np.mean(losses))} if losses else {}
+
+    def settle(self, iteration: int) -> None:
+        """Each network becomes its mean over the processes that have just trained it."""
+        if not self.compute or self.compute.size == 1:
+            return
+        subjects = sorted(self.values.networks)
+        shares = torch.tensor([float(subject in self._taught) for subject in subjects])
+        own = shares.clone()
+        self.compute.average([shares])
+        weighted = []
+        for subject, mine, share in zip(subjects, own.tolist(), shares.tolist(), strict=True):
+            for array in self.values.networks[subject].weights.values() if share else ():
+                weighted.append(torch.from_numpy(array).mul_(mine / share))
+        if weighted:
+            self.compute.average(weighted)
+
+    @cached_property
+    def _subjects(self) -> dict[int, list[int]]:
+        """The stages that random games reach at each player count, from the end backwards."""
+        found, random = {}, [ScriptedPolicy(self.values.game, RANDOM)]
+        for n in sorted({each.num_players for each in self.options}):
+            moves, stages = self._boundaries(n, random, 256, Budget(), np.random.default_rng(n))
+            later = np.searchsorted(moves.games, moves.games, "right") - np.arange(len(stages))
+            depths = {stage: later[stages == stage].mean() for stage in np.unique(stages).tolist()}
+            wanted = [stage for stage in depths if stage != OVER and stage not in self.settled]
+            found[n] = sorted(wanted, key=depths.__getitem__)
+        return found
+
+    def _own_subjects(self, progress: float) -> list[Subject]:
+        """This process's share of the networks that have begun. All processes begin the same."""
+        counts, subjects = [each.num_players for each in self.options], []
+        for n, stages in self._subjects.items():
+            for stage in stages[: 1 + int(len(stages) * progress / SHARE_FOR_BEGINNING)]:
+                self.values.begin(n, stage)
+            begun = [(n, stage) for stage in stages if (n, stage) in self.values.networks]
+            subjects += begun * (counts.count(n) // np.gcd.reduce(np.bincount(counts)))
+        rank, size = (self.compute.rank, self.compute.size) if self.compute else (0, 1)
+        if size > 1:  # Few processes then have any one network.
+            subjects = sorted(subjects * -(-size // max(len(subjects), 1)))
+        return subjects[len(subjects) * rank // size : len(subjects) * (rank + 1) // size]
+
+    def _boundaries(
+        self, n: int, policies: Sequence[Policy], count: int, budget: Budget,
+        rng: np.random.Generator,
+    ) -> _Boundaries:  # fmt: skip
+        options = [each for each in self.options if each.num_players == n]
+        before, actions, games = noisy_games(
+            self.values.game, options, policies, count, budget, rng
+        )
+        after = before.copy()
+        rows = np.flatnonzero(self._play(after, after.rows, actions))
+        moves = Moves(before.copy(rows), actions[rows], games[rows])
+        return _Boundaries(moves, self.values.describe(after, rows, NOBODY).stages)
+
+    def _play(self, tables: Tables, rows: Ints, actions: Ints) -> Bools:
+        """Plays a move in each of these games, and tells which of them end a round."""
+        choosers = tables.choosers[rows]
+        draws = bool(self.lookahead) and tables.would_draw(rows, actions)
+        tables.play(rows, actions)
+        is_secret_next = tables.choosers[rows] != 0
+        # A choice under private knowledge is planned together with the open moves after it.
+        closes = (choosers & (choosers - 1) == 0) & (is_secret_next | (not self._is_private(True)))
+        return np.where(choosers, closes, is_secret_next | draws) | tables.over[rows]
+
+    def _is_private(self, secret: bool) -> bool:
+        return bool(self.lookahead) and survey(self.values.game, self.options[0]).is_private(secret)
+
+    def _examples(
+        self, found: _Boundaries, rows: Ints, budget: Budget, rng: np.random.Generator
+    ) -> tuple[Floats, Floats]:
+        """Goes round these positions with fresh luck each time, as far as the budget goes."""
+        outcomes, done = [], 0
+        for count in budget.batches(SHARE_FOR_TARGETS):
+            tables = found.played(rows[(done + np.arange(count)) % len(rows)], rng)
+            outcomes.append(self._outcomes(tables, budget, rng))
+            done += count
+        # With other luck than the outcomes had, so that the values learn to ignore it.
+        seen = found.played(rows[np.arange(done) % len(rows)], rng)
+        features, places, stages = self.values.describe(seen, seen.rows, self._lone)
+        targets = np.take_along_axis(np.concatenate(outcomes), places.argsort(axis=1), axis=1)
+        is_own = stages == found.stages[rows[0]]
+        return features[is_own], targets[is_own]
+
+    def _outcomes(self, tables: Tables, budget: Budget, rng: np.random.Generator) -> Floats:
+        """Each seat's chance, if the next round is planned where it can be, and else played."""
+        n, rows, cells = int(tables.counts[0]), np.flatnonzero(~tables.over), 0
+        outcomes = tables.results(tables.rows).win_shares[:, :n].astype(np.float32)
+        seating = Seating(self.policies[:1], np.zeros((len(outcomes), n)))
+        while len(rows):
+            is_secret = tables.choosers[rows] != 0
+            by_matrix = is_secret & bool(self.planner and not self._is_private(True))
+            by_graph = ~is_secret & bool(self.lookahead and not self._is_private(False))
+            if self.planner and len(own := rows[by_matrix]):
+                plan = self.planner.plan(tables.copy(own), rng, rough=True)
+                outcomes[own], cells = plan.outcome, cells + plan.cells
+                budget.steps += _STEPS_A_MATRIX * len(own)
+            if self.lookahead and len(own := rows[by_graph]):
+                outcomes[own], judged = self.lookahead.outcomes(tables.copy(own))
+                cells += judged
+            if len(rows := rows[~by_matrix & ~by_graph]):
+                ends = self._play(tables, rows, seating.ask(0, tables, rows, rng))
+                if ends.any():
+                    outcomes[rows[ends]] = self.values.chances(tables, rows[ends], self._lone)
+                rows, cells = rows[~ends], cells + len(rows)
+        budget.steps += len(outcomes) + int(JUDGING * cells)
+        return outcomes
+
+    @property
+    def _lone(self) -> int:
+        judge = self.planner or self.lookahead
+        return judge.lone if judge else NOBODY
+
+    def _pupil(self, n: int, stage: int) -> Pupil:
+        if (n, stage) not in self._pupils:
+            module = self.values.network(n, stage)
+            self._pupils[n, stage] = Pupil(module, module, self.rate, VISITS)
+        return self._pupils[n, stage]
+
+    def state(self) -> Groups:
+        pupils = {f"pupil.{n}.{stage}": each.state() for (n, stage), each in self._pupils.items()}
+        return pupils | {"induction": {"turn": torch.tensor(self._turn)}}
+
+    def restore(self, groups: Mapping[str, dict[str, Tensor]]) -> None:
+        self._turn = int(groups.get("induction", {}).get("turn", 0))
+        for name, tensors in groups.items():
+            if name.startswith("pupil."):
+                self._pupil(*map(int, name.split(".")[1:])).restore(tensors)
+
+
 def learn_values(
-    planner: Planner, open_policy: Policy, options: Sequence[Any], budget: Budget,
+    planner: Planner, open_policy: Policy, options: Sequence[Options], budget: Budget,
     rng: np.random.Generator, *, others: Sequence[Policy] = (), rate: float = 1,
 ) -> Iterator[None]:  # fmt: skip
     """Trains the planner's values to foresee how its own plans end. Run it as a loop.
@@ -57,121 +240,20 @@ def learn_values(
     Args:
         planner: Plays the secret rounds, by the values learnt so far.
         open_policy: Makes the open moves, and half of the secret ones that lead to the positions.
-        options: The game's options, of which each game has one. All have the same player count.
-        budget: All of it may be spent.
+        options: The game's options, of which each game has one.
+        budget: All of it is spent.
         rng: The source of all luck.
         others: Policies that take some seats on the way to the positions, to vary them.
-        rate: A factor on the step sizes. Lower it for values that are already trained.
+        rate: A factor on the learning rates. Lower it for values that are already trained.
     """
-    values, n = planner.values, options[0].num_players
-    positions = yield from _positions(values.game, options, [open_policy, *others], budget, rng)
-    depths = positions.depths
-    passes = depths * MAX_PASSES // max(depths.max(initial=0) + 1, MAX_PASSES)
-    examples: dict[int, list[tuple[Any, Any]]] = {}
-    for number in (numbers := np.unique(passes)):
-        first, share = budget.spent, (1 - budget.spent) / (numbers >= number).sum()
-        own = rng.permutation(np.flatnonzero(passes == number))
-        end = first + SHARE_FOR_TARGETS * share
-        outcomes = yield from _mean_outcomes(positions, own, planner, open_policy, budget, end, rng)
-        # With other luck than the outcomes had, so that the values learn to ignore it.
-        seen = positions.played(values.game, own[: len(outcomes)], rng)
-        features, places, stages = values.describe(seen, np.arange(len(outcomes)), planner.lone)
-        targets = np.take_along_axis(outcomes, places.argsort(axis=1), axis=1)
-        for stage in (fresh := np.unique(stages)).tolist():
-            known = examples.setdefault(stage, [])
-            known.append((features[stages == stage], targets[stages == stage]))
-            end = budget.spent + (first + share - budget.spent) / (fresh >= stage).sum()
-            yield from _fit(values.network(n, stage), known, rate, budget, end, rng)
+    induction = Induction(
+        planner.values, planner, None, [open_policy, *others], options, budget, rate
+    )
+    return spending(induction, rng)
 
 
-def _positions(
-    game: Game, options: Sequence[Any], policies: Sequence[Policy], budget: Budget,
-    rng: np.random.Generator,
-) -> Generator[None, None, _Positions]:  # fmt: skip
-    found: list[_Positions] = []
-    for _ in budget.until(SHARE_FOR_GAMES):
-        count = min(_FEWEST_GAMES << len(found), _GAMES)  # Few at first, for a slow policy.
-        tables = Tables(game, count)
-        for each, rows in zip(options, np.array_split(range(count), len(options)), strict=True):
-            tables.start(rows, each, rng.bit_generator.random_raw(len(rows)))
-        seats = count, game.players[-1]
-        players = rng.integers(len(policies), size=seats) * (rng.random(seats) < OTHERS_SHARE)
-        found.append(_explore(tables, Seating(policies, players), budget, rng))
-        yield
-        if sum(len(each.actions) for each in found) > MAX_POSITIONS:
-            break
-    return _Positions(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _explore(
-    tables: Tables, seating: Seating, budget: Budget, rng: np.random.Generator
-) -> _Positions:
-    moves = []
-    for player, rows in Turns(tables, seating.players, every_turn=True).longest_first():
-        before = copied(tables.game, tables.states, rows).states
-        choosers, actions = before["choosers"], seating.ask(player, tables, rows, rng)
-        whim = rng.random(len(rows)) < np.where(choosers, SECRET_NOISE, OPEN_NOISE)
-        legal = masks_of(tables.game, before["legal"][whim])
-        actions[whim] = (legal * (1 + rng.random(legal.shape))).argmax(axis=1)
-        tables.play(rows, actions)
-        closes = (choosers != 0) & (choosers & (choosers - 1) == 0)
-        leads_in = (choosers == 0) & (tables.states["choosers"][rows] != 0)
-        kept = (closes | leads_in) & ~tables.over[rows]
-        moves.append((before[kept], actions[kept], rows[kept]))
-        budget.steps += len(rows)
-    later, depths = np.zeros(len(tables.states), np.int64), []
-    for *_, rows in reversed(moves):
-        depths.append(later[rows])
-        later[rows] += 1
-    states, actions, _ = map(np.concatenate, zip(*moves, strict=True))
-    return _Positions(states, actions, np.concatenate(depths[::-1]))
-
-
-def _mean_outcomes(
-    positions: _Positions, own: Any, planner: Planner, policy: Policy, budget: Budget, end: float,
-    rng: np.random.Generator,
-) -> Generator[None, None, NDArray[np.float32]]:  # fmt: skip
-    """Goes round these positions with fresh luck each time, and stops where the budget does."""
-    game, n = planner.values.game, positions.states["num_players"][0]
-    totals, visits = np.zeros((len(own), n), np.float32), np.zeros((len(own), 1), np.float32)
-    done, size = 0, 8
-    for _ in budget.until(end):
-        chosen, earlier = (done + np.arange(min(size, len(own)))) % len(own), budget.steps
-        tables = positions.played(game, own[chosen], rng)
-        budget.steps += len(chosen) + play_open_turns(tables, policy, rng)
-        outcomes = tables.results(np.arange(len(chosen))).win_shares[:, :n]
-        if len(rows := np.flatnonzero(tables.legal)):
-            plan = planner.plan(copied(game, tables.states, rows), rng, rough=True)
-            outcomes[rows] = plan.outcome
-            budget.steps += int(_CELL * plan.cells + _PLAN * len(rows))
-        totals[chosen] += outcomes
-        visits[chosen] += 1
-        done += len(chosen)
-        yield
-        if done >= MAX_VISITS * len(own):
-            break
-        size = min(2 * size, 1 + len(chosen) * _STRIDE // (budget.steps - earlier))
-    return np.divide(totals[:done], visits[:done])
-
-
-def _fit(
-    network: torch.nn.Module, examples: list[tuple[Any, Any]], rate: float, budget: Budget,
-    end: float, rng: np.random.Generator,
-) -> Iterator[None]:  # fmt: skip
-    features, targets = map(torch.from_numpy, map(np.concatenate, zip(*examples, strict=True)))
-    *hidden, _ = (weight for weight in network.parameters() if weight.dim() == 2)
-    others = [weight for weight in network.parameters() if not any(weight is h for h in hidden)]
-    optimisers = torch.optim.Adam(others, LEARNING_RATE, fused=True), Muon(hidden, MUON_RATE)
-    for step, progress in enumerate(budget.until(end)):
-        progress = max(progress, step * _MINIBATCH / MAX_EPOCHS / len(targets))
-        if progress >= 1:
-            break
-        chosen = torch.from_numpy(rng.integers(len(targets), size=_MINIBATCH))
-        log_chances = network(features.index_select(0, chosen)).T.log_softmax(0)
-        network.zero_grad()
-        (-(targets.index_select(0, chosen).T * log_chances).sum(0).mean()).backward()
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate * (1 - progress)
-            optimiser.step()
-        budget.steps += _MINIBATCH
+def spending(induction: Induction, rng: np.random.Generator) -> Iterator[None]:
+    """Runs the stage outside a run, until its `length` is spent."""
+    for progress in induction.length.until(1):
+        induction.length.steps += induction.work(0, progress, rng)[0]
         yield

@@ -1,45 +1,40 @@
-"""Trains a master, whose checkpoint holds a network for open moves and values for secret ones."""
+"""Trains a master: a network by self-play, and then values and that network by turns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from threading import Event
-from typing import Any
+from typing import cast
 
-import numpy as np
 import torch
+from pydantic import ValidationError
 from torch import Tensor
 
-from bidzoo import Policy, get_game
+from bidzoo import Policy, get_game, load_policy
 from bidzoo.errors import BidzooError
-from bidzoo.files import PathLike
-from bidzoo.kit import Game
+from bidzoo.kit import Game, known_keys
+from bidzoo.kit.arrays import Options
 from bidzoo.policies import ScriptedPolicy
-from bidzoo_training.networks import (
-    Network,
-    flattened,
-    grouped,
-    load_checkpoint,
-    policy_for,
-)
+from bidzoo_training.algorithms import Setup
+from bidzoo_training.networks import Network, NetworkPolicy, flattened, grouped, policy_for
 from bidzoo_training.planning._budget import Budget
-from bidzoo_training.planning._induction import learn_values
-from bidzoo_training.planning._plans import Equilibrium
+from bidzoo_training.planning._files import about_master
+from bidzoo_training.planning._induction import Induction
+from bidzoo_training.planning._lookahead import Effort
 from bidzoo_training.planning._players import MasterPolicy
 from bidzoo_training.planning._survey import survey
-from bidzoo_training.planning._values import Values
+from bidzoo_training.planning._teaching import Teaching
+from bidzoo_training.planning._values import SECRET, Values
+from bidzoo_training.portable import Layers
 from bidzoo_training.recipes import Recipe
 from bidzoo_training.selfplay import Learner, SelfPlay, Stage
 
-FORMAT_VERSION = 1
-_STEPS_A_ROUND = 100_000
+LAPS = ((0.34, 1.5, 0.07), (0.2, 0.7, 0.07), (0.32, 0.5, 0))
+"""For each: the share of `value_share` for the values, their rate, and the share for teaching."""
 
 
 class MasterLearner(Learner):
-    """Spends a recipe's `value_share` on the values, one player count after another.
+    """A `Learner` whose player is a master. `values` are those that it has learnt so far.
 
-    Where all open choices come before the secret ones, the values come first, and self-play then
-    stops each game at its first secret round and pays what the values foresee. Elsewhere
-    self-play comes first, on whole games. A game with no open choices needs none.
+    A game with no open choices needs no network, and spends all the run on its values.
     """
 
     def __init__(
@@ -47,107 +42,110 @@ class MasterLearner(Learner):
         opponents: Sequence[Policy] | None = None,
     ) -> None:  # fmt: skip
         game = get_game(recipe.game)
-        surveys = [survey(game, options) for options in dict.fromkeys(recipe.game_options())]
-        if obstacle := next((each.obstacle for each in surveys if each.obstacle), None):
+        self._surveys = [survey(game, options) for options in recipe.game_options()]
+        if obstacle := next((each.obstacle for each in self._surveys if each.obstacle), None):
             raise BidzooError(f"A master cannot be trained, since {obstacle}.")
         self.values = Values(game)
-        self._values_last = any(each.open_after for each in surveys)
-        is_judged = not self._values_last and any(each.open_before for each in surveys)
-        self._share = recipe.value_share if is_judged or self._values_last else 1
-        self._counts, self._counts_done = sorted(set(recipe.players)), 0
-        self._last_whole: dict[str, Tensor] | None = None
-        """The state before the player count in hand, where a stopped run goes on from."""
-        super().__init__(recipe, network, opponents, self._judge if is_judged else None)
-        if self.network.memory_size or self.compute.size > 1:
-            raise BidzooError("A master trains in one process, and on a network without memory.")
-
-    def _judge(self, tables: Any, rows: Any, is_learner: Any) -> Any:
-        return self.values.judge(tables, rows, np.zeros_like(is_learner))
+        if recipe.secret_values:
+            self.values.networks = secret_values_of(recipe.secret_values, game)
+        plans_ahead = any(each.open or each.private_in_secret for each in self._surveys)
+        self._effort = _effort_of(recipe) if plans_ahead else None
+        # A master must be ready for any rival's moves.
+        self._styles = [ScriptedPolicy(game, s).varied() for s in game.styles if not s.held_out]
+        super().__init__(recipe, network, opponents)
 
     def _plan(self, self_play: SelfPlay) -> list[Stage]:
-        self_play.share = 1 - self._share
-        return [self_play] if self._share < 1 else []
+        if self.network.memory_size or self.recipe.observation == "history":
+            raise BidzooError("A master trains on a network without memory or history.")
+        if self._effort is None:
+            return [self._induction(1)]
+        share, options = self.recipe.value_share, self.recipe.game_options()
+        self_play.share, stages = 1 - share, list[Stage]([self_play])
+        for values, rate, teaching in LAPS:
+            stages.append(self._induction(share * values, rate))
+            if teaching := share * teaching:
+                parts = self.average, self._master, self._styles, options, length_of(self, teaching)
+                stages.append(Teaching(*parts, self.compute, teaching))
+        return stages
 
-    def _progress(self, stage: Stage) -> float:
-        earlier = 0 if self._values_last else self._share
-        return min(max((self._spent - earlier) / stage.share, 0), 1)
-
-    @property
-    def fraction(self) -> float:
-        is_done = self._counts_done == len(self._counts) and super().fraction == 1
-        return 1 if is_done else min(self._spent, 0.999)
-
-    def rounds(self, stop: Event | None = None) -> Iterator[dict[str, float]]:
-        stop = stop or Event()
-        if self._values_last:
-            yield from super().rounds(stop)
-        while self._counts_done < len(self._counts) and not stop.is_set():
-            yield from self._learn_next_count(stop)
-        yield from super().rounds(stop)
-
-    def _learn_next_count(self, stop: Event) -> Iterator[dict[str, float]]:
-        recipe, game, n = self.recipe, self.values.game, self._counts[self._counts_done]
-        share = self._share * recipe.players.count(n) / len(recipe.players)
-        seconds, steps = recipe.minutes and 60 * recipe.minutes * share, (recipe.steps or 0) * share
-        self._last_whole = {name: tensor.clone() for name, tensor in self.state().items()}
-        budget, earlier = Budget(seconds=seconds, steps=steps), (self.steps, self.seconds)
-        options = [each for each in recipe.game_options() if each.num_players == n]
-        # A master must be ready for any rival's open moves.
-        styles = [ScriptedPolicy(game, s).varied() for s in game.styles if not s.held_out]
-        work = learn_values(
-            Equilibrium(self.values), super().policy(), options[: len(recipe.options)], budget,
-            np.random.default_rng([recipe.seed, n]), others=styles,
+    def _induction(self, share: float, rate: float = 1) -> Induction:
+        options = self.recipe.game_options()
+        master = self._master(options[0])
+        return Induction(
+            self.values, master.planner, master.lookahead, [master.open_policy, *self._styles],
+            options, length_of(self, share), rate, self.compute, share,
+            SECRET if self.recipe.secret_values else (),
         )  # fmt: skip
-        with self.compute.threads():
-            for _ in work:
-                if stop.is_set():
-                    return
-                if earlier[0] + budget.steps - self.steps >= _STEPS_A_ROUND:
-                    self.steps = earlier[0] + min(budget.steps, int(steps or budget.steps))
-                    self.seconds = earlier[1] + budget.seconds
-                    yield {}
-        # Counted in full, even if the values needed less, so that self-play gets just its share.
-        self.steps = earlier[0] + (int(np.ceil(steps)) or budget.steps)
-        self.seconds = earlier[1] + max(budget.seconds, seconds or 0)
-        self._counts_done, self._last_whole = self._counts_done + 1, None
-        yield {}
 
-    def policy(self, name: str = "learner") -> Any:
-        options = self.recipe.game_options()[0]
-        return MasterPolicy(self.values.copy(), super().policy(name), name, options)
+    def _master(self, options: Options) -> MasterPolicy:
+        """One that plays by the weights in training."""
+        network = cast(NetworkPolicy, policy_for(self.average, "master"))
+        return MasterPolicy(self.values, network, "master", options, self._effort)
 
-    def save(self, path: Path, **more: Any) -> None:
-        about = {"format_version": FORMAT_VERSION, "appraisal": self.values.appraisal.version}
-        super().save(path, groups={"values": self.values.state()}, extra={"master": about}, **more)
+    def policy(self, name: str = "learner") -> MasterPolicy:  # type: ignore[override]
+        network, options = cast(NetworkPolicy, super().policy(name)), self.recipe.game_options()[0]
+        return MasterPolicy(self.values.copy(), network, name, options, self._effort)
+
+    def save(self, path: Path, **more: object) -> None:
+        about = about_master(self.values, self._effort)
+        super().save(path, groups={"values": halved(self.values)}, extra={"master": about}, **more)
 
     def state(self) -> dict[str, Tensor]:
-        own = {"values": self.values.state(), "master": {"done": torch.tensor(self._counts_done)}}
-        return self._last_whole or super().state() | flattened(own)
+        is_old = self._effort is None and any(each.open for each in self._surveys)
+        marks = {"master": {"done": torch.tensor(0)}} if is_old else {}
+        return super().state() | flattened({"values": self.values.state(), **marks})
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
-        super().restore(tensors)
         groups = grouped(tensors)
+        if "master" in groups:
+            self._go_on_as_begun()
         self.values.restore(groups.get("values", {}))
-        self._counts_done = int(groups["master"]["done"])
+        super().restore(tensors)
+
+    def _go_on_as_begun(self) -> None:
+        """For a run that trains version 1 of the format, in which the network makes open moves.
+
+        Where those all come before the secret rounds, it learns them against the values.
+        """
+        share, self._effort = self.recipe.value_share, None
+        appraisal = self.values.appraisal  # One that rewinds is newer than any such run.
+        self.values.use({"appraisal": 0 if appraisal.rewind else appraisal.version})
+        if any(each.open_after for each in self._surveys):
+            self._stages = [self._self_play, self._induction(share)]
+        elif any(each.open_before for each in self._surveys):
+            setup = Setup(self.network, self.recipe, self.compute)
+            judge = lambda tables, rows, lone: self.values.judge(tables, rows, lone & False)  # noqa: E731
+            self._self_play = SelfPlay(setup, self.average, self.league, self._watch, judge)
+            self._self_play.share, self.algorithm = 1 - share, self._self_play.algorithm
+            self._stages = [self._induction(share), self._self_play]
 
 
-def load_master(path: PathLike, game: str | Game, *, name: str | None = None) -> MasterPolicy:
-    """The master's checkpoint at `path` as a player of `game`, called `name` or by its path."""
-    network, info, groups = load_checkpoint(path, get_game(game))
-    values, about = Values(network.game), info.extra.get("master")
-    if not isinstance(about, dict):
-        raise BidzooError(f"{path} is not a master's checkpoint: it holds no values.")
-    if about != {"format_version": FORMAT_VERSION, "appraisal": values.appraisal.version}:
+def secret_values_of(source: str, game: Game) -> dict[tuple[int, int], Layers]:
+    """Copies of the networks by which this master or shark judges secret rounds."""
+    values = getattr(load_policy(source, game), "values", None)
+    if not (isinstance(values, Values) and game.open_appraisal):
         raise BidzooError(
-            f"The values in {path} have another format, or another appraisal of "
-            f"{network.game.title}, than this bidzoo. Upgrade it, or train the master again."
+            "secret_values needs a master or shark, of a game with an open_appraisal."
         )
+    return {which: each for which, each in values.copy().networks.items() if which[1] in SECRET}
+
+
+def _effort_of(recipe: Recipe) -> Effort:
+    known_keys("key of effort", recipe.effort, Effort.model_fields)
     try:
-        values.restore(groups.get("values", {}))
-        options = network.game.make_options(**info.rules[0])
-    except (RuntimeError, ValueError, IndexError):
-        raise BidzooError(f"{path} is damaged: its values do not fit the game.") from None
-    if not all(tensor.isfinite().all() for tensor in values.state().values()):
-        raise BidzooError(f"{path} is damaged: some of its values' weights are not finite.")
-    name = name or str(path)
-    return MasterPolicy(values, policy_for(network, name, None, Path(path), info), name, options)
+        return Effort.model_validate(recipe.effort)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise BidzooError(f"In effort, {first['loc'][0]}: {first['msg'].lower()}.") from None
+
+
+def length_of(learner: Learner, share: float) -> Budget:
+    """What each process has for this share of the run."""
+    minutes, steps = learner.recipe.minutes, learner.recipe.steps
+    whole = Budget(seconds=minutes and 60 * minutes, steps=steps and steps / learner.compute.size)
+    return whole.part(share)
+
+
+def halved(values: Values) -> dict[str, Tensor]:
+    """As a checkpoint holds them."""
+    return {name: tensor.half() for name, tensor in values.state().items()}

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from math import prod
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.engine import NOBODY, Tables, lowest_actions, masks_of
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
+from bidzoo.kit.arrays import Bools, Floats, Ints, Records
 from bidzoo_training.planning._values import Values
 
 MAX_CELLS = 2**18
@@ -18,16 +18,32 @@ MAX_CELLS = 2**18
 _CHUNK = 4096
 
 
+class Plan(NamedTuple):
+    """What the player in seat 0 makes of some games."""
+
+    mix: Floats
+    """`[game, action]`: how likely seat 0 is to take it."""
+    chances: Floats
+    """`[game, action, seat]`: each seat's chance of winning if it does, and 0 if it is untried."""
+    cells: int
+    """How many positions were judged."""
+
+    @property
+    def outcome(self) -> Floats:
+        """`[game, seat]`: each seat's chance of winning under the plan."""
+        return np.einsum("ga,gas->gs", self.mix, self.chances)
+
+
 class Matrix(NamedTuple):
     """Games in which the seats have the same numbers of choices."""
 
-    games: NDArray[np.int64]
-    actions: list[NDArray[np.int64]]
+    games: Ints
+    actions: list[Ints]
     """For each seat, `[game, choice]` is the action. One who does not choose has only `wait`."""
-    chances: NDArray[np.float32]
+    chances: Floats
     """`[game, choice of seat 0, choice of seat 1, ..., seat]` is that seat's chance of winning."""
 
-    def mixes(self, probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
+    def mixes(self, probabilities: Floats) -> Floats:
         """Probabilities by `[game, seat, action]`, for all the games, as this matrix's mixes."""
         count, *sizes, n = self.chances.shape
         mixes = np.zeros((count, n, max(sizes)), np.float32)
@@ -36,42 +52,40 @@ class Matrix(NamedTuple):
         return mixes
 
 
-def copied(game: Game, states: NDArray[np.void], rows: Any) -> Tables:
+def copied(game: Game, states: Records, rows: Ints) -> Tables:
     """New tables with a copy of each of these records."""
-    tables = Tables(game, 0)
-    # As bytes, since NumPy copies records field by field.
-    tables.states = states.view((np.void, states.itemsize)).take(rows).view(states.dtype)
-    return tables
+    return Tables.holding(game, states).copy(rows)
 
 
-def choosers_in_turn(tables: Tables) -> Iterator[tuple[Tables, NDArray[np.int64]]]:
+def choosers_in_turn(tables: Tables) -> Iterator[tuple[Tables, Ints]]:
     """Copies of these games, at the turn of each who owes a secret choice, and the rows concerned.
 
     What a seat sees and may do cannot depend on the secret choices before it, so any will do.
     """
-    rows = np.arange(len(tables.states))
-    copies = copied(tables.game, tables.states, rows)
+    copies, rows = tables.copy(), tables.rows
     while len(rows):
         yield copies, rows
-        choosers = copies.states["choosers"][rows]
+        choosers = copies.choosers[rows]
         rows = rows[choosers & (choosers - 1) != 0]
         copies.play(rows, lowest_actions(copies.legal[rows]))
 
 
-def open_choices(tables: Tables) -> NDArray[np.bool_]:
+def open_choices(tables: Tables) -> Bools:
     """`[game, seat, action]`: what each seat may choose, in games with one player count."""
-    game, n = tables.game, int(tables.states["num_players"][0])
+    game, n = tables.game, int(tables.counts[0])
     legal = np.full((len(tables.states), n), 1 << game.wait)
     for copies, rows in choosers_in_turn(tables):
         legal[rows, copies.movers[rows]] = copies.legal[rows]
     return masks_of(game, legal)
 
 
-def thinned(choices: NDArray[np.bool_], cells: int, rng: np.random.Generator) -> NDArray[np.bool_]:
+def thinned(choices: Bools, cells: int, rng: np.random.Generator) -> Bools:
     """At most `cells` joint choices: each seat keeps its first and last, and others at random."""
     sizes, most = choices.sum(axis=2), choices.shape[2]
     while most > 2 and np.minimum(sizes, most).prod(axis=1).max() > cells:
         most -= 1
+    if most == choices.shape[2]:
+        return choices
     counted = choices.cumsum(axis=2)
     lots = 1 + rng.random(choices.shape) + (counted == 1) + (counted == sizes[..., None])
     lots *= choices
@@ -79,7 +93,7 @@ def thinned(choices: NDArray[np.bool_], cells: int, rng: np.random.Generator) ->
 
 
 def matrices(
-    tables: Tables, values: Values, lone: int = NOBODY, choices: Any = None
+    tables: Tables, values: Values, lone: int = NOBODY, choices: Bools | None = None
 ) -> Iterator[Matrix]:
     """The matrices of games that all stand at a secret choice, and have one player count.
 
@@ -106,10 +120,10 @@ def matrices(
             yield Matrix(games, actions, chances.reshape(len(games), *sizes, -1))
 
 
-def played(tables: Tables, games: Any, joint: Any) -> Tables:
+def played(tables: Tables, games: Ints, joint: Ints) -> Tables:
     """A copy of each game after the round, in which seat s took the action `joint[s]`."""
-    after = copied(tables.game, tables.states, games)
-    choosers = after.states["choosers"].copy()
+    after = tables.copy(games)
+    choosers = after.choosers.copy()
     while len(rows := np.flatnonzero(choosers)):
         after.play(rows, joint[after.movers[rows], rows])
         choosers &= choosers - 1

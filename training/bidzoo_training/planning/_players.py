@@ -1,158 +1,249 @@
-"""Players who plan their secret choices, and leave the open moves to another policy."""
+"""Players who plan from their own recall observation alone, and so have no memory."""
 
+import copy
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from bidzoo import Policy
-from bidzoo.engine import Tables, Turns, masks_of
-from bidzoo.errors import BidzooError
-from bidzoo.kit import Game, mix
-from bidzoo.policies import Seating, checked_inputs, is_thread_safe, rules_warning
-from bidzoo_training.planning._matrix import copied
-from bidzoo_training.planning._plans import Equilibrium, Plan, Planner, probabilities_of
+from bidzoo.engine import Tables, Turns
+from bidzoo.kit import mix
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Keys, Masks, Options
+from bidzoo.policies import (
+    CheckedProbabilities,
+    Seating,
+    checked_inputs,
+    is_thread_safe,
+    rules_warning,
+)
+from bidzoo_training.planning._graph import folded
+from bidzoo_training.planning._keys import Memory, keys_of
+from bidzoo_training.planning._lookahead import Effort, Lookahead, drawn, odds_of
+from bidzoo_training.planning._matrix import Plan, choosers_in_turn
+from bidzoo_training.planning._plans import Equilibrium, Planner, equilibria
+from bidzoo_training.planning._survey import imagined, survey
 from bidzoo_training.planning._values import Values
+from bidzoo_training.portable import CheckpointInfo, MemorylessPolicy
 
 ROLLOUTS = 16
-"""The imagined games behind each chance that `win_chances` gives for an open move."""
+"""The imagined games behind each chance for an open move that a master does not plan."""
+_MOST_WORLDS = 2**14
 
 
 class PlanningPolicy:
-    """Plans each secret choice from its own recall observation alone, and so has no memory.
+    """Plans what it has a planner for, and leaves the other moves to a policy.
 
     Args:
-        planner: What makes the secret choices.
-        open_policy: The policy for all other moves.
+        planner: What makes the secret choices, if anything.
+        open_policy: The policy for the moves that are not planned.
         name: What reports call it.
         options: The game's options, for the rules that an observation does not show.
+        lookahead: What makes the open moves and the choices under private knowledge, if anything.
     """
 
-    observation = "recall"
+    observation, takes_forced_turns = "recall", True
 
-    def __init__(self, planner: Planner, open_policy: Policy, name: str, options: Any) -> None:
-        self.planner, self.open_policy, self.name = planner, open_policy, name
+    def __init__(
+        self, planner: Planner | None, open_policy: Policy, name: str, options: Options,
+        lookahead: Lookahead | None = None,
+    ) -> None:  # fmt: skip
+        self.planner, self.open_policy, self.lookahead = planner, open_policy, lookahead
+        self.name, self.steps = name, 0
         self.thread_safe = is_thread_safe(open_policy) and isinstance(planner, Equilibrium)
-        self.path, self.info, self.steps = None, None, 0
+        self.path: Path | None = None
+        self.info: CheckpointInfo | None = None
         """As for a trained policy. Only a master has a checkpoint."""
-        self._game, self._options = planner.values.game, options
+        judge = planner or lookahead
+        assert judge, "It needs a planner or a lookahead."
+        self._game, self._options = judge.values.game, options
+        self._survey = survey(self._game, options) if lookahead else None
+        self._asked = CheckedProbabilities(open_policy, self._game)
+        self._memory: Memory | None = None
 
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self._game.name}>"
 
-    def rules_warning(self, options: Any) -> str | None:
+    def rules_warning(self, options: Options) -> str | None:
         return rules_warning(self.open_policy, options)
 
     def act(
-        self, observations: Any, action_masks: Any, rng: np.random.Generator
-    ) -> NDArray[np.int64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
+    ) -> Ints:
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
-        actions, is_open = masks.argmax(axis=1), masks.sum(axis=1) > 1
-        for rows, plan in self._plans(seen, masks, is_open, rng):
-            bounds = _within(plan.mix, masks[rows]).cumsum(axis=1)
-            actions[rows] = (bounds > bounds[:, -1:] * rng.random((len(rows), 1))).argmax(axis=1)
-            is_open[rows] = False
-        if is_open.any():
-            actions[is_open] = self.open_policy.act(*self._for_open(seen, masks, is_open), rng)
+        actions, is_left = masks.argmax(axis=1), masks.sum(axis=1) > 1
+        for rows, plan in self.plans(seen, masks, is_left, rng):
+            actions[rows] = drawn(_within(plan, masks[rows]), rng.random(len(rows)))
+            is_left[rows] = False
+        if is_left.any():
+            actions[is_left] = self.open_policy.act(*self._unplanned(seen, masks, is_left), rng)
         return actions
 
-    def probabilities(self, observations: Any, action_masks: Any) -> NDArray[np.float64]:
+    def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Doubles:
         """The chance of each action, with a row for each observation."""
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
-        found, is_open = (masks != 0).astype(np.float64), masks.sum(axis=1) > 1
+        found, is_left = (masks != 0).astype(np.float64), masks.sum(axis=1) > 1
         rng = np.random.default_rng(0)  # Only a policy that must be sampled draws from it.
-        for rows, plan in self._plans(seen, masks, is_open, rng):
-            found[rows], is_open[rows] = _within(plan.mix, masks[rows]), False
-        if is_open.any():
-            asked = self._for_open(seen, masks, is_open)
-            found[is_open] = probabilities_of(self.open_policy, *asked, rng)
+        for rows, plan in self.plans(seen, masks, is_left, rng):
+            found[rows], is_left[rows] = _within(plan, masks[rows]), False
+        if is_left.any():
+            policy, asked = self.open_policy, self._unplanned(seen, masks, is_left)
+            if isinstance(policy, MemorylessPolicy):
+                found[is_left] = policy.probabilities(*asked)
+            else:
+                found[is_left] = self._asked(*asked, rng)
         return found
 
-    def _plans(
-        self, seen: Any, masks: Any, wanted: Any, rng: np.random.Generator
-    ) -> Iterator[tuple[NDArray[np.int64], Plan]]:
-        """The plans for those of the `wanted` rows that are secret choices."""
-        rows = np.flatnonzero(wanted)
+    def plans(
+        self, seen: Floats, masks: Masks, wanted: Bools, rng: np.random.Generator, *,
+        every_move: bool = False,
+    ) -> Iterator[tuple[Ints, Plan]]:  # fmt: skip
+        """Those of the `wanted` rows that it plans, in groups, each with its plan."""
+        rows, width = np.flatnonzero(wanted), self._game.fields.sizes["recall"]
         # Luck that follows from the observation, so that one position always gets one plan.
-        keys = mix(seen[rows].view(np.uint32), np.arange(seen.shape[1])).sum(axis=1)
-        tables = imagined(self._game, self._options, seen[rows], masks[rows], keys)
-        counts = np.where(tables.states["choosers"], tables.states["num_players"], 0)
-        for count in np.unique(counts[counts > 0]):
-            own = np.flatnonzero(counts == count)
-            yield rows[own], self.planner.plan(copied(self._game, tables.states, own), rng)
+        keys = mix(seen[rows, :width].view(np.uint32), np.arange(width)).sum(axis=1)
+        tables = imagined(self._game, self._options, seen[rows, :width], masks[rows], keys)
+        kinds, memory = 2 * tables.counts + (tables.choosers != 0), self._memory or Memory()
+        for kind in np.unique(kinds).tolist():
+            own, is_secret = np.flatnonzero(kinds == kind), bool(kind % 2)
+            is_private = bool(self._survey and self._survey.is_private(is_secret))
+            if self.lookahead and (is_private or not is_secret):
+                is_wider = every_move and self.lookahead.effort.least > 0
+                look = partial(self._look, tables.copy(own), is_private, is_wider)
+                yield rows[own], memory.plan(keys[own] + np.uint64(is_wider), look)
+            elif self.planner and is_secret:
+                yield rows[own], self._choose(self.planner, tables.copy(own), rng)
 
-    def _for_open(self, seen: Any, masks: Any, rows: Any) -> tuple[Any, Any]:
+    def _choose(self, planner: Planner, tables: Tables, rng: np.random.Generator) -> Plan:
+        return planner.plan(tables, rng)
+
+    def _look(self, tables: Tables, is_private: bool, every_move: bool, rows: Ints) -> Plan:
+        """Under private knowledge it guesses many times at what its rivals know."""
+        assert self.lookahead
+        if not is_private:
+            worlds = tables.copy(rows)
+            return self.lookahead.plan(worlds, len(rows), self._memory, every_move=every_move)
+        each, parts = self.lookahead.effort.worlds, []
+        for some in np.array_split(rows, min(len(rows), 1 + len(rows) * each // _MOST_WORLDS)):
+            worlds = Tables(self._game, len(some) * each)
+            keys, seen = (
+                mix(tables.keys[some, None], np.arange(each)),
+                tables.observe(some, "recall"),
+            )
+            worlds.imagine(worlds.rows, self._options, keys.ravel(), seen[0].repeat(each, axis=0))
+            parts.append(self.lookahead.plan(worlds, len(some), every_move=every_move))
+        mixes, chances, cells = zip(*parts, strict=True)
+        return Plan(np.concatenate(mixes), np.concatenate(chances), sum(cells))
+
+    def _unplanned(self, seen: Floats, masks: Masks, rows: Bools) -> tuple[Floats, Masks]:
         return seen[rows, : self._game.fields.sizes[self.open_policy.observation]], masks[rows]
 
 
 class MasterPolicy(PlanningPolicy):
-    """Solves each secret round as it plays, and samples its part of the equilibrium.
+    """Solves each round as it plays, and samples its part of the solution.
 
     Get one from `load_policy`.
+
+    Args:
+        values: What judges the positions between rounds.
+        open_policy: The network to which its open moves are anchored.
+        name: What reports call it.
+        options: The game's options, for the rules that an observation does not show.
+        effort: How it plans its open moves. Without one, the network makes them.
     """
 
-    def __init__(self, values: Values, open_policy: Any, name: str, options: Any) -> None:
-        super().__init__(Equilibrium(values), open_policy, name, options)
-        self.values = values
-        self.network = open_policy.network
-        """That of its open moves, which is what another run can start from."""
-        self.path, self.info, self.steps = open_policy.path, open_policy.info, open_policy.steps
+    open_policy: MemorylessPolicy
 
-    def under(self, options: Any) -> "MasterPolicy":
+    def __init__(
+        self, values: Values, open_policy: MemorylessPolicy, name: str, options: Options,
+        effort: Effort | None = None,
+    ) -> None:  # fmt: skip
+        lookahead = Lookahead(values, odds_of(open_policy, values.game), effort) if effort else None
+        super().__init__(Equilibrium(values), open_policy, name, options, lookahead)
+        self.values, self.network = values, getattr(open_policy, "network", None)
+        """The network in PyTorch, if that is installed. Another run can start from it."""
+        self.path, self.info, self.steps = open_policy.path, open_policy.info, open_policy.steps
+        # Without an appraisal the values see what chance drew, which differs from seat to seat.
+        self._memory = Memory() if effort and values.game.appraisal else None
+
+    def under(self, options: Options) -> Self:
         """The same master in games with these options, of which an observation may show few."""
-        return MasterPolicy(self.values, self.open_policy, self.name, options)
+        if options == self._options:
+            return self
+        twin = copy.copy(self)
+        twin._options, twin._memory = options, self._memory and Memory()
+        return twin
 
     def win_chances(
-        self, observations: Any, action_masks: Any, rng: np.random.Generator
-    ) -> NDArray[np.float64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
+    ) -> Doubles:
         """The share of the win after each legal action among masters, and NaN for the others.
 
-        In a secret round it follows from the equilibrium. For an open move it is the mean over
-        `ROLLOUTS` imagined games, played on to the next secret round.
+        It follows from the solved round. Only a master that does not plan its open moves draws
+        from `rng`, for `ROLLOUTS` imagined games that go on to the next secret round.
         """
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
         tried, chances = masks != 0, np.full(masks.shape, np.nan)
         tried[:, self._game.wait] = False
-        for rows, plan in self._plans(seen, masks, tried.any(axis=1), rng):
+        for rows, plan in self.plans(seen, masks, tried.any(axis=1), rng, every_move=True):
             chances[rows], tried[rows] = np.where(tried[rows], plan.chances[..., 0], np.nan), False
         for row in np.flatnonzero(tried.any(axis=1)):
             actions = np.flatnonzero(tried[row])
             # The moves meet the same cards, so that their differences are less noisy.
             keys = np.tile(rng.bit_generator.random_raw(ROLLOUTS), len(actions))
-            games, same = np.arange(len(keys)), np.full(len(keys), row)
+            same = np.full(len(keys), row)
             tables = imagined(self._game, self._options, seen[same], masks[same], keys)
-            tables.play(games, actions.repeat(ROLLOUTS))
-            play_open_turns(tables, self.open_policy, rng)
-            own = self.values.chances(tables, games)[:, 0]
+            tables.play(tables.rows, actions.repeat(ROLLOUTS))
+            _play_open_turns(tables, self.open_policy, rng)
+            own = self.values.chances(tables, tables.rows)[:, 0]
             chances[row, actions] = own.reshape(len(actions), ROLLOUTS).mean(axis=1)
         return chances
 
+    def equilibria(self, tables: Tables) -> Plan:
+        """Every seat's plan, by `[game, seat]`, in games that stand at the start of a secret round.
 
-def imagined(game: Game, options: Any, seen: Any, masks: Any, keys: Any) -> Tables:
-    """For each recall observation a game that fits it, with the observer to move in seat 0."""
-    tables = Tables(game, len(seen))
-    tables.imagine(np.arange(len(seen)), options, keys, seen)
-    forbidden = (masks != 0) & ~masks_of(game, tables.legal)
-    if forbidden.any() or not np.isin(tables.states["num_players"], game.players).all():
-        raise BidzooError("A mask allows an action that the rules forbid in its observation.")
-    return tables
+        A round is solved from the same seat whoever asks, so that one solution serves them all.
+        """
+        if not self._memory:
+            return equilibria(tables, self.values)
+        n, games = int(tables.counts[0]), tables.rows
+        keys = np.full((len(games), n), np.iinfo(np.uint64).max, np.uint64)
+        seen = np.zeros((len(games), n, self._game.fields.sizes["recall"]), np.float32)
+        for copies, rows in choosers_in_turn(folded(tables)):
+            seen[rows, copies.movers[rows]] = own = copies.observe(rows, "recall")[0]
+            keys[rows, copies.movers[rows]] = keys_of(own)
+        firsts = keys.argmin(axis=1)
+        solve = partial(self._solved, seen[games, firsts], keys[games, firsts])
+        mixes, chances, cells = self._memory.plan(keys[games, firsts], solve)
+        places = (np.arange(n) - firsts[:, None]) % n
+        chances = np.take_along_axis(chances[games[:, None], places], places[:, None, None], 3)
+        return Plan(mixes[games[:, None], places], chances, cells)
+
+    def _solved(self, seen: Floats, keys: Keys, rows: Ints) -> Plan:
+        tables = Tables(self._game, len(rows))
+        tables.imagine(tables.rows, self._options, keys[rows], seen[rows])
+        return equilibria(tables, self.values)
+
+    def _choose(self, planner: Planner, tables: Tables, rng: np.random.Generator) -> Plan:
+        mixes, chances, cells = self.equilibria(tables)
+        return Plan(mixes[:, 0], chances[:, 0], cells)
 
 
-def play_open_turns(tables: Tables, policy: Policy, rng: np.random.Generator) -> int:
-    """Plays each game on to a secret choice, or to its end. Returns the decisions made."""
-    players, made = np.zeros((len(tables.states), tables.game.players[-1]), np.int64), 0
+def _play_open_turns(tables: Tables, policy: Policy, rng: np.random.Generator) -> None:
+    """Plays each game on to a secret choice, or to its end."""
+    players = np.zeros((len(tables.states), tables.game.players[-1]), np.int64)
     seating, turns = Seating([policy], players), Turns(tables, players)
     for player, rows in turns:
-        is_secret = tables.states["choosers"][rows] != 0
+        is_secret = tables.choosers[rows] != 0
         turns.stop(rows[is_secret])
         if len(rows := rows[~is_secret]):
             tables.play(rows, seating.ask(player, tables, rows, rng))
-            made += len(rows)
-    return made
 
 
-def _within(mixes: Any, masks: Any) -> NDArray[np.float64]:
-    """Mixes over just the actions of a mask, which may allow fewer than the rules do."""
-    weights = (mixes.astype(np.float64) + 1e-30) * (masks != 0)
+def _within(plan: Plan, masks: Masks) -> Doubles:
+    """The mix over just the actions of a mask, which may allow fewer than the rules do."""
+    weights = (plan.mix.astype(np.float64) + 1e-30) * (masks != 0)
     return weights / weights.sum(axis=1, keepdims=True)

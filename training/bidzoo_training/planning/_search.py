@@ -1,16 +1,16 @@
 """Search at play time: try each move in many imagined games, and lean towards the better ones."""
 
-from typing import Any
-
 import numpy as np
-import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
+from bidzoo import Policy
 from bidzoo.engine import Tables, Turns
 from bidzoo.errors import BidzooError
 from bidzoo.kit import mix, shown, whole_number
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Keys, Options
 from bidzoo.policies import checked_inputs, has_memory, policy_name
-from bidzoo_training.networks import NetworkPolicy, sampled_actions
+from bidzoo_training.planning._lookahead import luck_from
+from bidzoo_training.portable import MemorylessPolicy, sampled_actions
 
 DEFAULT_ROLLOUTS = 64
 MAX_ROLLOUTS = 100_000
@@ -28,30 +28,31 @@ class SearchPolicy:
     Each move is tried in the same `rollouts` imagined games, with all that is hidden drawn at
     random. The network plays every seat on, until the game ends or the player has made `horizon`
     more choices, and then its critic judges the position. `game_options` supplies the rules that
-    an observation does not show, such as Flea Market's `bonus_track`.
+    an observation does not show, such as Flea Market's `bonus_track`. It borrows the critic,
+    so that it works for a network that has no values beside it.
     """
 
-    observation = "recall"
+    observation, takes_forced_turns = "recall", True
     thread_safe = True
 
     def __init__(
         self,
-        policy: NetworkPolicy,
+        policy: Policy,
         rollouts: int = DEFAULT_ROLLOUTS,
         *,
         horizon: int = 2,
         temperature: float = 0.01,
         name: str | None = None,
-        **game_options: Any,
+        **game_options: object,
     ) -> None:
-        if has_memory(policy):
+        if has_memory(policy) or getattr(policy, "observation", None) == "history":
             raise BidzooError(
                 f"Search cannot take {policy_name(policy)}, which has memory: an imagined game has "
                 "no past for its seats to remember."
             )
-        if not isinstance(policy, NetworkPolicy):
+        if not isinstance(policy, MemorylessPolicy):
             raise BidzooError(f"Search needs a trained network's policy, not {shown(policy)}.")
-        self._network, self._game = policy.network, policy.network.game
+        self._game = policy.encoder.game
         if self._game.rules.imagine is None:
             raise BidzooError(f"{self._game.title} has no `imagine` rule, which search needs.")
         if not isinstance(temperature, int | float) or not temperature > 0:
@@ -69,12 +70,12 @@ class SearchPolicy:
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self._game.name}>"
 
-    def rules_warning(self, options: Any) -> str | None:
+    def rules_warning(self, options: Options) -> str | None:
         return self._policy.rules_warning(options)
 
     def act(
-        self, observations: Any, action_masks: Any, rng: np.random.Generator
-    ) -> NDArray[np.int64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
+    ) -> Ints:
         """Samples from the network's policy, tilted by the search. The best move outright would be
         predictable, and would chase the rollouts' noise."""
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
@@ -86,15 +87,15 @@ class SearchPolicy:
         return (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
 
     def win_chances(
-        self, observations: Any, action_masks: Any, rng: np.random.Generator
-    ) -> NDArray[np.float64]:
+        self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
+    ) -> Doubles:
         """The estimated share of the win after each legal action, and NaN for the others."""
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
         playable = masks != 0
         playable[:, self._game.wait] = False
         return self._chances(seen, playable, rng)
 
-    def _chances(self, seen: Any, tried: Any, rng: np.random.Generator) -> NDArray[np.float64]:
+    def _chances(self, seen: Floats, tried: Bools, rng: np.random.Generator) -> Doubles:
         positions, actions = np.nonzero(tried)
         # The moves of a position meet the same luck, so that their differences are less noisy.
         first_keys = rng.bit_generator.random_raw(len(seen))
@@ -109,10 +110,9 @@ class SearchPolicy:
         chances[positions, actions] = totals / self.rollouts
         return chances
 
-    @torch.inference_mode()
-    def _roll_out(self, seen: Any, first_actions: Any, keys: Any) -> NDArray[np.float64]:
+    def _roll_out(self, seen: Floats, first_actions: Ints, keys: Keys) -> Doubles:
         """The searcher's share of the win in each imagined game. The searcher has seat 0."""
-        count, encoder = len(keys), self._network.encoder
+        count, policy = len(keys), self._policy
         tables, everyone = Tables(self._game, count), np.arange(count)
         tables.imagine(everyone, self._options, keys, seen)
         if not ((tables.legal >> first_actions) & 1).all():
@@ -121,37 +121,27 @@ class SearchPolicy:
 
         players = np.full((count, self._game.players[-1]), _RIVAL, np.int8)
         players[:, 0] = _SEARCHER
-        rivals_recall = self._network.architecture.observation == "recall"
-        recalls = np.where(
-            players == _SEARCHER, self._policy.observation == "recall", rivals_recall
-        )
+        rivals_recall = policy.architecture.observation == "recall"
+        recalls = np.where(players == _SEARCHER, policy.observation == "recall", rivals_recall)
         made, judged = np.zeros(players.shape, np.int64), np.full(count, np.nan)
         turns = Turns(tables, players)
         for player, games in turns:
-            rows = np.empty((len(games), encoder.width), np.float32)
-            moves = np.empty((len(games), encoder.spec.num_moves), np.int8)
-            encoder.read_tables(tables, games, recalls, rows, moves)
+            rows, moves = policy.encoder.read_movers(tables, games, recalls)
             if player == _SEARCHER:
                 last = made[games, 0] == self.horizon
                 if last.any():
-                    judged[games[last]] = self._network(torch.from_numpy(rows[last]))[1].numpy()
+                    judged[games[last]] = policy.critic(rows[last])
                     turns.stop(games[last])
                 if last.all():
                     continue
                 games, rows, moves = games[~last], rows[~last], moves[~last]
             movers = tables.movers[games].astype(np.int64)
-            luck = _luck(keys[games], made[games, movers] * players.shape[1] + movers)
+            luck = luck_from(keys[games], made[games, movers] * players.shape[1] + movers)
             made[games, movers] += 1
-            logits = self._network.play(torch.from_numpy(rows[:, : encoder.spec.num_features]))[
-                0
-            ].numpy()
-            tables.play(games, sampled_actions(logits, moves, luck, np.zeros_like(games)))
+            tables.play(
+                games, sampled_actions(policy.logits(rows), moves, luck, np.zeros_like(games))
+            )
 
-        n = tables.states["num_players"]
+        n = tables.counts
         from_critic = np.clip((judged * (n - 1) + 1) / n, 0, 1)  # The win reward, turned round.
         return np.where(tables.over, tables.results(everyone).win_shares[:, 0], from_critic)
-
-
-def _luck(keys: Any, counters: Any) -> NDArray[np.float64]:
-    """A number in [0, 1) for each choice, independent of the deal's own luck."""
-    return (mix(~keys, counters) >> np.uint64(11)) * 2.0**-53

@@ -1,13 +1,11 @@
 """Finds an equilibrium of a round of secret choices, by optimistic mirror descent."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.kit import kernel, rule
+from bidzoo.kit.arrays import Floats, Ints
 
-Mixes = NDArray[np.float32]
+Mixes = Floats
 """`[game, seat, choice]` is the chance that the seat makes that choice."""
 
 ITERATIONS = 500
@@ -18,7 +16,7 @@ CLOSE_ENOUGH = 2e-4
 """The sum of what the seats could gain by deviating, at which the search stops."""
 
 
-def solve(chances: NDArray[np.float32], iterations: int = ITERATIONS) -> Mixes:
+def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
     """Mixes from which no seat gains much by deviating. It treats all seats alike, and draws
     nothing, so players who solve the same round from their own seats agree on one equilibrium.
 
@@ -36,7 +34,7 @@ def solve(chances: NDArray[np.float32], iterations: int = ITERATIONS) -> Mixes:
     return best
 
 
-def prospects(chances: NDArray[np.float32], mixes: Mixes, seat: int) -> NDArray[np.float32]:
+def prospects(chances: Floats, mixes: Mixes, seat: int) -> Floats:
     """`[game, choice, seat]`: each seat's chance if `seat` makes a choice, and the others mix."""
     left = np.moveaxis(chances, 1 + seat, -2)
     for other in range(chances.shape[-1]):
@@ -46,7 +44,9 @@ def prospects(chances: NDArray[np.float32], mixes: Mixes, seat: int) -> NDArray[
 
 
 @rule
-def _average_rivals(payoff: Any, sizes: Any, mixes: Any, seat: int, scratch: Any, out: Any) -> None:
+def _average_rivals(
+    payoff: Floats, sizes: Ints, mixes: Floats, seat: int, scratch: Floats, out: Floats
+) -> None:
     """What each of the seat's choices is worth. It averages one rival after another out."""
     source, length, side = payoff, len(payoff), 0
     for other in range(len(sizes)):
@@ -66,7 +66,7 @@ def _average_rivals(payoff: Any, sizes: Any, mixes: Any, seat: int, scratch: Any
 
 
 @rule
-def _softmax(logits: Any, count: int, out: Any) -> None:
+def _softmax(logits: Floats, count: int, out: Floats) -> None:
     top, total = logits[0], np.float32(0)
     for choice in range(count):
         top = max(top, logits[choice])
@@ -78,17 +78,17 @@ def _softmax(logits: Any, count: int, out: Any) -> None:
 
 
 @rule
-def _regret(worth: Any, mix: Any, count: int) -> Any:
+def _regret(worth: Floats, mix: Floats, count: int) -> float:
     top = mean = np.float32(0)
     for choice in range(count):
         top, mean = max(top, worth[choice]), mean + mix[choice] * worth[choice]
-    return top - mean
+    return float(top - mean)
 
 
 @kernel
 def _descend(
-    payoffs: Any, sizes: Any, spans: Any, iterations: int, best: Any, scratch: Any, base: Any,
-    ahead: Any, mixes: Any, worth: Any,
+    payoffs: Floats, sizes: Ints, spans: Floats, iterations: int, best: Floats, scratch: Floats,
+    base: Floats, ahead: Floats, mixes: Floats, worth: Floats,
 ) -> None:  # fmt: skip
     """Keeps, for each game, the mixes with the least regret of all that the descent passes."""
     n, fading = len(sizes), (LAST_ENTROPY / FIRST_ENTROPY) ** (1 / iterations)

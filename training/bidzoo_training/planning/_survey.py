@@ -1,14 +1,16 @@
-"""Finds out, from random games, where a game's secret rounds lie and what a planner can do."""
+"""Finds out, from random games, what kinds of choice a game has, and so what a planner can do."""
 
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from bidzoo.engine import Tables, Turns
+from bidzoo.engine import Tables, Turns, masks_of
+from bidzoo.errors import BidzooError
 from bidzoo.kit import Game
-from bidzoo.policies import RANDOM, ScriptedPolicy, Seating
-from bidzoo_training.planning._matrix import MAX_CELLS, copied, open_choices
-from bidzoo_training.planning._players import imagined
+from bidzoo.kit.arrays import Floats, Ints, Keys, Masks, Options
+from bidzoo_training.planning._lookahead import drawn
+from bidzoo_training.planning._matrix import MAX_CELLS, open_choices
 
 _GAMES = 64
 
@@ -16,45 +18,62 @@ _GAMES = 64
 class Survey(NamedTuple):
     obstacle: str | None
     """Why no planner can play the game, if none can."""
+    secret: bool = False
+    """Whether players have secret choices."""
     open_before: bool = False
-    """Whether players have open choices before the first secret round."""
+    """Whether they have open choices before the first secret round."""
     open_after: bool = False
-    private: bool = False
-    """Whether a seat knows things, beside its choice in the round, that its rivals do not."""
+    private_in_open: bool = False
+    """Whether at an open turn a seat knows things that the mover does not."""
+    private_in_secret: bool = False
+    """The same at a secret one, beside the choices of that round."""
 
     @property
-    def opening_only(self) -> bool:
-        """Whether all the open choices can be learnt against the values alone."""
-        return self.open_before and not self.open_after
+    def open(self) -> bool:
+        return self.open_before or self.open_after
+
+    def is_private(self, secret: bool) -> bool:
+        return self.private_in_secret if secret else self.private_in_open
 
 
-def survey(game: Game, options: Any) -> Survey:
+@lru_cache(maxsize=256)
+def survey(game: Game, options: Options) -> Survey:
     """What random games with these options show."""
     if game.rules.imagine is None:
         return Survey(f"{game.title} has no `imagine` rule")
     tables, rng = Tables(game, _GAMES), np.random.default_rng(0)
-    tables.start(np.arange(_GAMES), options, np.arange(_GAMES))
-    seating = Seating([ScriptedPolicy(game, RANDOM)], np.zeros((_GAMES, game.players[-1])))
-    begun, before, after, private, cells = np.zeros(_GAMES, bool), False, False, False, 0.0
-    for player, rows in Turns(tables, seating.players):
-        is_secret = tables.states["choosers"][rows] != 0
+    tables.start(tables.rows, options, tables.rows)
+    begun, before, after, cells = np.zeros(_GAMES, bool), False, False, 0.0
+    private = np.zeros(2, bool)
+    for _, rows in Turns(tables, np.zeros((_GAMES, game.players[-1]))):
+        is_secret = tables.choosers[rows] != 0
         before |= bool((~is_secret & ~begun[rows]).any())
         after |= bool((~is_secret & begun[rows]).any())
         if len(first := rows[is_secret & ~begun[rows]]):
-            private |= _differs_unseen(tables, first, options)
-            choices = open_choices(copied(game, tables.states, first))
-            cells = max(cells, choices.sum(axis=2).prod(axis=1).max())
+            cells = max(cells, open_choices(tables.copy(first)).sum(axis=2).prod(axis=1).max())
         begun[rows[is_secret]] = True
-        tables.play(rows, seating.ask(player, tables, rows, rng))
-    if not begun.any():
-        return Survey(f"{game.title} has no secret choices under these rules")
-    if cells > MAX_CELLS:
+        seen, masks = tables.observe(rows, "recall")
+        one, other = (imagined(game, options, seen, masks, rows + key) for key in (0, _GAMES))
+        differs = (_whole(one) != _whole(other)).any(axis=1)
+        private[is_secret[differs].astype(int)] = True
+        tables.play(rows, drawn(masks, rng.random(len(rows))))
+    if cells > MAX_CELLS and not private[1]:
         return Survey(f"the seats can choose in {cells:,} ways at once, over {MAX_CELLS:,}")
-    return Survey(None, before, after, private)
+    if not (before or begun.any()):
+        return Survey(f"a player of {game.title} has no choice under these rules")
+    return Survey(None, bool(begun.any()), before, after, *private.tolist())
 
 
-def _differs_unseen(tables: Tables, rows: Any, options: Any) -> bool:
-    """Whether two games that fit the mover's observation can differ in what is on the table."""
-    seen, own = tables.observe(rows, "recall"), np.arange(len(rows))
-    one, other = (imagined(tables.game, options, *seen, own + key) for key in (0, _GAMES))
-    return not np.array_equal(one.observe(own, "full")[0], other.observe(own, "full")[0])
+def _whole(tables: Tables) -> Floats:
+    return tables.observe(tables.rows, "full")[0]
+
+
+def imagined(game: Game, options: Options, seen: Floats, masks: Masks, keys: Keys | Ints) -> Tables:
+    """For each recall observation a game that fits it, with the observer to move in seat 0."""
+    tables = Tables(game, len(seen))
+    tables.imagine(tables.rows, options, keys, seen)
+    forbidden = (masks != 0) & ~masks_of(game, tables.legal)
+    is_seated = (game.players[0] <= tables.counts) & (tables.counts <= game.players[-1])
+    if forbidden.any() or not is_seated.all():
+        raise BidzooError("A mask allows an action that the rules forbid in its observation.")
+    return tables

@@ -1,28 +1,37 @@
-"""Networks that judge each seat's chance of winning, between rounds of secret choices."""
+"""Networks that judge each seat's chance of winning, between two rounds."""
 
 import copy
+from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from numpy.typing import ArrayLike
 
 from bidzoo.engine import NOBODY, Tables
-from bidzoo.kit import RECALL, Appraisal, Game, Record, kernel, rule
+from bidzoo.errors import BidzooError
+from bidzoo.kit import PLAYING, RECALL, Appraisal, Game, Record, kernel, rule
+from bidzoo.kit.arrays import Bools, Floats, Ints, Kernel, Records
+from bidzoo_training.portable import Layers
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
 
 WIDTH = 96
+OVER, OPEN = -1, 256
+"""The stage of a game that needs no judging, and the first of those of `Game.open_appraisal`."""
+SECRET = range(OPEN)
+"""The other stages."""
 
 
 class Described(NamedTuple):
     """Positions with one player count, as the networks read them."""
 
-    features: NDArray[np.float32]
+    features: Floats
     """The shared features, and then each seat's, from the best forecast down."""
-    places: NDArray[np.int64]
+    places: Ints
     """`[position, seat]` is where that seat comes in this order."""
-    stages: NDArray[np.int64]
+    stages: Ints
 
 
 class Values:
@@ -33,113 +42,159 @@ class Values:
 
     def __init__(self, game: Game) -> None:
         self.game, self.appraisal = game, game.appraisal or _plain_appraisal(game)
-        self.networks: dict[tuple[int, int], nn.Sequential] = {}
+        self.open_appraisal = game.open_appraisal
+        self.networks: dict[tuple[int, int], Layers] = {}
         """By player count and stage."""
 
-    def chances(self, tables: Tables, rows: Any, lone: Any = NOBODY) -> NDArray[np.float32]:
-        """`[row, seat]`: the chance of winning, in games that all have one player count."""
-        n, over = int(tables.states["num_players"][rows[0]]), tables.over[rows]
-        if over.any():
-            chances = tables.results(rows).win_shares[:, :n].astype(np.float32)
-            if not over.all():
-                lone = np.broadcast_to(lone, len(rows))
-                chances[~over] = self.chances(tables, rows[~over], lone[~over])
-            return chances
-        features, places, stages = self.describe(tables, rows, lone)
-        ordered = np.empty(places.shape, np.float32)
-        with torch.inference_mode():
-            for stage in range(stages.min(), stages.max() + 1):
-                own = slice(None) if stages.min() == stages.max() else stages == stage
-                logits = self._nearest(n, stage)(torch.from_numpy(features[own]))
-                ordered[own] = logits.T.softmax(0).T.numpy()
-        return np.take_along_axis(ordered, places, axis=1)
+    @property
+    def versions(self) -> dict[str, int]:
+        """Those of its appraisals, which a file must name."""
+        own = {"appraisal": self.appraisal, "open_appraisal": self.open_appraisal}
+        return {name: appraisal.version for name, appraisal in own.items() if appraisal}
 
-    def judge(self, tables: Tables, rows: Any, is_lone: Any) -> NDArray[np.float32]:
+    def use(self, versions: Mapping[str, object]) -> None:
+        """Goes without those of the game's appraisals that a file was made without."""
+        if versions.get("appraisal") == 0:
+            self.appraisal = _plain_appraisal(self.game)
+        if "open_appraisal" not in versions:
+            self.open_appraisal = None
+
+    def chances(self, tables: Tables, rows: Ints, lone: int | Ints = NOBODY) -> Floats:
+        """`[row, seat]`: the chance of winning, in games that all have one player count."""
+        features, places, stages = self.describe(tables, rows, lone)
+        chances, n = np.empty(places.shape, np.float32), places.shape[1]
+        for stage in stages[:1] if stages.min() == stages.max() else np.unique(stages):
+            own = np.flatnonzero(stages == stage)
+            if stage == OVER:
+                chances[own] = tables.results(rows[own]).win_shares[:, :n]
+            else:
+                inputs = features if len(own) == len(rows) else features[own]
+                _share_out(self._nearest(n, int(stage))(inputs), own, places, chances)
+        return chances
+
+    def judge(self, tables: Tables, rows: Ints, is_lone: Bools) -> Floats:
         """`chances` for a trainer's games, of any player counts. One marked seat is a lone seat."""
-        counts, chances = tables.states["num_players"][rows], np.zeros(is_lone.shape, np.float32)
+        counts, chances = tables.counts[rows], np.zeros(is_lone.shape, np.float32)
         lone = np.where(is_lone.sum(axis=1) == 1, is_lone.argmax(axis=1), NOBODY)
         for n in np.unique(counts):
             chances[counts == n, :n] = self.chances(tables, rows[counts == n], lone[counts == n])
         return chances
 
-    def describe(self, tables: Tables, rows: Any, lone: Any) -> Described:
-        n, appraisal = int(tables.states["num_players"][rows[0]]), self.appraisal
-        described = Described(
-            np.empty((len(rows), self._inputs(n)), np.float32),
-            np.empty((len(rows), n), np.int64),
-            np.empty(len(rows), np.int64),
-        )
-        shared, seats = np.zeros(1, appraisal.shared), np.zeros(n, appraisal.each_seat)
-        cells = shared.view(np.float32), seats.view(np.float32).reshape(n, -1)
-        lone = np.full(len(rows), lone, np.int64)
-        _describer(appraisal)(tables.states, rows, lone, shared, seats, *cells, *described)
-        return described
+    def describe(self, tables: Tables, rows: Ints, lone: int | Ints) -> Described:
+        rows, lone = np.asarray(rows, np.int64), np.full(len(rows), lone, np.int64)
+        n = int(tables.counts[rows[0]])
+        is_open = (tables.choosers[rows] == 0) & (tables.legal[rows] != 0)
+        firsts = OPEN * (is_open & bool(self.open_appraisal))
+        kinds = range(firsts.min(), firsts.max() + 1, OPEN)
+        features = np.zeros((len(rows), max(self._inputs(n, each) for each in kinds)), np.float32)
+        places, stages = np.zeros((len(rows), n), np.int64), np.empty(len(rows), np.int64)
+        for first in kinds:
+            appraisal = self._appraisal_of(first)
+            shared, seats = np.zeros(1, appraisal.shared), np.zeros(n, appraisal.each_seat)
+            cells = shared.view(np.float32), seats.view(np.float32).reshape(n, -1)
+            _describer(appraisal)(
+                tables.states, rows, np.flatnonzero(firsts == first), lone, first,
+                np.empty(1, tables.states.dtype), shared, seats, *cells, features, places, stages,
+            )  # fmt: skip
+        return Described(features, places, stages)
 
-    def network(self, n: int, stage: int) -> nn.Sequential:
-        """The network to train for this stage. A new one starts from the nearest stage's."""
+    def begin(self, n: int, stage: int) -> Layers:
+        """The network of this stage. A new one starts from the nearest stage's."""
         if (n, stage) not in self.networks:
-            self.networks[n, stage] = copy.deepcopy(self._nearest(n, stage))
+            self.networks[n, stage] = self._nearest(n, stage).copy()
         return self.networks[n, stage]
 
+    def network(self, n: int, stage: int) -> "nn.Sequential":
+        """The same in PyTorch, to train it."""
+        return self.begin(n, stage).module()
+
     def copy(self) -> "Values":
-        twin = Values(self.game)
-        twin.networks = copy.deepcopy(self.networks)
+        twin = copy.copy(self)
+        twin.networks = {which: layers.copy() for which, layers in self.networks.items()}
         return twin
 
-    def state(self) -> dict[str, Tensor]:
+    def state(self) -> dict[str, "Tensor"]:
         return {
             f"{n}.{stage}.{name}": tensor
-            for (n, stage), network in self.networks.items()
-            for name, tensor in network.state_dict().items()
+            for n, stage in sorted(self.networks)
+            for name, tensor in self.network(n, stage).state_dict().items()
         }
 
-    def restore(self, tensors: dict[str, Tensor]) -> None:
-        states: dict[tuple[int, int], dict[str, Tensor]] = {}
+    def restore(self, tensors: Mapping[str, ArrayLike]) -> None:
+        """Takes the networks that `state` gave. An error goes after "is damaged:"."""
+        states: dict[tuple[int, int], dict[str, Floats]] = {}
         for key, tensor in tensors.items():
-            n, stage, name = key.split(".", 2)
-            states.setdefault((int(n), int(stage)), {})[name] = tensor
-        for which, state in states.items():
-            self.network(*which).load_state_dict(state)
+            n, stage, name = [*key.split(".", 2), "", ""][:3]
+            if not (n.isdecimal() and stage.isdecimal()):
+                raise BidzooError("its values do not fit the game")
+            states.setdefault((int(n), int(stage)), {})[name] = np.asarray(tensor, np.float32)
+        for (count, number), weights in states.items():
+            layers = Layers(weights).checked(self._inputs(count, number), count)
+            self.networks[count, number] = layers.copy()
 
-    def _nearest(self, n: int, stage: int) -> nn.Sequential:
-        known = [other for count, other in self.networks if count == n]
-        if not known:
-            return self._untrained(n)
-        return self.networks[n, min(known, key=lambda other: (abs(other - stage), other))]
+    def _nearest(self, n: int, stage: int) -> Layers:
+        if (n, stage) in self.networks:
+            return self.networks[n, stage]
+        known = [s for count, s in self.networks if count == n and (s >= OPEN) == (stage >= OPEN)]
+        if known:
+            return self.networks[n, min(known, key=lambda other: (abs(other - stage), other))]
+        untrained = Layers.drawn(
+            [self._inputs(n, stage), WIDTH, WIDTH, n], np.random.default_rng(n)
+        )
+        first, *_, last, last_bias = untrained.weights.values()
+        # All seats get the same chance, and a lone seat changes nothing until one is trained on.
+        first[:, -n:], last[:], last_bias[:] = 0, 0, 0
+        return untrained
 
-    @torch.no_grad()
-    def _untrained(self, n: int) -> nn.Sequential:
-        """It gives all seats the same chance."""
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(n)
-            first, last = nn.Linear(self._inputs(n), WIDTH), nn.Linear(WIDTH, n)
-            middle = nn.Linear(WIDTH, WIDTH)
-        last.weight.zero_(), last.bias.zero_()
-        first.weight[:, -n:] = 0  # So that a lone seat changes nothing until one is trained on.
-        return nn.Sequential(first, nn.ReLU(inplace=True), middle, nn.ReLU(inplace=True), last)
+    def _appraisal_of(self, stage: int) -> Appraisal:
+        return self.open_appraisal if self.open_appraisal and stage >= OPEN else self.appraisal
 
-    def _inputs(self, n: int) -> int:
-        return (self.appraisal.shared.itemsize + n * self.appraisal.each_seat.itemsize) // 4 + n
+    def _inputs(self, n: int, stage: int) -> int:
+        appraisal = self._appraisal_of(stage)
+        return (appraisal.shared.itemsize + n * appraisal.each_seat.itemsize) // 4 + n
+
+
+@kernel
+def _share_out(logits: Floats, rows: Ints, places: Ints, chances: Floats) -> None:
+    for index, row in enumerate(rows):
+        own, top, total = logits[index], np.float32(-np.inf), np.float32(0)
+        for place in range(len(own)):
+            top = max(top, own[place])
+        for place in range(len(own)):
+            own[place] = np.exp(own[place] - top)
+            total += own[place]
+        for seat in range(len(own)):
+            chances[row, seat] = own[places[row, seat]] / total
+
+
+@rule
+def unchanged(_game: Record) -> None:
+    """Stands in for a rule that a game does not have."""
 
 
 @cache
-def _describer(appraisal: Appraisal) -> Any:
-    write = appraisal.write
+def _describer(appraisal: Appraisal) -> Kernel:
+    write, rewind = appraisal.write, appraisal.rewind or unchanged
     common, own = appraisal.shared.itemsize // 4, appraisal.each_seat.itemsize // 4
 
     def describe(
-        states: Any, rows: Any, lone: Any, shared: Any, seats: Any, shared_cells: Any,
-        seat_cells: Any, features: Any, places: Any, stages: Any,
+        states: Records, rows: Ints, chosen: Ints, lone: Ints, first: int, spare: Records,
+        shared: Records, seats: Records, shared_cells: Floats, seat_cells: Floats,
+        features: Floats, places: Ints, stages: Ints,
     ) -> None:  # fmt: skip
         n = len(seats)
-        for index, row in enumerate(rows):
+        for index in chosen:
+            spare[0] = states[rows[index]]
+            rewind(spare[0])
+            if spare[0].status != PLAYING:
+                stages[index] = OVER
+                continue
             for column in range(common):
                 shared_cells[column] = 0
             for seat in range(n):
                 for column in range(own):
                     seat_cells[seat, column] = 0
-            stages[index] = write(states[row], shared[0], seats)
-            out = features[index]
+            stages[index], out = first + write(spare[0], shared[0], seats), features[index]
             for column in range(common):
                 out[column] = shared_cells[column]
             for seat in range(n):
@@ -169,7 +224,7 @@ def _plain_appraisal(game: Game) -> Appraisal:
     })  # fmt: skip
 
     @rule
-    def write(state: Record, _shared: Record, seats: Any) -> int:
+    def write(state: Record, _shared: Record, seats: Records) -> int:
         for seat in range(len(seats)):
             own = seats[seat]
             own.score = score(state, seat) / 16

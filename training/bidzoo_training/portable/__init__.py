@@ -6,6 +6,8 @@ from bidzoo_training.portable._checkpoints import (
     CheckpointInfo,
     checked_info,
     checkpoint_info,
+    damage_in as damage_in,
+    grouped as grouped,
     opened,
 )
 from bidzoo_training.portable._encoder import (
@@ -15,14 +17,22 @@ from bidzoo_training.portable._encoder import (
     encoder_for,
     sample,
     sampled_actions,
+    spread_odds as spread_odds,
 )
-from bidzoo_training.portable._numpy_policy import NumpyPolicy
+from bidzoo_training.portable._layers import Layers as Layers
+from bidzoo_training.portable._numpy_policy import NumpyPolicy, mlp_layers as mlp_layers
 from bidzoo_training.portable._policy import EncodedPolicy, MemorylessPolicy
-from bidzoo_training.portable._products import ADD, GATE, GRAIN, RECTIFY, SET, product
+from bidzoo_training.portable._products import (
+    ADD as ADD,
+    GATE as GATE,
+    GRAIN as GRAIN,
+    RECTIFY as RECTIFY,
+    SET as SET,
+    product as product,
+)
 
 __all__ = [
-    "ADD", "FORMAT_VERSION", "GATE", "GRAIN", "ILLEGAL", "RECTIFY", "SET", "Architecture",
-    "CheckpointInfo", "EncodedPolicy", "Encoder", "MemorylessPolicy", "NumpyPolicy", "Spec",
-    "checked_info", "checkpoint_info", "encoder_for", "opened", "product", "sample",
-    "sampled_actions",
+    "FORMAT_VERSION", "ILLEGAL", "Architecture", "CheckpointInfo", "EncodedPolicy", "Encoder",
+    "MemorylessPolicy", "NumpyPolicy", "Spec", "checked_info", "checkpoint_info", "encoder_for",
+    "opened", "sample", "sampled_actions",
 ]  # fmt: skip

@@ -1,9 +1,9 @@
 """What a checkpoint says about itself, and opening its file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import safetensors
 from pydantic import BaseModel, ConfigDict, Field, Json, ValidationError
@@ -15,6 +15,8 @@ from bidzoo_training.portable._encoder import Encoder, encoder_for
 
 FORMAT_VERSION = 1
 MAX_BYTES = 2**32
+
+Array = TypeVar("Array")
 
 
 class Architecture(BaseModel):
@@ -72,7 +74,12 @@ class CheckpointInfo(BaseModel):
     @property
     def is_portable(self) -> bool:
         """Whether it can play without PyTorch."""
-        return self.architecture.network == "mlp" and not self.extra
+        return self.architecture.network == "mlp"
+
+    @property
+    def kind(self) -> str:
+        """`"network"`, `"master"` or `"shark"`."""
+        return next((kind for kind in ("shark", "master") if kind in self.extra), "network")
 
 
 @contextmanager
@@ -95,6 +102,24 @@ def opened(path: PathLike, framework: Literal["pt", "numpy"]) -> Iterator[Any]:
             yield file
     except (safetensors.SafetensorError, OSError) as error:
         raise BidzooError(f"{path} is cut off, or is not a checkpoint ({error}).") from None
+
+
+@contextmanager
+def damage_in(path: PathLike | None) -> Iterator[None]:
+    """Names the file in an error about one of its parts."""
+    try:
+        yield
+    except BidzooError as error:
+        raise BidzooError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def grouped(tensors: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
+    """Sorts tensors that are named `group/name`. Those with no group are in the group `""`."""
+    groups: dict[str, dict[str, Array]] = {}
+    for key, tensor in tensors.items():
+        group, name = key.split("/", 1) if "/" in key else ("", key)
+        groups.setdefault(group, {})[name] = tensor
+    return groups
 
 
 def checkpoint_info(path: PathLike) -> CheckpointInfo:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bidzoo.engine import Tables, clear, new_scratch
 from bidzoo.errors import BidzooError
 from bidzoo.kit import FULL, RECALL, TABLE, Encoding, Game, Record, has, kernel, lowest, only, rule
+from bidzoo.kit.arrays import Bools, Floats, Ints, Masks
 from bidzoo.kit.events import MAX_EVENTS
 from bidzoo.policies import load_policy, read_mask, read_sight
 
@@ -97,6 +98,16 @@ class Encoder:
         self._from_tables(tables.states, games, recalls, known, *scratch, whole, rows, moves)
         if self.with_events:
             rows[: len(games), self._events] = tables.events(games, tables.movers[games])
+
+    def read_movers(
+        self, tables: Tables, games: Ints, recalls: Bools | bool
+    ) -> tuple[Floats, Masks]:
+        """`read_tables` into new arrays. `recalls` can be one answer for all."""
+        rows = np.empty((len(games), self.width), np.float32)
+        moves = np.empty((len(games), self.spec.num_moves), np.int8)
+        recalls = np.broadcast_to(recalls, (len(tables.states), self.game.players[-1]))
+        self.read_tables(tables, games, recalls, rows, moves)
+        return rows, moves
 
     def read_observations(
         self, observations: Any, masks: Any, chosen: Any, *, recall: bool
@@ -242,3 +253,18 @@ def sampled_actions(logits: Any, moves: Any, luck: Any, fallback: Any) -> NDArra
     if np.isnan(log_probs).any():
         raise BidzooError("A network gave logits that are not finite.")
     return fallback
+
+
+@kernel
+def spread_odds(logits: Floats, moves: Masks, odds: Floats) -> None:
+    """Adds to `odds[row, action]` the softmax of the legal moves, of which several may be one."""
+    for row in range(len(logits)):
+        scores, legal = logits[row], moves[row]
+        top, total = np.float32(-np.inf), 0.0
+        for move in range(len(legal)):
+            top = max(top, scores[move]) if legal[move] != ILLEGAL else top
+        for move in range(len(legal)):
+            total += np.exp(scores[move] - top) if legal[move] != ILLEGAL else 0
+        for move in range(len(legal)):
+            if legal[move] != ILLEGAL:
+                odds[row, legal[move]] += np.exp(scores[move] - top) / total

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bidzoo.engine import OBSERVATIONS
+from bidzoo.engine import OBSERVATIONS, Tables
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, one_of
 from bidzoo.kit.arrays import Doubles, Floats, Ints, Masks, Options
 from bidzoo.policies import checked_inputs, has_memory
 from bidzoo_training.portable._checkpoints import Architecture, CheckpointInfo
-from bidzoo_training.portable._encoder import ILLEGAL, sampled_actions
+from bidzoo_training.portable._encoder import ILLEGAL, sampled_actions, spread_odds
 
 
 class EncodedPolicy(ABC):
@@ -39,10 +39,10 @@ class EncodedPolicy(ABC):
             )
         self.name, self.path, self.info = name, path, info
         self.steps = info.steps if info else 0
-        self._encoder = architecture.encoder(game)
+        self.architecture, self.encoder = architecture, architecture.encoder(game)
 
     def __repr__(self) -> str:
-        return f"<{self.name} policy for {self._encoder.game.name}>"
+        return f"<{self.name} policy for {self.encoder.game.name}>"
 
     def features(self, observations: ArrayLike) -> Floats:
         """What the network reads from each observation. Its `Spec` names the columns."""
@@ -67,14 +67,14 @@ class EncodedPolicy(ABC):
     def _checked(
         self, observations: ArrayLike, action_masks: ArrayLike | None = None
     ) -> tuple[Floats, Masks]:
-        game = self._encoder.game
+        game = self.encoder.game
         if action_masks is None:
             action_masks = np.zeros((*np.shape(observations)[:1], len(game.actions)), np.int8)
         return checked_inputs(game, self.observation, observations, action_masks)
 
     def _read(self, seen: Floats, masks: Masks, chosen: Ints) -> tuple[Floats, Masks]:
         recall = self.observation != "table"
-        return self._encoder.read_observations(seen, masks, chosen, recall=recall)
+        return self.encoder.read_observations(seen, masks, chosen, recall=recall)
 
     def _think(
         self, observations: ArrayLike, action_masks: ArrayLike, memory: Floats | None = None
@@ -107,6 +107,21 @@ class MemorylessPolicy(EncodedPolicy):
         """The chance of each action, with a row for each observation."""
         return self._think(observations, action_masks).probabilities()
 
+    def probabilities_at(self, tables: Tables, rows: Ints) -> Floats:
+        """The same for the movers of these games, faster. It reads only what they may know."""
+        inputs, moves = self.encoder.read_movers(tables, rows, self.observation != "table")
+        odds = np.zeros((len(rows), len(tables.game.actions)), np.float32)
+        spread_odds(self.logits(inputs), moves, odds)
+        return odds
+
+    def logits(self, rows: Floats) -> Floats:
+        """Those of the moves, for rows as its `encoder` lays them out."""
+        return self._play(rows[:, : self.encoder.spec.num_features], None)[0]
+
+    def critic(self, rows: Floats) -> Floats:
+        """The reward that the critic expects for the mover of each such row."""
+        raise BidzooError(f"{self.name} has no critic.")
+
 
 class Thought(NamedTuple):
     """A network's answer for the `chosen` rows. In the others the first legal action is played."""
@@ -123,13 +138,10 @@ class Thought(NamedTuple):
         return actions
 
     def probabilities(self) -> Doubles:
-        rows, columns = np.nonzero(self.moves != ILLEGAL)
-        top = self.logits.max(axis=1, where=self.moves != ILLEGAL, initial=-np.inf)
-        weights = np.exp(self.logits[rows, columns].astype(np.float64) - top[rows])
-        # Added up, since several moves may stand for one action.
-        cells = self.chosen[rows] * self.masks.shape[1] + self.moves[rows, columns]
         chances = np.zeros(self.masks.shape)
-        np.add.at(chances.reshape(-1), cells, weights)
+        odds = chances[self.chosen]
+        spread_odds(self.logits, self.moves, odds)
+        chances[self.chosen] = odds
         forced = np.flatnonzero(~chances.any(axis=1))
         chances[forced, self.masks[forced].argmax(axis=1)] = 1
-        return chances / chances.sum(axis=1, keepdims=True)
+        return chances

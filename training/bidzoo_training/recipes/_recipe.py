@@ -133,7 +133,13 @@ class Recipe(BaseModel):
     average: float = Field(0.9, ge=0, lt=1)
     """How much of the saved player's weights each round keeps: they are a moving average."""
     value_share: float = Field(0.0, ge=0, lt=1)
-    """Above 0 the run trains a master, and spends this share on its values for secret choices."""
+    """Above 0 the run trains a master, and spends this share on planning, after its self-play."""
+    effort: dict[str, float] = {}
+    """How widely a master plans its open moves, and how firmly it acts on the plan."""
+    secret_values: str | None = None
+    """A master or shark whose values for secret rounds the run keeps. It learns the others."""
+    master: str | None = None
+    """A master's file or name. The run then trains a shark on it: a reader, and then values."""
 
     scripted_share: Share = 0.2
     """The share of games against scripted players."""

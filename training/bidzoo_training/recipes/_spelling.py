@@ -50,8 +50,10 @@ def tidied(entries: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
         tidy["players"] = list(game.players)
     if tidy.get("steps") is None and tidy.get("minutes") is None:
         tidy["minutes"] = 2.0
-    if tidy.get("value_share"):  # A master's games take up to a thousand times as long.
-        tidy.setdefault("evaluation_games", 100)
+    if tidy.get("value_share") or tidy.get("master"):
+        tidy.setdefault("evaluation_games", 100)  # Their games take a thousand times as long.
+    if tidy.get("master"):  # A shark keeps its master's network as it is.
+        tidy = {key: tidy[key] for key in tidy if key not in ("observation", "every_action")}
     return tidy
 
 

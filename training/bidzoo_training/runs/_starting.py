@@ -16,6 +16,7 @@ from bidzoo_training.recipes import Recipe, load_recipe, recipe_file
 from bidzoo_training.runs._origin import Origin
 from bidzoo_training.runs._run_folder import RunFolder, SavedRun
 from bidzoo_training.selfplay import Learner, inheriting, init_network, register_reward
+from bidzoo_training.shark import SharkLearner
 
 
 def with_named_reward(overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -42,7 +43,10 @@ def new_folder(recipe: Recipe, suffix: str) -> Path:
 
 def new_recipe(source: PathLike | Recipe, overrides: Mapping[str, Any]) -> Recipe:
     recipe = load_recipe(source, **overrides)
-    return inheriting(recipe, init_network(recipe), overrides) if recipe.init else recipe
+    if not (recipe.init or recipe.master):
+        return recipe
+    shaped = inheriting(recipe, init_network(recipe), overrides)
+    return load_recipe(shaped) if recipe.master else shaped
 
 
 def resumed_recipe(
@@ -57,7 +61,7 @@ def resumed_recipe(
     # A key that only repeats the run's value must not turn off another, as `muon_rate` would.
     kept = {"soap_rate": started.soap_rate} if "muon_rate" in overrides else {}
     wanted = load_recipe(source, **kept | dict(overrides))
-    if started.init:
+    if started.init or started.master:
         wanted = inheriting(wanted, started, overrides)
     folder.check_unchanged(started, wanted)
     return wanted
@@ -66,12 +70,17 @@ def resumed_recipe(
 def learner_for(recipe: Recipe, origin: Origin, saved: SavedRun | None = None) -> Learner:
     """A learner that stands where `saved` does, or else at the start."""
     opponents = [origin.load(source, recipe) for source in recipe.opponents]
-    kind = MasterLearner if recipe.value_share else Learner
+    # A run that resumes has the weights of its `init` already.
+    first = origin.load(recipe.init, recipe) if recipe.init and not saved else None
+    if recipe.master:
+        learner: Learner = SharkLearner(recipe, origin.load(recipe.master, recipe), first)
+    else:
+        network = cast(TrainedPolicy, first).network if first else None
+        if saved:
+            network = new_network(get_game(recipe.game), saved.architecture, recipe.seed)
+        learner = (MasterLearner if recipe.value_share else Learner)(recipe, network, opponents)
     if saved is None:
-        first = cast(TrainedPolicy, origin.load(recipe.init, recipe)) if recipe.init else None
-        return kind(recipe, first.network if first else None, opponents)
-    network = new_network(get_game(recipe.game), saved.architecture, recipe.seed)
-    learner = kind(recipe, network, opponents)
+        return learner
     learner.restore(saved.tensors)
     if saved.processes not in (None, learner.compute.size) and learner.compute.rank == 0:
         warnings.warn(

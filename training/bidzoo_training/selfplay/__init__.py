@@ -5,11 +5,15 @@ from bidzoo_training.selfplay._first_weights import first_network, inheriting, i
 from bidzoo_training.selfplay._league import LEARNER, League
 from bidzoo_training.selfplay._learner import Learner, Progress
 from bidzoo_training.selfplay._rewards import register_reward
-from bidzoo_training.selfplay._stages import Groups, Metrics, SelfPlay, Stage
+from bidzoo_training.selfplay._stages import (
+    Groups as Groups,
+    Metrics as Metrics,
+    SelfPlay as SelfPlay,
+    Stage as Stage,
+)
 from bidzoo_training.selfplay._stopwatch import Stopwatch
 
 __all__ = [
-    "LEARNER", "Collector", "Groups", "Judge", "League", "Learner", "Metrics", "Progress",
-    "SelfPlay", "Stage", "Stopwatch", "first_network", "inheriting", "init_network",
-    "register_reward",
+    "LEARNER", "Collector", "Judge", "League", "Learner", "Progress", "Stopwatch", "first_network",
+    "inheriting", "init_network", "register_reward",
 ]  # fmt: skip

@@ -26,9 +26,10 @@ def first_network(recipe: Recipe) -> Network:
 
 
 def init_network(recipe: Recipe) -> Network:
-    network = getattr(load_policy(str(recipe.init), recipe.game), "network", None)
+    key, source = ("master", recipe.master) if recipe.master else ("init", recipe.init)
+    network = getattr(load_policy(str(source), recipe.game), "network", None)
     if not isinstance(network, Network):
-        raise BidzooError(f'init must be a checkpoint or a trained player, not "{recipe.init}".')
+        raise BidzooError(f'{key} must be a checkpoint or a trained player, not "{source}".')
     return network
 
 
@@ -50,8 +51,8 @@ def inheriting(
     for key in fixed:
         if (overrides or {}).get(key) is not None and getattr(recipe, key) != shape[key]:
             raise BidzooError(
-                f"{recipe.init} has {key} = {shown(shape[key])}, and a run from it keeps its "
-                f"shape. Leave out {key}."
+                f"{recipe.master or recipe.init} has {key} = {shown(shape[key])}, and a run from "
+                f"it keeps its shape. Leave out {key}."
             )
     keys = {*fixed, *{"observation", "every_action"} - recipe.model_fields_set}
     return recipe.model_copy(update={key: shape[key] for key in keys})

@@ -93,8 +93,8 @@ class Learner:
         self._self_play = SelfPlay(setup, self.average, self.league, self._watch, judge)
         self.algorithm = self._self_play.algorithm
         self._stages, self._stages_done = self._plan(self._self_play), 0
-        if self._self_play in self._stages:
-            self._self_play.warm_up()
+        for stage in {stage.name: stage for stage in self._stages}.values():
+            stage.warm_up()
 
     def _plan(self, self_play: SelfPlay) -> list[Stage]:
         """The run's stages in order, with shares that add up to 1."""
@@ -115,6 +115,11 @@ class Learner:
         steps, minutes = self.recipe.steps, self.recipe.minutes or 1
         return self.steps / steps if steps else self.seconds / 60 / minutes
 
+    @property
+    def _stage(self) -> Stage:
+        """The stage in hand, or the last. The others have nothing to remember."""
+        return self._stages[min(self._stages_done, len(self._stages) - 1)]
+
     def _progress(self, stage: Stage) -> float:
         earlier = sum(each.share for each in self._stages[: self._stages.index(stage)])
         return min(max((self._spent - earlier) / stage.share, 0.0), 1.0)
@@ -129,7 +134,7 @@ class Learner:
         while self._stages_done < len(self._stages):
             if compute.total(bool(stop and stop.is_set()))[0]:
                 return
-            stage = self._stages[self._stages_done]
+            stage = self._stage
             rng = np.random.default_rng([self.recipe.seed, self.iteration, compute.rank])
             luck = seeded(int(rng.spawn(1)[0].integers(2**63)), compute.device)
             with compute.together(), compute.threads(), luck:
@@ -142,7 +147,7 @@ class Learner:
             self.steps, self.seconds = self.steps + int(steps), earlier + elapsed
             self.iteration += 1
             self._stages_done += self._progress(stage) >= _ALMOST
-            yield measured
+            yield ({"stage": self._stages.index(stage)} if self._stages[1:] else {}) | measured
             self._watch.lap("other")
 
     def report(self, baseline: str | None = None, win_share: float | None = None) -> Progress:
@@ -173,9 +178,7 @@ class Learner:
             "average": self.average.state_dict(),
             "position": position | {"stages_done": torch.tensor(self._stages_done)},
         }
-        for stage in self._stages:
-            groups |= stage.state()
-        return flattened(groups)
+        return flattened({**groups, **self._stage.state()})
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
         groups = grouped(tensors)
@@ -184,5 +187,4 @@ class Learner:
         self._stages_done = int(groups["position"].get("stages_done", spent))
         self.network.load_state_dict(groups["network"])
         self.average.load_state_dict(groups["average"])
-        for stage in self._stages:
-            stage.restore(groups)
+        self._stage.restore(groups)

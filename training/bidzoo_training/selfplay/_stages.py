@@ -37,6 +37,10 @@ class Stage(ABC):
     share: float
 
     @abstractmethod
+    def warm_up(self) -> None:
+        """Compiles all that a piece needs before the clock starts. It must learn nothing."""
+
+    @abstractmethod
     def work(
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
@@ -51,7 +55,7 @@ class Stage(ABC):
 
     @abstractmethod
     def restore(self, groups: Mapping[str, dict[str, Tensor]]) -> None:
-        """Gets the groups of all the run's stages."""
+        """Gets its groups among those of the run."""
 
 
 class SelfPlay(Stage):
@@ -70,7 +74,6 @@ class SelfPlay(Stage):
         self.path, self._has_warned = "", False
 
     def warm_up(self) -> None:
-        """Compiles all that a round needs before the clock starts."""
         self._league.remember(self._network, 0)
         self._league.warm_up(self._recipe.game_options()[0])
         with self._compute.threads(), seeded(0, self._compute.device):

@@ -1,34 +1,29 @@
-"""A shark's checkpoint: its open moves, its reader and its values. It leans on a master's."""
-
-from pathlib import Path
-from typing import Any
+"""A shark's checkpoint: its master's, with a reader and values of its own beside that."""
 
 from bidzoo import get_game
 from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
 from bidzoo.kit import Game
 from bidzoo_training import bundled
-from bidzoo_training.networks import load_checkpoint, policy_for
-from bidzoo_training.planning import MasterPolicy, Values, load_master
-from bidzoo_training.selfplay import Learner
+from bidzoo_training._opening import Opened, open_checkpoint
+from bidzoo_training.planning import (
+    About,
+    MasterPolicy,
+    Values,
+    about_master,
+    load_master,
+    master_in,
+)
+from bidzoo_training.portable import MemorylessPolicy, damage_in
 from bidzoo_training.shark._clues import tells_of
 from bidzoo_training.shark._policy import SharkPolicy
 from bidzoo_training.shark._reader import Reader
 
-FORMAT_VERSION = 1
 
-
-def master_of(game: Game, path: PathLike | None) -> MasterPolicy:
-    """The master at `path`, or else the game's shipped one."""
-    if not (path := path or bundled.checkpoints(game.name).get("master")):
-        raise BidzooError(f"A shark needs a master, and {game.title} ships none. Name its file.")
-    return load_master(path, game)
-
-
-def save_shark(path: PathLike, learner: Learner, reader: Reader, values: Values) -> None:
-    halved = {name: tensor.half() for name, tensor in values.state().items()}
-    groups = {"reader": reader.state_dict(), "values": halved}
-    learner.save(Path(path), groups=groups, extra={"shark": _versions(values)})
+def about_shark(master: MasterPolicy, values: Values) -> dict[str, About]:
+    """What its checkpoint says of it, and of its master."""
+    effort = master.lookahead.effort if master.lookahead else None
+    return {"master": about_master(master.values, effort), "shark": _versions(2, values)}
 
 
 def load_shark(
@@ -39,31 +34,43 @@ def load_shark(
     Args:
         path: The checkpoint.
         game: The game that it plays.
-        master: The checkpoint of the master that it was trained with, by default the shipped one.
+        master: A master's checkpoint, in place of the master that the file holds. A file of version
+            1 holds none, and by default plays with the master that was shipped beside that version.
         name: What reports call it, by default its path.
+
+    Raises:
+        BidzooError: If the file is no shark's of this game, is damaged, or is too new.
     """
-    network, info, groups = load_checkpoint(path, game := get_game(game))
-    if "shark" not in info.extra:
-        raise BidzooError(f"{path} is not a shark's checkpoint: it holds no reader.")
-    reader, values = Reader(game), Values(game)
-    if info.extra["shark"] != _versions(values):
+    return shark_in(open_checkpoint(path, get_game(game), name), master)
+
+
+def shark_in(opened: Opened, master: PathLike | None = None) -> SharkPolicy:
+    policy, info, groups = opened
+    game, about, is_whole = policy.encoder.game, info.extra.get("shark"), "master" in info.extra
+    if not isinstance(about, dict) or not isinstance(policy, MemorylessPolicy):
+        raise BidzooError(f"{policy.path} is not a shark's checkpoint: it holds no reader.")
+    values = Values(game)
+    values.use(about)
+    if about != _versions(2 if is_whole else 1, values):
         raise BidzooError(
-            f"The shark in {path} has another format, or reads {game.title} otherwise, than this "
-            "bidzoo. Upgrade it, or train the shark again."
+            f"The shark in {policy.path} has another format, or reads {game.title} otherwise, than "
+            "this bidzoo. Upgrade it, or train the shark again."
         )
-    try:
-        reader.load_state_dict(groups["reader"])
-        values.restore(groups["values"])
-        options = game.make_options(**info.rules[0])
-    except (RuntimeError, ValueError, LookupError):
-        raise BidzooError(f"{path} is damaged: its reader or values do not fit the game.") from None
-    if not all(tensor.isfinite().all() for group in groups.values() for tensor in group.values()):
-        raise BidzooError(f"{path} is damaged: some of its weights are not finite.")
-    name = name or str(path)
-    open_policy = policy_for(network, name, None, Path(path), info)
-    return SharkPolicy(master_of(game, master), reader, values, open_policy, name, options)
+    with damage_in(policy.path):
+        reader = Reader(policy.encoder, groups.get("reader", {}))
+        values.restore(groups.get("lone" if is_whole else "values", {}))
+        options = game.make_options(**(info.rules or [{}])[0])
+    if not (master or is_whole or (master := bundled.checkpoint(game.name, "master-v1"))):
+        raise BidzooError(
+            f"{policy.path} holds no master. Give load_shark the one of its training."
+        )
+    base = load_master(master, game) if master else master_in(opened)
+    return SharkPolicy(base, reader, values, policy, policy.name, options)
 
 
-def _versions(values: Values) -> dict[str, Any]:
-    versions = {"appraisal": values.appraisal.version, "tells": tells_of(values.game).version}
-    return {"format_version": FORMAT_VERSION, **versions}
+def _versions(format_version: int, values: Values) -> About:
+    return {
+        "format_version": format_version,
+        **values.versions,
+        "tells": tells_of(values.game).version,
+    }

@@ -1,29 +1,29 @@
 """Runs a game's tells over many sights, and lays out what they say for the reader."""
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, Tells, has, kernel, lowest, size, without_lowest
+from bidzoo.kit.arrays import Floats, Ints, Kernel, Records
 
 
 class Choices(NamedTuple):
     """Some secret actions of rivals. Those of one rival at one turn are adjacent."""
 
-    turns: NDArray[np.int64]
-    rivals: NDArray[np.int64]
+    turns: Ints
+    rivals: Ints
     """From 0, which is the next seat clockwise."""
-    actions: NDArray[np.int64]
-    features: NDArray[np.float32]
+    actions: Ints
+    features: Floats
 
 
 class Clues(NamedTuple):
     """What the rivals did on the way to some turns."""
 
-    deeds: NDArray[np.float32]
+    deeds: Floats
     """`[turn, rival, feature]`."""
     picks: Choices
     """The secret choices that were revealed, as they looked at the turn before."""
@@ -35,14 +35,14 @@ def tells_of(game: Game) -> Tells:
     return game.tells
 
 
-def sights_of(game: Game, observations: Any) -> NDArray[np.void]:
+def sights_of(game: Game, observations: Floats) -> Records:
     """Rules index by these numbers, so each is kept within its bounds."""
     fields, width = game.fields, game.fields.sizes["recall"]
     highs = (fields.limits / fields.scales)[:width].astype(np.float32)
     return fields.sights(observations[:, :width].clip(0, highs))
 
 
-def clues(game: Game, before: Any, now: Any, rivals: int) -> Clues:
+def clues(game: Game, before: Records, now: Records, rivals: int) -> Clues:
     """From the sights of two turns in a row, in games with this many rivals."""
     tells = tells_of(game)
     deeds, picks = np.zeros((len(now), rivals), tells.deeds), np.zeros((len(now), rivals), np.int64)
@@ -51,14 +51,14 @@ def clues(game: Game, before: Any, now: Any, rivals: int) -> Clues:
     return Clues(floats, _described(tells, before, picks))
 
 
-def choices(game: Game, sights: Any, rivals: int) -> Choices:
+def choices(game: Game, sights: Records, rivals: int) -> Choices:
     """All that the rivals may now choose in secret, where they have more than one choice."""
     tells, sets = tells_of(game), np.zeros((len(sights), rivals), np.int64)
     _kernels(tells).list_choices(sights, sets)
     return _described(tells, sights, sets)
 
 
-def _described(tells: Tells, sights: Any, sets: Any) -> Choices:
+def _described(tells: Tells, sights: Records, sets: Ints) -> Choices:
     count = int(np.unpackbits(sets.view(np.uint8)).sum())
     turns, rivals, actions = np.empty((3, count), np.int64)
     records = np.zeros(count, tells.choice)
@@ -68,9 +68,9 @@ def _described(tells: Tells, sights: Any, sets: Any) -> Choices:
 
 
 class _Kernels(NamedTuple):
-    watch: Any
-    list_choices: Any
-    describe: Any
+    watch: Kernel
+    list_choices: Kernel
+    describe: Kernel
 
 
 @cache
@@ -78,7 +78,7 @@ def _kernels(tells: Tells) -> _Kernels:
     write_deeds, write_choice = tells.write_deeds, tells.write_choice
     choices_of, revealed = tells.choices, tells.revealed
 
-    def watch(before: Any, now: Any, deeds: Any, picks: Any) -> None:
+    def watch(before: Records, now: Records, deeds: Records, picks: Ints) -> None:
         for turn in range(len(now)):
             for rival in range(deeds.shape[1]):
                 write_deeds(before[turn], now[turn], rival + 1, deeds[turn, rival])
@@ -89,13 +89,15 @@ def _kernels(tells: Tells) -> _Kernels:
                 if size(offered) > 1 and has(offered, action):
                     picks[turn, rival] = 1 << action
 
-    def list_choices(sights: Any, sets: Any) -> None:
+    def list_choices(sights: Records, sets: Ints) -> None:
         for turn in range(len(sights)):
             for rival in range(sets.shape[1]):
                 offered = choices_of(sights[turn], rival + 1)
                 sets[turn, rival] = offered if size(offered) > 1 else 0
 
-    def describe(sights: Any, sets: Any, turns: Any, rivals: Any, actions: Any, out: Any) -> None:
+    def describe(
+        sights: Records, sets: Ints, turns: Ints, rivals: Ints, actions: Ints, out: Records
+    ) -> None:
         index = 0
         for turn in range(len(sights)):
             for rival in range(sets.shape[1]):

@@ -1,16 +1,16 @@
 """The rivals that a shark learns from: many ways to play, as one policy."""
 
 import copy
-from typing import Any
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo import Policy, load_policy
 from bidzoo.kit import Game, Style
+from bidzoo.kit.arrays import Doubles, Floats, Ints, Masks
 from bidzoo.policies import RANDOM, MemoryPolicy, ScriptedPolicy
 from bidzoo_training import bundled
-from bidzoo_training.networks import checkpoint_info
+from bidzoo_training.portable import checkpoint_info
 from bidzoo_training.shark._clues import tells_of
 
 MASTER = 0
@@ -37,18 +37,18 @@ class Population(MemoryPolicy):
     def __init__(self, game: Game, master: Policy, rng: np.random.Generator) -> None:
         self._game, self._tells, self._rng = game, tells_of(game), rng
         own = [style for style in game.styles if not style.held_out]
-        shares: list[tuple[Any, float]] = [(master, 0), (RANDOM, _RANDOM)]
+        shares: list[tuple[Policy | Style, float]] = [(master, 0), (RANDOM, _RANDOM)]
         shares += [(style, _STYLE if index else _FIRST_STYLE) for index, style in enumerate(own)]
         shares += [(style, _SPARRING) for style in self._tells.sparring]
-        shares += [(load_policy(name, game), _NETWORK) for name in _shipped_networks(game)]
+        shares += [(policy, _NETWORK) for policy in _shipped_networks(game)]
         self.members = [member for member, _ in shares]
         self._chances = np.array([share for _, share in shares]) / sum(s for _, s in shares)
         self._styles = {i: each for i, each in enumerate(self.members) if isinstance(each, Style)}
         self._varied = {i: ScriptedPolicy(game, each).varied() for i, each in self._styles.items()}
         self._width = 1 + max(1, *(len(style.habits) for style in self._styles.values()))
-        self._only: Any = None
+        self._only: Doubles | None = None
 
-    def drawn(self, count: int, master_share: float = 0) -> NDArray[np.float64]:
+    def drawn(self, count: int, master_share: float = 0) -> Doubles:
         """Who that many seats are. A share of them make a master's open moves."""
         rng, seats = self._rng, np.zeros((2 * count, self._width))
         seats[:, 0] = rng.choice(len(self.members), len(seats), p=self._chances)
@@ -63,25 +63,25 @@ class Population(MemoryPolicy):
         who[rng.random(count) < master_share, 0, 0] = MASTER
         return who
 
-    def alike(self, who: NDArray[np.float64]) -> "Population":
+    def alike(self, who: Doubles) -> "Population":
         """A policy that is this one row of `drawn` in every seat."""
         twin = copy.copy(self)
         twin._only = who
         return twin
 
-    def new_memory(self, count: int) -> NDArray[np.float64]:
+    def new_memory(self, count: int) -> Doubles:
         return self.drawn(count) if self._only is None else self._only[None].repeat(count, 0)
 
     def act_with_memory(
-        self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        self, observations: Floats, action_masks: Masks, memory: Doubles, rng: np.random.Generator
+    ) -> tuple[Ints, Doubles]:
         secret, actions = self._tells.secret_actions, np.empty(len(memory), np.int64)
         is_secret = action_masks[:, secret.start : secret.stop : secret.step].any(axis=1)
         who = memory[np.arange(len(memory)), is_secret.astype(np.int64)]
         for index in np.unique(who[:, 0]).astype(int).tolist():
             rows, member = np.flatnonzero(who[:, 0] == index), self.members[index]
             seen = observations[rows, : self._game.fields.sizes[member.observation]]
-            if index in self._varied:
+            if isinstance(member, Style):
                 habits = who[rows, 1 : 1 + max(len(member.habits), 1)]
                 actions[rows], _ = self._varied[index].act_with_memory(
                     seen, action_masks[rows], habits, rng
@@ -91,9 +91,10 @@ class Population(MemoryPolicy):
         return actions, memory
 
 
-def _shipped_networks(game: Game) -> list[str]:
+@cache
+def _shipped_networks(game: Game) -> list[Policy]:
     names = []
     for name, path in bundled.checkpoints(game.name).items():
-        if (info := checkpoint_info(path)).is_portable:
+        if (info := checkpoint_info(path)).kind == "network":
             names += [name, f"{name}-recall"] if info.architecture.observation == "both" else [name]
-    return names
+    return [load_policy(name, game) for name in names]

@@ -1,20 +1,18 @@
 """What each secret choice is worth against rivals whose mixes are foreseen."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.engine import Tables
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints
 from bidzoo_training.planning import Values, played
 
 _CHUNK = 4096
 
 
 def sampled_prospects(
-    tables: Tables, values: Values, lone: int, own: Any, mixes: Any, samples: int,
+    tables: Tables, values: Values, lone: int, own: Bools, mixes: Floats, samples: int,
     rng: np.random.Generator,
-) -> tuple[NDArray[np.float32], int]:  # fmt: skip
+) -> tuple[Floats, int]:  # fmt: skip
     """`[game, action, seat]`: each seat's chance after an action of seat 0. And the cells judged.
 
     A good forecast leaves few likely ways for the rivals to choose, so a sample of those costs a
@@ -32,7 +30,9 @@ def sampled_prospects(
     return totals.T.reshape(*own.shape, -1).astype(np.float32), len(draws)
 
 
-def _joint_picks(mixes: Any, samples: int, rng: np.random.Generator) -> tuple[Any, Any, Any]:
+def _joint_picks(
+    mixes: Floats, samples: int, rng: np.random.Generator
+) -> tuple[Ints, Ints, Doubles]:
     """Each distinct draw's game, its action for each rival, and its share of that game's draws.
 
     Each rival's draws are spread evenly over its mix, and only their pairing is left to luck.

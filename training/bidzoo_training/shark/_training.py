@@ -1,73 +1,106 @@
-"""Trains a shark: first its reader, then its values by the reader, then its open moves by those."""
+"""Trains a shark on top of a master: first its reader, and then its values by that reader."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from bidzoo import get_game
+from bidzoo import Policy, get_game, load_policy
 from bidzoo.engine import Tables
+from bidzoo.errors import BidzooError
 from bidzoo.files import PathLike
-from bidzoo_training.networks import seeded
-from bidzoo_training.planning import Budget, Plan, Values, learn_values, open_choices
+from bidzoo.kit.arrays import Doubles, Floats, Ints, Options
+from bidzoo_training.networks import NetworkPolicy, flattened, grouped
+from bidzoo_training.planning import (
+    SECRET,
+    Induction,
+    Lookahead,
+    MasterPolicy,
+    Plan,
+    Values,
+    best_plan,
+    halved,
+    length_of,
+    odds_of,
+    open_choices,
+    secret_values_of,
+)
 from bidzoo_training.recipes import Recipe, load_recipe
-from bidzoo_training.selfplay import Learner
-from bidzoo_training.shark._checkpoints import master_of, save_shark
-from bidzoo_training.shark._clues import choices, sights_of
-from bidzoo_training.shark._lessons import lessons, teach
+from bidzoo_training.selfplay import Learner, Metrics, SelfPlay, Stage
+from bidzoo_training.shark._checkpoints import about_shark
+from bidzoo_training.shark._clues import choices, sights_of, tells_of
+from bidzoo_training.shark._policy import EFFORT, SharkPolicy
 from bidzoo_training.shark._population import Population
 from bidzoo_training.shark._reader import Reader
+from bidzoo_training.shark._reading import Reading, watch
 from bidzoo_training.shark._response import sampled_prospects
 
-READER_SHARE, VALUE_SHARE = 0.45, 0.15
-"""Of the recipe's length. The open moves get the rest."""
-ROUGH_SAMPLES = 24
-_TABLES, _MIXED_TABLES, _MASTER_SHARE = 4000, 400, 0.05
+VALUE_SHARE, VALUE_RATE, ROUGH_SAMPLES = 0.5, 0.5, 24
+_BATCHES_OF_READINGS = 16
 
 
-def train_shark(
-    recipe: PathLike | Recipe, out: PathLike, *, master: PathLike | None = None,
-    log: Callable[[str], None] = lambda _line: None, **overrides: Any,
-) -> None:  # fmt: skip
-    """Trains a shark for a game that has tells, and whose open moves all precede the secret ones.
+class SharkLearner(Learner):
+    """A `Learner` whose player is a shark. Its network is the master's, and stays as it is.
 
-    Args:
-        recipe: The length of the whole, the rules to train under, and how the open moves learn.
-        out: The checkpoint to write. It is written at each tenth of the last stage.
-        master: The checkpoint of the master to build on, by default the game's shipped one.
-        log: Gets a line of text now and then.
-        **overrides: Keys of the recipe.
+    If `first` is a shark, the reader starts from that one's.
     """
-    recipe = load_recipe(recipe, **overrides)
-    game, options = get_game(recipe.game), recipe.game_options()
-    rng = np.random.default_rng(recipe.seed)
-    with seeded(recipe.seed):
-        reader = Reader(game)
-    base = master_of(game, master)
-    population, values = Population(game, base.open_policy, rng), base.values.copy()
-    rivals = [population.alike(who) for who in population.drawn(_TABLES, _MASTER_SHARE)]
-    rest = _length(recipe, 1 - READER_SHARE - VALUE_SHARE)
-    # Made first, so that a recipe which it refuses costs no time.
-    learner = Learner(
-        recipe.model_copy(update=rest),
-        base.network,
-        rivals + [population] * _MIXED_TABLES,
-        values.judge,
-    )
-    with learner.compute.threads():
-        for losses in teach(reader, population, options, _budget(recipe, READER_SHARE), rng):
-            log("reader: " + ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items()))
-        for count in sorted(set(recipe.players)):
-            own = [each for each in options if each.num_players == count][: len(recipe.options)]
-            share = VALUE_SHARE * recipe.players.count(count) / len(recipe.players)
-            planner = _Foresight(reader, values, _readings(reader, population, own, rng))
-            for _ in learn_values(planner, population, own, _budget(recipe, share), rng, rate=0.4):
-                pass
-            log(f"values: {count} players done")
-    for _ in _tenths(learner):
-        save_shark(out, learner, reader, values)
-        log(f"open moves: {learner.fraction:.0%}, {learner.steps:,} decisions")
+
+    def __init__(self, recipe: Recipe, master: Policy, first: Policy | None = None) -> None:
+        tells_of(get_game(recipe.game))
+        if not isinstance(master, MasterPolicy):
+            raise BidzooError(f'A shark needs a master, and "{recipe.master}" is none.')
+        self.master, self.values = master, master.values.copy()
+        self.values.open_appraisal = self.values.game.open_appraisal
+        self.reader = Reader(master.open_policy.encoder, np.random.default_rng(recipe.seed))
+        if recipe.secret_values:
+            self.values.networks |= secret_values_of(recipe.secret_values, self.values.game)
+        if isinstance(first, SharkPolicy) and first.reader.encoder is self.reader.encoder:
+            self.reader.layers.update(
+                {name: each.copy() for name, each in first.reader.layers.items()}
+            )
+        super().__init__(load_recipe(recipe), master.network, [master])
+
+    def _plan(self, self_play: SelfPlay) -> list[Stage]:
+        share, options = self.recipe.value_share or VALUE_SHARE, self.recipe.game_options()
+        network, rest = self.master.open_policy, 1 - share
+        foresight = _Foresight(self.reader, self.values, network, options)
+        lookahead = Lookahead(
+            self.values, odds_of(network, self.values.game), EFFORT, foresight.odds
+        )
+        parts = self.values, foresight, lookahead, [network], options, length_of(self, share)
+        return [
+            Reading(self.reader, network, options, length_of(self, rest), self.compute, rest),
+            _Foreseeing(
+                *parts, VALUE_RATE, self.compute, share, SECRET if self.recipe.secret_values else ()
+            ),
+        ]
+
+    def policy(self, name: str = "learner") -> SharkPolicy:  # type: ignore[override]
+        reader, options = Reader(self.reader.encoder, self._reader()), self.recipe.game_options()[0]
+        network = cast(NetworkPolicy, super().policy(name))
+        return SharkPolicy(self.master, reader, self.values.copy(), network, name, options)
+
+    def save(self, path: Path, **more: object) -> None:
+        values = {"values": halved(self.master.values), "lone": halved(self.values)}
+        groups, about = values | {"reader": self._reader()}, about_shark(self.master, self.values)
+        super().save(path, groups=groups, extra=about, **more)
+
+    def state(self) -> dict[str, Tensor]:
+        return super().state() | flattened(
+            {"values": self.values.state(), "reader": self._reader()}
+        )
+
+    def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        groups = grouped(tensors)
+        self.values.restore(groups.get("values", {}))
+        self.reader.trainable()[1].load_state_dict(groups["reader"])
+        super().restore(tensors)
+
+    def _reader(self) -> dict[str, Tensor]:
+        return self.reader.trainable()[1].state_dict()
 
 
 class _Foresight:
@@ -75,46 +108,85 @@ class _Foresight:
 
     lone = 0
 
-    def __init__(self, reader: Reader, values: Values, readings: Any) -> None:
-        self.values, self._reader, self._readings = values, reader, readings
+    def __init__(
+        self, reader: Reader, values: Values, master: Policy, options: Sequence[Options]
+    ) -> None:
+        self.values, self.master, self._reader, self._options = values, master, reader, options
+        self.readings: dict[int, tuple[Floats, Floats]] = {}
+        """For each player count: the evidence on tables of rivals at secret rounds, and styles."""
+        self.shift = 0
+        """Which of those styles the first position of a plan meets."""
 
     def plan(self, tables: Tables, rng: np.random.Generator, *, rough: bool = False) -> Plan:
-        rows, legal = np.arange(len(tables.states)), open_choices(tables)
+        rows, legal = tables.rows, open_choices(tables)
         sights = sights_of(tables.game, tables.observe(rows, "recall", 0 * rows)[0])
-        evidence = self._readings[rng.integers(len(self._readings), size=len(rows))]
+        evidence, _ = self._read(legal.shape[1])
+        evidence = evidence[rng.integers(len(evidence), size=len(rows))]
         mixes, own = self._reader.forecast(sights, evidence, legal[:, 1:]), legal[:, 0]
-        chances, cells = sampled_prospects(tables, self.values, 0, own, mixes, ROUGH_SAMPLES, rng)
-        best = np.where(own, chances[..., 0], -1).argmax(axis=1)
-        return Plan(np.eye(own.shape[1], dtype=np.float32)[best], chances, cells)
+        return best_plan(*sampled_prospects(tables, self.values, 0, own, mixes, ROUGH_SAMPLES, rng))
+
+    def odds(self, tables: Tables, rows: Ints, origins: Ints) -> Floats | Doubles:
+        _, styles = self._read(int(tables.counts[0]))
+        return self._reader.odds(styles)(tables, rows, origins + self.shift)
+
+    @torch.inference_mode()
+    def _read(self, n: int) -> tuple[Floats, Floats]:
+        if n not in self.readings:
+            reader, rng, found = self._reader, np.random.default_rng(n), []
+            options = [each for each in self._options if each.num_players == n]
+            batches = (options * _BATCHES_OF_READINGS)[:_BATCHES_OF_READINGS]
+            for each in watch(
+                reader.encoder, Population(reader.game, self.master, rng), batches, rng
+            ):
+                turns = np.unique(choices(reader.game, each.now, n - 1).turns)
+                found.append(each.read(reader.trainable()[0])[0].numpy()[turns])
+            evidence = np.concatenate(found)
+            self.readings[n] = evidence, reader.styles(evidence[rng.permutation(len(evidence))])
+        return self.readings[n]
 
 
-@torch.inference_mode()
-def _readings(
-    reader: Reader, population: Population, options: Sequence[Any], rng: np.random.Generator
-) -> Any:
-    """The evidence on a table of rivals, at many secret rounds."""
-    found = []
-    for each in options:
-        for lesson in lessons(reader.game, population, each, 256, rng):
-            turns = np.unique(choices(reader.game, lesson.now, each.num_players - 1).turns)
-            found.append(lesson.read(reader)[0].numpy()[turns])
-    return np.concatenate(found)
+class _Foreseeing(Induction):
+    """The values of a lone seat that answers the reader's forecasts, among the population."""
+
+    planner: _Foresight
+
+    def warm_up(self) -> None:
+        super().warm_up()
+        self.planner.readings.clear()  # The reader has yet to learn.
+
+    def work(
+        self, iteration: int, progress: float, rng: np.random.Generator
+    ) -> tuple[int, Metrics]:
+        master = self.planner.master
+        self.policies = [Population(self.values.game, master, rng), master]
+        self.planner.shift = int(rng.integers(2**31))
+        return super().work(iteration, progress, rng)
 
 
-def _tenths(learner: Learner) -> Iterator[None]:
-    done = 0
-    for _ in learner.rounds():
-        if int(10 * learner.fraction) > done:
-            done = int(10 * learner.fraction)
-            yield
+def train_shark(
+    recipe: PathLike | Recipe, out: PathLike, *, master: PathLike | None = None,
+    log: Callable[[str], None] = lambda _line: None, **overrides: object,
+) -> None:  # fmt: skip
+    """Trains a shark for a game that has tells. `train` does the same in a run that can resume.
 
+    Args:
+        recipe: The length of the whole, and the rules to train under.
+        out: The checkpoint to write. It is written at each tenth of the way.
+        master: The master to build on, by default the recipe's, or else the game's shipped one.
+        log: Gets a line of text after each piece of work.
+        **overrides: Keys of the recipe.
 
-def _length(recipe: Recipe, share: float) -> dict[str, Any]:
-    if recipe.steps:
-        return {"steps": max(1, round(recipe.steps * share))}
-    return {"minutes": (recipe.minutes or 1) * share}
-
-
-def _budget(recipe: Recipe, share: float) -> Budget:
-    length = _length(recipe, share)
-    return Budget(steps=length.get("steps"), seconds=60 * length.get("minutes", 0))
+    Raises:
+        BidzooError: If the game has no tells or no master, or the recipe is wrong.
+    """
+    recipe = load_recipe(recipe, master=master, **overrides)
+    recipe = load_recipe(recipe, master=recipe.master or "master")
+    tells_of(get_game(recipe.game))
+    sources = (source for source in (recipe.master, recipe.init) if source)
+    learner, saved = SharkLearner(recipe, *(load_policy(each, recipe.game) for each in sources)), 0
+    for metrics in learner.rounds():
+        stage = "values" if metrics.pop("stage") else "reader"
+        log(f"{stage}: " + ", ".join(f"{name} {value:.3f}" for name, value in metrics.items()))
+        if int(10 * learner.fraction) > saved:
+            saved = int(10 * learner.fraction)
+            learner.save(Path(out))

@@ -1,0 +1,55 @@
+"""The one way to fit a network to examples: for values, a master's network, a reader and luck."""
+
+import math
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from bidzoo_training.algorithms._muon import Muon
+from bidzoo_training.algorithms._optimiser import DivergedError
+from bidzoo_training.algorithms._state import restored, state_of
+
+ADAM_RATE, MUON_RATE = 0.003, 0.008
+_NARROWEST_FOR_MUON = 24
+
+
+class Fitter:
+    """Muon for the hidden layers, and Adam for the biases and heads.
+
+    Args:
+        module: What to train.
+        rate: A factor on both learning rates.
+    """
+
+    def __init__(self, module: nn.Module, rate: float = 1) -> None:
+        self.module, weights = module, [w for w in module.parameters() if w.requires_grad]
+        hidden = [w for w in weights if w.ndim == 2 and min(w.shape) >= _NARROWEST_FOR_MUON]
+        others = [w for w in weights if not any(w is each for each in hidden)]
+        self._optimisers: list[torch.optim.Optimizer] = []
+        self._optimisers += [torch.optim.Adam(others, rate * ADAM_RATE, fused=True)] * bool(others)
+        self._optimisers += [Muon(hidden, rate * MUON_RATE)] if hidden else []
+
+    def fit(self, losses: Iterable[Tensor], progress: float) -> float:
+        """Steps down each loss in turn, and gives their mean.
+
+        The learning rates fall in a straight line, to nearly nothing at a `progress` of 1.
+        """
+        found = []
+        for loss in losses:
+            found.append(loss.item())
+            if not math.isfinite(found[-1]):
+                raise DivergedError
+            self.module.zero_grad()
+            loss.backward()
+            for optimiser in self._optimisers:
+                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1.005 - progress)
+                optimiser.step()
+        return sum(found) / len(found)
+
+    def state(self) -> dict[str, Tensor]:
+        """What the optimisers remember."""
+        return state_of(self._optimisers)
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        restored(self._optimisers, tensors, torch.device("cpu"))

@@ -1,0 +1,214 @@
+"""What the player in seat 0 makes of an open move, or of a choice under private knowledge."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+from bidzoo import Policy
+from bidzoo.engine import NOBODY, Tables, masks_of
+from bidzoo.kit import Game, mix
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Keys, Records
+from bidzoo.policies import CheckedProbabilities
+from bidzoo_training.planning._graph import MANNER, Graph, folded
+from bidzoo_training.planning._keys import Memory, keys_of
+from bidzoo_training.planning._matrix import Plan, choosers_in_turn, played
+from bidzoo_training.planning._values import Values
+from bidzoo_training.portable import MemorylessPolicy
+
+Odds = Callable[[Tables, Ints, Ints], Floats | Doubles]
+"""`odds(tables, rows, origins)[index, action]`: how the movers of these games would choose.
+
+`origins` tells from which of the positions that are being planned each game has come.
+"""
+
+# Nodes in one graph: enough to hide Python's share of a layer, and few enough for the cache.
+_NODES = 30_000
+
+
+class Effort(BaseModel):
+    """How widely a planner looks, and how firmly it acts on what it sees.
+
+    A move's weight is (its odds + `floor`) × exp(its chance of winning / a temperature). This
+    anchors the plan to the odds. A plan with no anchor expects rivals to share its conventions.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    temperature: float = Field(default=0.003, ge=1e-6, le=1)
+    later_temperature: float = Field(default=0.006, ge=1e-6, le=1)
+    """That of the moves which it foresees."""
+    floor: float = Field(default=0.02, ge=1e-6, le=1)
+    least: float = Field(default=0.003, ge=0, le=1)
+    """It tries a move whose odds are at least this share of the likeliest move's."""
+    later_least: float = Field(default=0.02, ge=0, le=1)
+    lowest: int = Field(default=0, ge=0, le=63)
+    """In its own later turns it also tries this many of the lowest legal actions."""
+    positions: int = Field(default=20_000, ge=1, le=10**6)
+    """Beyond this many positions, it follows only each one's likeliest move."""
+    worlds: int = Field(default=96, ge=1, le=10**4)
+    """How often it guesses at what its rivals know in private."""
+
+
+RESPONSE = Effort(
+    temperature=1e-5, later_temperature=1e-5, least=0, later_least=0.02, lowest=6, positions=600,
+    worlds=192,
+)  # fmt: skip
+_ROUGH = {"later_least": 0.25, "positions": 24}
+
+
+def odds_of(policy: Policy, game: Game) -> Odds:
+    """The odds by which a policy without memory chooses."""
+    if isinstance(policy, MemorylessPolicy):
+        return lambda tables, rows, _: policy.probabilities_at(tables, rows)
+    asked, rng = CheckedProbabilities(policy, game), np.random.default_rng(0)
+    return lambda tables, rows, _: asked(*tables.observe(rows, policy.observation), rng)
+
+
+class Lookahead:
+    """Solves the rest of a round backwards from the values of its endings.
+
+    Args:
+        values: What judges the endings.
+        guide: The odds to which its own moves are anchored, and by which it prunes them.
+        effort: How widely it looks.
+        rival: The odds by which the rivals choose. Without them, all seats plan alike.
+    """
+
+    def __init__(
+        self, values: Values, guide: Odds, effort: Effort, rival: Odds | None = None
+    ) -> None:
+        self.values, self.effort, self._guide, self._rival = values, effort, guide, rival
+        self.lone = 0 if rival else NOBODY
+
+    def plan(
+        self, worlds: Tables, count: int, memory: Memory | None = None, *, every_move: bool = False
+    ) -> Plan:
+        """For `count` positions of one kind and player count, each as some adjacent `worlds`.
+
+        With `every_move` it tries those too that its guide all but rules out. `memory` is for
+        planners whose every seat plans alike, and who would else solve one round many times.
+        """
+        effort, each = self.effort, len(worlds.states) // count
+        firsts, origins = folded(worlds.copy(np.arange(count) * each)), np.arange(count)
+        odds, legal = self._guide(firsts, origins, origins), masks_of(worlds.game, firsts.legal)
+        tried = legal & (odds >= (not every_move) * effort.least * odds.max(axis=1, keepdims=True))
+        chances, cells = np.zeros((*tried.shape, firsts.counts[0]), np.float32), 0
+        if memory:
+            memory.make_room(count, chances.shape[2])
+        first, size = 0, 4
+        while len(part := origins[first : first + size]):
+            own = worlds.copy(np.arange(first * each, (first + len(part)) * each))
+            chances[part], nodes, judged = self._after(own, part, tried[part], memory)
+            first, cells = first + size, cells + judged
+            size = min(4 * size, 1 + _NODES * len(part) // nodes)
+        gains = np.where(tried, chances[..., 0], -np.inf)
+        gains -= gains.max(axis=1, keepdims=True)
+        weights = (odds + effort.floor) * np.exp(gains / effort.temperature)
+        return Plan(
+            (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32), chances, cells
+        )
+
+    def outcomes(self, tables: Tables) -> tuple[Floats, int]:
+        """Roughly, each seat's chance in games at any seat's open move. And the cells judged."""
+        effort = self.effort.model_copy(update=_ROUGH | {"lowest": self.effort.lowest // 2})
+        graph = Graph(tables, tables.rows, effort.positions, shared=False)
+        cells = self._solve(graph, tables.rows, effort)
+        return graph.worth[: len(tables.states)], cells
+
+    def _after(
+        self, worlds: Tables, origins: Ints, tried: Bools, memory: Memory | None
+    ) -> tuple[Doubles, int, int]:
+        """`[position, action, seat]` after the moves `tried`; the nodes; and the cells judged."""
+        each, is_secret = len(worlds.states) // len(origins), bool(worlds.choosers[0])
+        owners, effort = worlds.rows // each, self.effort
+        if is_secret:
+            joint = self._secret_choices(worlds, origins[owners])
+            rows, actions = np.nonzero(tried[owners])
+            roots = played(worlds, rows, np.vstack([actions, joint[1:, rows]]))
+            graph = Graph(roots, owners[rows], effort.positions + 16 * each, shared=False)
+            # Among so many worlds, asking the guide would cost more than trying both of two moves.
+            cells = self._solve(graph, origins, effort, unguided=0 if self._rival else 2)
+            worth = graph.worth[: len(rows)]
+        else:
+            graph = Graph(worlds, owners, effort.positions + 16 * each, shared=bool(memory))
+            only_tried = np.array([(1, 0, 0, 0)] * graph.worth.shape[1], MANNER)
+            graph.expand(worlds.rows, tried[owners].astype(np.float32), only_tried)
+            cells = self._solve(graph, origins, effort, memory, first=len(owners))
+            rows, actions, worth = graph.first_moves()
+        places = owners[rows] * tried.shape[1] + actions
+        sums = np.stack([np.bincount(places, column, tried.size) for column in worth.T], axis=1)
+        return sums.reshape(*tried.shape, -1) / each, len(graph), cells
+
+    def _secret_choices(self, worlds: Tables, origins: Ints) -> Ints:
+        """`[seat, world]`: a choice for each rival, from the odds for what it knows there."""
+        joint = np.zeros((worlds.counts[0], len(origins)), np.int64)
+        for copies, rows in choosers_in_turn(worlds):
+            if len(rows := rows[copies.movers[rows] != 0]):
+                keys = keys_of(copies.observe(rows, "recall")[0], origins[rows])
+                _, some, alike = np.unique(keys, return_index=True, return_inverse=True)
+                odds = (self._rival or self._guide)(copies, rows[some], origins[rows[some]])
+                luck = luck_from(worlds.keys[rows], copies.movers[rows])
+                joint[copies.movers[rows], rows] = drawn(odds[alike], luck)
+        return joint
+
+    def _solve(
+        self, graph: Graph, origins: Ints, effort: Effort, memory: Memory | None = None, *,
+        first: int = 0, unguided: int = 0,
+    ) -> int:  # fmt: skip
+        """Grows and solves the graph from its `first` node on, and counts the cells judged."""
+        manners, n, asked = self._manners(effort, graph.worth.shape[1]), graph.worth.shape[1], 0
+        fresh: list[tuple[Ints, Keys]] = []
+
+        def visit(rows: Ints) -> None:
+            nonlocal asked
+            if memory:
+                keys = keys_of(graph.tables.observe(rows, "full")[0])
+                is_known, worth = memory.recall(keys)
+                known, rows = rows[is_known], rows[~is_known]
+                graph.settle(known, _turned(worth[:, :n], -graph.tables.movers[known]))
+                fresh.append((rows, keys[~is_known]))
+            odds = np.ones((len(rows), len(graph.tables.game.actions)), np.float32)
+            legal = graph.tables.legal[rows]
+            for _ in range(unguided):
+                legal &= legal - 1
+            guided = legal != 0
+            is_rival = (graph.tables.movers[rows] != 0) & bool(self._rival)
+            for model, own in (self._guide, guided & ~is_rival), (self._rival, is_rival):
+                if model and len(some := rows[own]):
+                    odds[own] = model(graph.tables, some, origins[graph.nodes["owner"][some]])
+                    asked += len(some)
+            graph.expand(rows, odds, manners)
+
+        graph.grow(visit, first)
+        if len(endings := np.flatnonzero(graph.is_ending[: len(graph)])):
+            graph.settle(endings, self.values.chances(graph.tables, endings, self.lone))
+        graph.solve(manners)
+        if memory and fresh and graph.allowances.min() >= 0:
+            rows, keys = map(np.concatenate, zip(*fresh, strict=True))
+            memory.keep(keys, _turned(graph.worth[rows], graph.tables.movers[rows]))
+        return asked + len(endings) + len(graph) // 8
+
+    def _manners(self, effort: Effort, n: int) -> Records:
+        own = effort.later_least, effort.lowest, effort.floor, 1 / effort.later_temperature
+        return np.array(
+            [own] + [(effort.later_least, 0, 0, 0) if self._rival else own] * (n - 1), MANNER
+        )
+
+
+def luck_from(keys: Keys, counters: NDArray[np.integer]) -> Doubles:
+    """A number in [0, 1) for each choice, independent of the deal's own luck."""
+    return (mix(~keys, counters) >> np.uint64(11)) * 2.0**-53
+
+
+def drawn(odds: NDArray[np.number | np.bool_], luck: Doubles) -> Ints:
+    """An action for each row, by its odds and a number in [0, 1)."""
+    bounds = odds.cumsum(axis=1)
+    return (bounds > bounds[:, -1:] * luck[:, None]).argmax(axis=1)
+
+
+def _turned(worth: Floats, firsts: NDArray[np.int8]) -> Floats:
+    """Each row from one of its seats on, clockwise."""
+    n = worth.shape[1]
+    return np.take_along_axis(worth, (firsts[:, None] + np.arange(n)) % n, axis=1)
