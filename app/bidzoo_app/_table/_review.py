@@ -88,8 +88,8 @@ def _tell_of_luck(luck: float, fair: float, result: float) -> str:
 
     start, end, by_luck = (round(100 * share) for share in (fair, result, luck))
     return (
-        f"On the way from a fair chance of {start}% to {end}%, luck {did(by_luck)} points, "
-        f"and everybody's play {did(end - start - by_luck)}."
+        f"On the way from a fair chance of {start}% to {end}%, luck {did(by_luck)} "
+        f"point{'s' * (abs(by_luck) != 1)}, and everybody's play {did(end - start - by_luck)}."
     )
 
 
