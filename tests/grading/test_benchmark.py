@@ -1,6 +1,8 @@
 import json
 import runpy
 import shutil
+import subprocess
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
@@ -73,6 +75,22 @@ def test_the_scores_are_the_arenas_on_the_protocols_deals(write_protocol, tmp_pa
     assert found["command"] == "bidzoo benchmark for_sale heuristic --protocol short-1 --quick"
     assert len(path.with_suffix(".csv").read_text().splitlines()) == 6
     assert "heuristic on short-1-quick" in capsys.readouterr().out
+
+
+def test_the_full_benchmark_searches_for_a_response_and_needs_no_pytorch(write_protocol, tmp_path):
+    write_protocol()
+    program = f"""
+import json, pathlib, sys
+sys.modules["torch"] = None
+from bidzoo_training import bundled
+from bidzoo_training.grading import advise, benchmark
+bundled.protocols = lambda _: {{"short-1": pathlib.Path({str(tmp_path)!r}) / "short-1.json"}}
+advise("for_sale", {{"phase": "buying", "market": "1 2 3 4", "cash": [14] * 4}})
+print(json.dumps(benchmark("for_sale", "random").to_json()))
+"""
+    found = json.loads(subprocess.check_output([sys.executable, "-c", program]))
+    assert (found["protocol"], found["response"], found["finished"]) == ("short-1", "search", True)
+    assert found["scores"]["best_response_gain"]["mean"] >= 0.25
 
 
 def test_a_replaced_master_is_found_by_its_hash(write_protocol, tmp_path):
