@@ -1,6 +1,5 @@
 import json
 import runpy
-import shutil
 import subprocess
 import sys
 from dataclasses import asdict
@@ -93,13 +92,12 @@ print(json.dumps(benchmark("for_sale", "random").to_json()))
     assert found["scores"]["best_response_gain"]["mean"] >= 0.25
 
 
-def test_a_replaced_master_is_found_by_its_hash(write_protocol, tmp_path):
-    old = ROOT / "tests" / "release" / "0.1.0" / "for_sale.safetensors"
-    protocol = write_protocol(master=file_hash(old))
+def test_a_replaced_master_is_found_by_its_hash(write_protocol):
+    old = bundled.checkpoint("for_sale", "master-v1")
+    assert write_protocol(master=file_hash(old)).master_file(FOR_SALE) == old
+    write_protocol(master="0" * 64)
     with pytest.raises(BidzooError, match="master is not the one that short-1 pins"):
         benchmark(FOR_SALE, "random")
-    kept = shutil.copy(old, tmp_path / "any_name.safetensors")
-    assert protocol.master_file(FOR_SALE) == kept
 
 
 def test_a_style_that_plays_otherwise_is_refused(write_protocol):

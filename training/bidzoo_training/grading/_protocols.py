@@ -51,8 +51,8 @@ class Protocol:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()
 
     def master_file(self, game: Game) -> Path:
-        """The shipped master, or, once a release has replaced it, the copy beside the protocol."""
-        kept = bundled.protocols(game.name)[self.name].parent.glob("*.safetensors")
+        """The shipped master, or, once a release has replaced it, the file that was kept."""
+        kept = bundled.checkpoints(f"{game.name}/released").values()
         for path in (*bundled.checkpoints(game.name).values(), *kept):
             if file_hash(path) == self.master:
                 return path
