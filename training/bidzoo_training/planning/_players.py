@@ -29,7 +29,7 @@ from bidzoo_training.planning._survey import imagined, survey
 from bidzoo_training.planning._values import Values
 from bidzoo_training.portable import CheckpointInfo, MemorylessPolicy
 
-ROLLOUTS = 16
+ROLLOUTS = 256
 """The imagined games behind each chance for an open move that a master does not plan."""
 _MOST_WORLDS = 2**14
 
@@ -175,6 +175,8 @@ class MasterPolicy(PlanningPolicy):
             return self
         twin = copy.copy(self)
         twin._options, twin._memory = options, self._memory and Memory()
+        if self._survey and self._survey.secret and not survey(self._game, options).secret:
+            twin.lookahead = None  # What its values foresee is left to chance, which it can sample.
         return twin
 
     def win_chances(
