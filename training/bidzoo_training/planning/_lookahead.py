@@ -83,25 +83,32 @@ class Lookahead:
         self.lone = 0 if rival else NOBODY
 
     def plan(
-        self, worlds: Tables, count: int, memory: Memory | None = None, *, every_move: bool = False
-    ) -> Plan:
-        """For `count` positions of one kind and player count, each as some adjacent `worlds`.
+        self, tables: Tables, memory: Memory | None = None, *, every_move: bool = False,
+        guess: Callable[[Ints], Tables] | None = None,
+    ) -> Plan:  # fmt: skip
+        """For games with one player count, that all stand at one kind of choice.
 
-        With `every_move` it tries those too that its guide all but rules out. `memory` is for
-        planners whose every seat plans alike, and who would else solve one round many times.
+        Args:
+            tables: The games.
+            memory: For planners whose seats all plan alike, and would solve one round many times.
+            every_move: Whether to find the chances after all moves. Otherwise it leaves out those
+                that its guide all but rules out, and plans nothing if that leaves one.
+            guess: Under private knowledge, gives `effort.worlds` adjacent games for each row.
         """
-        effort, each = self.effort, len(worlds.states) // count
-        firsts, origins = folded(worlds.copy(np.arange(count) * each)), np.arange(count)
-        odds, legal = self._guide(firsts, origins, origins), masks_of(worlds.game, firsts.legal)
+        effort, firsts = self.effort, folded(tables)
+        odds, legal = (
+            self._guide(firsts, firsts.rows, firsts.rows),
+            masks_of(tables.game, tables.legal),
+        )
         tried = legal & (odds >= (not every_move) * effort.least * odds.max(axis=1, keepdims=True))
-        chances, cells = np.zeros((*tried.shape, firsts.counts[0]), np.float32), 0
+        chances, cells = np.zeros((*tried.shape, tables.counts[0]), np.float32), 0
         if memory:
-            memory.make_room(count, chances.shape[2])
-        first, size = 0, 4
-        while len(part := origins[first : first + size]):
-            own = worlds.copy(np.arange(first * each, (first + len(part)) * each))
-            chances[part], nodes, judged = self._after(own, part, tried[part], memory)
-            first, cells = first + size, cells + judged
+            memory.make_room(len(tried), chances.shape[2])
+        rows, size = np.flatnonzero(every_move | (tried.sum(axis=1) > 1)), 4
+        while len(part := rows[:size]):
+            worlds = (guess or tables.copy)(part)
+            chances[part], nodes, judged = self._after(worlds, part, tried[part], memory)
+            rows, cells = rows[size:], cells + judged
             size = min(4 * size, 1 + _NODES * len(part) // nodes)
         gains = np.where(tried, chances[..., 0], -np.inf)
         gains -= gains.max(axis=1, keepdims=True)

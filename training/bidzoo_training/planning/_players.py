@@ -31,7 +31,6 @@ from bidzoo_training.portable import CheckpointInfo, MemorylessPolicy
 
 ROLLOUTS = 256
 """The imagined games behind each chance for an open move that a master does not plan."""
-_MOST_WORLDS = 2**14
 
 
 class PlanningPolicy:
@@ -111,9 +110,8 @@ class PlanningPolicy:
             own, is_secret = np.flatnonzero(kinds == kind), bool(kind % 2)
             is_private = bool(self._survey and self._survey.is_private(is_secret))
             if self.lookahead and (is_private or not is_secret):
-                is_wider = every_move and self.lookahead.effort.least > 0
-                look = partial(self._look, tables.copy(own), is_private, is_wider)
-                yield rows[own], memory.plan(keys[own] + np.uint64(is_wider), look)
+                look = partial(self._look, tables.copy(own), is_private, every_move)
+                yield rows[own], memory.plan(keys[own] + np.uint64(every_move), look)
             elif self.planner and is_secret:
                 yield rows[own], self._choose(self.planner, tables.copy(own), rng)
 
@@ -123,20 +121,17 @@ class PlanningPolicy:
     def _look(self, tables: Tables, is_private: bool, every_move: bool, rows: Ints) -> Plan:
         """Under private knowledge it guesses many times at what its rivals know."""
         assert self.lookahead
+        tables, each = tables.copy(rows), self.lookahead.effort.worlds
         if not is_private:
-            worlds = tables.copy(rows)
-            return self.lookahead.plan(worlds, len(rows), self._memory, every_move=every_move)
-        each, parts = self.lookahead.effort.worlds, []
-        for some in np.array_split(rows, min(len(rows), 1 + len(rows) * each // _MOST_WORLDS)):
-            worlds = Tables(self._game, len(some) * each)
-            keys, seen = (
-                mix(tables.keys[some, None], np.arange(each)),
-                tables.observe(some, "recall"),
-            )
-            worlds.imagine(worlds.rows, self._options, keys.ravel(), seen[0].repeat(each, axis=0))
-            parts.append(self.lookahead.plan(worlds, len(some), every_move=every_move))
-        mixes, chances, cells = zip(*parts, strict=True)
-        return Plan(np.concatenate(mixes), np.concatenate(chances), sum(cells))
+            return self.lookahead.plan(tables, self._memory, every_move=every_move)
+
+        def guess(some: Ints) -> Tables:
+            worlds, (seen, _) = Tables(self._game, len(some) * each), tables.observe(some, "recall")
+            keys = mix(tables.keys[some, None], np.arange(each)).ravel()
+            worlds.imagine(worlds.rows, self._options, keys, seen.repeat(each, axis=0))
+            return worlds
+
+        return self.lookahead.plan(tables, every_move=every_move, guess=guess)
 
     def _unplanned(self, seen: Floats, masks: Masks, rows: Bools) -> tuple[Floats, Masks]:
         return seen[rows, : self._game.fields.sizes[self.open_policy.observation]], masks[rows]

@@ -134,7 +134,7 @@ class SharkPolicy(MemoryPolicy):
             return self.open_policy.act(seen, masks, rng)
         rivals = self.reader.odds(self.reader.styles(evidence))
         lookahead = Lookahead(self.values, odds_of(self.open_policy, self._game), EFFORT, rivals)
-        chances = lookahead.plan(tables, len(seen)).chances[..., 0]
+        chances = lookahead.plan(tables, every_move=True).chances[..., 0]
         return np.where(masks, chances, -1).argmax(axis=1)
 
     def _pick(
