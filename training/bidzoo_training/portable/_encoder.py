@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bidzoo.engine import Tables, clear, new_scratch
 from bidzoo.errors import BidzooError
 from bidzoo.kit import FULL, RECALL, TABLE, Encoding, Game, Record, has, kernel, lowest, only, rule
-from bidzoo.kit.arrays import Bools, Floats, Ints, Masks
+from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Kernel, Masks, Records
 from bidzoo.kit.events import MAX_EVENTS
 from bidzoo.policies import load_policy, read_mask, read_sight
 
@@ -23,7 +21,7 @@ _EVENT_NAMES = tuple(
 
 
 @rule
-def _no_features(_sight: Record, _out: Any, _level: int) -> None:
+def _no_features(_sight: Record, _out: Floats, _level: int) -> None:
     pass
 
 
@@ -88,10 +86,12 @@ class Encoder:
         self.width = self.spec.num_features + self.spec.num_secrets
         self._from_tables, self._from_observations = self._kernels()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return encoder_for, self._arguments
 
-    def read_tables(self, tables: Tables, games: Any, recalls: Any, rows: Any, moves: Any) -> None:
+    def read_tables(
+        self, tables: Tables, games: Ints, recalls: Bools, rows: Floats, moves: Masks
+    ) -> None:
         """Fills `rows` and `moves` for the movers of these games. `recalls` is by game and seat."""
         whole = np.empty(max(self._sizes["full"], self.spec.num_features), np.float32)
         scratch, known = new_scratch(self.game, 1), self.spec.num_features
@@ -110,8 +110,8 @@ class Encoder:
         return rows, moves
 
     def read_observations(
-        self, observations: Any, masks: Any, chosen: Any, *, recall: bool
-    ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
+        self, observations: Floats, masks: Masks, chosen: Ints, *, recall: bool
+    ) -> tuple[Floats, Masks]:
         """The features and the moves for the `chosen` rows of observations."""
         recall = recall and self._events.start > self._sizes["table"]
         level = RECALL if recall else TABLE
@@ -120,7 +120,7 @@ class Encoder:
             rows[:, self._events] = observations[chosen, -len(_EVENT_NAMES) :]
         return rows, moves
 
-    def read_secrets(self, observations: Any, masks: Any) -> NDArray[np.float32]:
+    def read_secrets(self, observations: Floats, masks: Masks) -> Floats:
         """The secrets that these observations hold. Those above their level are zero."""
         level = list(self.game.fields.sizes.values()).index(observations.shape[1])
         level = RECALL if level > FULL else level  # A history starts with recall.
@@ -129,7 +129,7 @@ class Encoder:
         return whole[:, table:]
 
     @cached_property
-    def examples(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    def examples(self) -> tuple[Floats, Floats]:
         """The features and secrets of some positions from random games, to try a network on."""
         count, game, rng = 37, self.game, np.random.default_rng(0)  # No layer's likely width.
         tables, games = Tables(game, count, history=self.with_events), np.arange(count)
@@ -145,14 +145,16 @@ class Encoder:
                 tables.play(playing, policy.act(*tables.observe(playing, "table"), rng))
         return rows[:, : self.spec.num_features], rows[:, self.spec.num_features :]
 
-    def _read(self, observations: Any, masks: Any, chosen: Any, level: int, width: int) -> Any:
+    def _read(
+        self, observations: Floats, masks: Masks, chosen: Ints, level: int, width: int
+    ) -> tuple[Floats, Masks]:
         rows = np.zeros((len(chosen), width), np.float32)
         moves = np.empty((len(chosen), self.spec.num_moves), np.int8)
         scratch = new_scratch(self.game, 1)
         self._from_observations(observations, masks, chosen, level, *scratch, rows, moves)
         return rows, moves
 
-    def _kernels(self) -> tuple[Any, Any]:
+    def _kernels(self) -> tuple[Kernel, Kernel]:
         fields, encoding = self.game.fields, self._encoding
         observe, features, action = self.game.rules.observe, encoding.features, encoding.action
         table, full = self._sizes["table"], self._sizes["full"]
@@ -161,7 +163,7 @@ class Encoder:
         num_cells = tuple(fields.sizes.values())
 
         @rule
-        def list_moves(sight: Record, legal: int, moves: Any) -> None:
+        def list_moves(sight: Record, legal: int, moves: Masks) -> None:
             covered = 0
             for move in range(num_moves):
                 meant = action(sight, move)
@@ -174,8 +176,8 @@ class Encoder:
                 moves[0] = lowest(legal)
 
         def from_tables(
-            states: Any, games: Any, recalls: Any, num_features: int, sights: Any, cells: Any,
-            whole: Any, rows: Any, moves: Any,
+            states: Records, games: Ints, recalls: Bools, num_features: int, sights: Records,
+            cells: Ints, whole: Floats, rows: Floats, moves: Masks,
         ) -> None:  # fmt: skip
             for index, number in enumerate(games):
                 game, row = states[number], rows[index]
@@ -195,8 +197,8 @@ class Encoder:
                     secrets[column] = whole[table + column]
 
         def from_observations(
-            observations: Any, masks: Any, chosen: Any, level: int, sights: Any, cells: Any,
-            rows: Any, moves: Any,
+            observations: Floats, masks: Masks, chosen: Ints, level: int, sights: Records,
+            cells: Ints, rows: Floats, moves: Masks,
         ) -> None:  # fmt: skip
             width = num_cells[level]
             for index, number in enumerate(chosen):
@@ -219,7 +221,9 @@ def encoder_for(
 
 
 @kernel
-def sample(logits: Any, moves: Any, luck: Any, picked: Any, log_probs: Any, actions: Any) -> None:
+def sample(
+    logits: Floats, moves: Masks, luck: Doubles, picked: Ints, log_probs: Floats, actions: Ints
+) -> None:
     """Draws a legal move for each row from the softmax of its logits.
 
     `luck` holds a number in [0, 1) for each row. A row with no legal move is left as it is.
@@ -244,7 +248,7 @@ def sample(logits: Any, moves: Any, luck: Any, picked: Any, log_probs: Any, acti
             log_probs[row] = np.log(chosen_weight / total)
 
 
-def sampled_actions(logits: Any, moves: Any, luck: Any, fallback: Any) -> NDArray[np.int64]:
+def sampled_actions(logits: Floats, moves: Masks, luck: Doubles, fallback: Ints) -> Ints:
     """`sample` for those who need only the actions. It overwrites and returns `fallback`."""
     if logits.shape != moves.shape:
         raise BidzooError(f"The logits must have shape {moves.shape}, not {logits.shape}.")

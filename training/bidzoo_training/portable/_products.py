@@ -5,14 +5,16 @@ passes for the bias and the rectifier, take as long as the arithmetic.
 """
 
 from itertools import product as pairs
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.cpu import CPUContext
+from numba.core.typing.templates import Signature
 
 from bidzoo.kit import intrinsic, kernel
+from bidzoo.kit.arrays import Floats
 
 GRAIN = 8
 
@@ -30,7 +32,7 @@ _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 
 
 @kernel
-def product(out: Any, left: Any, right: Any, mode: int) -> None:
+def product(out: Floats, left: Floats, right: Floats, mode: int) -> None:
     """`left @ right` goes into `out`, whose width must be a multiple of `GRAIN`.
 
     All are float32. The entries of a row must lie side by side, except in `left`. `right` may
@@ -41,17 +43,24 @@ def product(out: Any, left: Any, right: Any, mode: int) -> None:
         done += _first_columns(out[:, done:], left, right[:, done:], mode)
 
 
-def _plain(out: Any, left: Any, right: Any, mode: int) -> int:
+def _plain(out: Floats, left: Floats, right: Floats, mode: int) -> int:
     new = left @ right[: left.shape[1], : out.shape[1]]
     out[:] = (new, np.maximum(new, 0), np.where(out == 0, 0, new), out + new)[mode]
     return int(out.shape[1])
 
 
 @intrinsic(_plain)
-def _first_columns(_typing: Any, out: Any, left: Any, right: Any, mode: Any) -> Any:
+def _first_columns(
+    _typing: object, out: types.Array, left: types.Array, right: types.Array, mode: types.Integer
+) -> tuple[Signature, object]:
     """Does as many columns as the processor's registers hold, and tells how many."""
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def build(
+        context: CPUContext,
+        builder: ir.IRBuilder,
+        signature: Signature,
+        args: tuple[ir.Value, ...],
+    ) -> ir.Value:
         lanes, widest = (16, 48) if "+avx512f" in context.codegen().magic_tuple()[2] else (8, 16)
         arrays = zip(signature.args, args[:3], strict=False)
         matrices = [_Matrix(context, builder, *array) for array in arrays]
@@ -69,7 +78,13 @@ def _first_columns(_typing: Any, out: Any, left: Any, right: Any, mode: Any) -> 
     return types.int64(out, left, right, types.int64), build
 
 
-def _tile(builder: Any, matrices: list[Any], mode: Any, top: Any, vectors: list[range]) -> None:
+def _tile(
+    builder: ir.IRBuilder,
+    matrices: list["_Matrix"],
+    mode: ir.Value,
+    top: ir.Value,
+    vectors: list[range],
+) -> None:
     """The rows from `top`, summed in registers. Past the last row it repeats that one."""
     out, left, right = matrices
     last = builder.sub(out.shape[0], _I64(1))
@@ -94,7 +109,7 @@ def _tile(builder: Any, matrices: list[Any], mode: Any, top: Any, vectors: list[
                 builder.store(result, out.address(*at), align=4)
 
 
-def _finished(builder: Any, mode: int, old: Any, new: Any) -> Any:
+def _finished(builder: ir.IRBuilder, mode: int, old: ir.Value, new: ir.Value) -> ir.Value:
     zero = new.type(0)
     if mode == RECTIFY:
         return builder.select(builder.fcmp_ordered("<", new, zero), zero, new)
@@ -106,34 +121,36 @@ def _finished(builder: Any, mode: int, old: Any, new: Any) -> Any:
 class _Matrix:
     """Builds the code that reaches an array's entries. A vector is a stretch of columns."""
 
-    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+    def __init__(
+        self, context: CPUContext, builder: ir.IRBuilder, kind: types.Array, value: ir.Value
+    ) -> None:
         array, self._builder = context.make_array(kind)(context, builder, value), builder
         self.shape = cgutils.unpack_tuple(builder, array.shape)
         self._down, self._across = cgutils.unpack_tuple(builder, array.strides)
         self._bytes = builder.bitcast(array.data, cgutils.voidptr_t)
 
-    def address(self, row: Any, vector: range) -> Any:
+    def address(self, row: ir.Value, vector: range) -> ir.Value:
         return self._pointer(row, _I64(4 * vector.start), _floats(vector))
 
-    def load(self, row: Any, vector: range) -> Any:
+    def load(self, row: ir.Value, vector: range) -> ir.Value:
         return self._builder.load(self.address(row, vector), align=4)
 
-    def repeated(self, row: Any, column: Any, vector: range) -> Any:
+    def repeated(self, row: ir.Value, column: ir.Value, vector: range) -> ir.Value:
         """One entry, in each lane."""
         builder, kind = self._builder, _floats(vector)
         entry = builder.load(self._pointer(row, builder.mul(column, self._across), _FLOAT))
         first = builder.insert_element(kind(0), entry, _I32(0))
         return builder.shuffle_vector(first, first, ir.VectorType(_I32, len(vector))(0))
 
-    def _pointer(self, row: Any, offset: Any, kind: Any) -> Any:
+    def _pointer(self, row: ir.Value, offset: ir.Value, kind: ir.Type) -> ir.Value:
         builder = self._builder
         start = builder.gep(self._bytes, [builder.mul(row, self._down)])
         return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
 
 
-def _floats(vector: range) -> Any:
+def _floats(vector: range) -> ir.VectorType:
     return ir.VectorType(_FLOAT, len(vector))
 
 
-def _least(builder: Any, one: Any, other: Any) -> Any:
+def _least(builder: ir.IRBuilder, one: ir.Value, other: ir.Value) -> ir.Value:
     return builder.select(builder.icmp_signed("<", one, other), one, other)
