@@ -179,10 +179,10 @@ def test_a_dead_server_stops_the_arena_which_keeps_the_finished_games(server, tm
     assert KEY not in report + page + out + err
 
 
-def test_a_model_is_reviewed(server, tmp_path):
+def test_a_model_is_reviewed_without_pytorch(server, tmp_path):
     replies = itertools.cycle(["Hmm.", "pass", "pass"])
     server.answer = lambda _prompt: next(replies)
-    code = "from bidzoo_app.cli import main; exit(main())"
+    code = "import sys; sys.modules['torch'] = None; from bidzoo_app.cli import main; exit(main())"
     command = ["review", "for_sale", "llm:m", "--games", "3", *SHORT, "--json", "-"]
     done = subprocess.run([sys.executable, "-c", code, *command], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
