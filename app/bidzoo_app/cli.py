@@ -69,7 +69,15 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs a command, and returns its exit status: 2 for a user's mistake, 130 after Ctrl-C."""
+    """Runs a command, as the program `bidzoo` does.
+
+    Args:
+        argv: The words after `bidzoo`, by default those of `sys.argv`.
+
+    Returns:
+        The exit status: 0 for success, 1 for a failed seed or check, 2 for a user's mistake, and
+        130 after Ctrl-C.
+    """
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

@@ -24,8 +24,13 @@ _imported: list[str] = []
 def importing(modules: Iterable[str]) -> Iterator[None]:
     """Imports the modules that register a user's games, networks and algorithms, like `--import`.
 
-    `modules` are looked for in the current folder too. Within the block, printed commands and
-    the processes that bidzoo starts import them as well.
+    Within the block, printed commands and the processes that bidzoo starts import them as well.
+
+    Args:
+        modules: Their names. They are looked for in the current folder too.
+
+    Raises:
+        BidzooError: If one cannot be imported.
     """
     before = list(_imported)
     try:
@@ -63,10 +68,14 @@ def imported_modules() -> list[str]:
 
 
 def command_line(words: Iterable[object]) -> str:
-    """`words` as a command to paste, with `--import` for each of the `imported_modules`.
+    """Writes a command to paste, with `--import` for each of the `imported_modules`.
 
-    The same text works in sh and cmd.exe, unless a word has a character that they quote
-    differently, such as `%` or `$`. That word is quoted for this system's shell.
+    Args:
+        words: The command's words.
+
+    Returns:
+        Text that works in sh and cmd.exe, unless a word has a character that they quote
+        differently, such as `%` or `$`. That word is quoted for this system's shell.
     """
     imports = [word for module in _imported for word in ("--import", module)]
     return " ".join(_quoted(str(word)) for word in (*words, *imports))

@@ -11,7 +11,11 @@ __all__ = ["needs_extra"]
 
 @contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
-    """Wraps the imports that `feature` takes from the given extra."""
+    """Wraps the imports that `feature` takes from the given `extra`.
+
+    Raises:
+        MissingExtraError: If one of them is not installed. It says what to run.
+    """
     try:
         yield
     except ModuleNotFoundError as error:

@@ -31,13 +31,21 @@ class FileInUseError(BidzooError):
 
 
 def spare_name(path: Path) -> Path:
+    """Where the content of `path` goes while another program keeps that file open."""
     return path.with_name(f"{path.name}.new")
 
 
 def write_atomically(path: PathLike, content: str | bytes, *, wait: bool = True) -> None:
-    """Replaces `path` in one step, so that a crash or a full disk leaves the old file intact.
+    """Replaces a file in one step, so that a crash or a full disk leaves the old one intact.
 
-    `wait` gives a program that has the file open two seconds to let go, before `FileInUseError`.
+    Args:
+        path: The file. Its folder is made if need be.
+        content: Bytes, or text for UTF-8.
+        wait: Whether to give a program that has the file open two seconds to let go.
+
+    Raises:
+        BidzooError: If it cannot be written.
+        FileInUseError: If another program keeps it from being replaced.
     """
     target = Path(path)
     data = content.encode() if isinstance(content, str) else content
@@ -61,10 +69,15 @@ def write_atomically(path: PathLike, content: str | bytes, *, wait: bool = True)
 
 
 def write_csv(path: PathLike, rows: Iterable[Mapping[str, object]]) -> None:
-    """Writes a tidy table to `path`, whole or not at all, or else raises `BidzooError`.
+    """Writes a tidy table, whole or not at all.
 
-    Each key of the `rows` is a column, and a cell that is missing or `None` is empty. Text that a
-    spreadsheet would run as a formula gets a `'` in front.
+    Args:
+        path: The file.
+        rows: Each key is a column, and a cell that is missing or `None` is empty. Text that a
+            spreadsheet would run as a formula gets a `'` in front.
+
+    Raises:
+        BidzooError: If it cannot be written.
     """
     table = [{name: _as_text(cell) for name, cell in row.items()} for row in rows]
     writer = csv.DictWriter(text := io.StringIO(), {name: None for row in table for name in row})
@@ -108,7 +121,11 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 
 def check_writable(path: PathLike, *, folder: bool = False) -> None:
-    """Refuses a file or folder that could not be written. It makes nothing."""
+    """Checks that `path` could be written, as a file or else as a `folder`. It makes nothing.
+
+    Raises:
+        BidzooError: If it could not.
+    """
     target = Path(path)
     try:
         if target.exists() and target.is_dir() != folder:
@@ -129,7 +146,18 @@ def check_writable(path: PathLike, *, folder: bool = False) -> None:
 
 
 def read_text(path: PathLike, *, limit: int) -> str:
-    """Reads UTF-8, or UTF-16 with a byte order mark, of at most `limit` bytes."""
+    """Reads a file of UTF-8, or of UTF-16 with a byte order mark.
+
+    Args:
+        path: The file.
+        limit: The most bytes that it may have.
+
+    Returns:
+        Its text, with plain line endings.
+
+    Raises:
+        BidzooError: If it cannot be read, is too large, or is not text.
+    """
     try:
         with Path(path).open("rb") as file:
             data = file.read(limit + 1)
@@ -141,7 +169,18 @@ def read_text(path: PathLike, *, limit: int) -> str:
 
 
 def decode_text(data: bytes, *, name: str) -> str:
-    """Decodes a text file's bytes, with any byte order mark and any kind of line ending."""
+    """Decodes a text file's bytes, with any byte order mark and any kind of line ending.
+
+    Args:
+        data: The bytes.
+        name: What a message calls the file.
+
+    Returns:
+        The text, with plain line endings.
+
+    Raises:
+        BidzooError: If they are not text.
+    """
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")

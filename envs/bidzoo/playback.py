@@ -24,9 +24,17 @@ _UNCHANGED = _COLOURS
 
 
 def playthrough(record: Mapping[str, Any] | PathLike, turn: int | None = None) -> str:
-    """Each move of a record, or of the record in a file, and the table after it.
+    """Tells a recorded game in words.
 
-    With `turn`, an index into its actions, there is only that move and the one before it.
+    Args:
+        record: A record, or its file.
+        turn: An index into its actions, to tell only that move and the one before it.
+
+    Returns:
+        Each move, and the table after it.
+
+    Raises:
+        BidzooError: If the record is bad, or has no such turn.
     """
     record = as_record(record)
     match = match_from(record)
@@ -47,7 +55,15 @@ def playthrough(record: Mapping[str, Any] | PathLike, turn: int | None = None) -
 
 
 def save_gif(record: Mapping[str, Any] | PathLike, path: PathLike) -> None:
-    """Writes a record, or the record in a file, as an animation with a frame for each move."""
+    """Writes a recorded game as an animation, with a frame for each move.
+
+    Args:
+        record: A record, or its file.
+        path: The file to write.
+
+    Raises:
+        BidzooError: If the record is bad or has over 10,000 moves, or the file cannot be written.
+    """
     record = as_record(record)
     match, names = match_from(record), _names(record)
     if len(match.actions) > MAX_GIF_MOVES:

@@ -12,18 +12,18 @@ _SUFFIX = re.compile(r"-(?:recall|(?P<search>search)(?:@(?P<rollouts>\d{1,9}))?)
 
 
 def recipes(folder: str = "") -> dict[str, Path]:
-    """Each shipped recipe by name, such as `for_sale` or `for_sale-champion`, in this subfolder."""
+    """Each shipped recipe by name, such as `for_sale-champion`, in this `folder` of them."""
     return {path.stem: path for path in sorted((_ROOT / "configs" / folder).glob("*.toml"))}
 
 
 def checkpoints(game: str) -> dict[str, Path]:
-    """Each shipped checkpoint of this game by name, such as `champion`."""
+    """Each shipped checkpoint of this `game` by name, such as `champion`."""
     paths = sorted((_ROOT / "checkpoints" / game).glob("*.safetensors"))
     return {path.stem: path for path in paths}
 
 
 def protocols(game: str) -> dict[str, Path]:
-    """Each protocol of this game's benchmark by name, such as `for_sale-1`, oldest first."""
+    """Each protocol of the benchmark of this `game` by name, such as `for_sale-1`, oldest first."""
     paths = (_ROOT / "checkpoints" / game / "benchmark").glob("*.json")
     return {path.stem: path for path in sorted(paths, key=lambda path: (len(path.name), path))}
 
@@ -35,6 +35,6 @@ def checkpoint(game: str, name: str) -> Path | None:
 
 
 def split_suffix(source: str) -> tuple[str, re.Match[str] | None]:
-    """A player's name or path, and any `-recall`, `-search` or `-search@N` that follows it."""
+    """The name or path in `source`, and any `-recall`, `-search` or `-search@N` that follows it."""
     suffix = _SUFFIX.search(source.rstrip())
     return source[: suffix.start()] if suffix else source, suffix

@@ -69,6 +69,9 @@ def make_app(
         observation: What the prompts are made from. Grading needs `"recall"` or `"history"`.
         **options: The game's options, `seat` and `reward`.
 
+    Returns:
+        The FastAPI application.
+
     Raises:
         BidzooError: If an argument is not valid, or the game has no such master.
     """

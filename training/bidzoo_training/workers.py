@@ -29,7 +29,9 @@ class News(NamedTuple):
     """What a job has to say. Its last news is one of the last three kinds."""
 
     key: Any
+    """That of the job."""
     kind: Literal["started", "progress", "warning", "returned", "failed", "stopped"]
+    """What has happened."""
     content: Any = None
     """What the job reported or returned, or the text of its warning or error."""
 
@@ -37,10 +39,16 @@ class News(NamedTuple):
 def side_by_side(
     jobs: Mapping[Any, Job], limit: int, stop: threading.Event
 ) -> Generator[News, None, None]:
-    """Runs at most `limit` of the `jobs` at a time, in order, and yields their news by their keys.
+    """Runs jobs in processes of their own, in order.
 
-    Once `stop` is set, or the iterator is closed, those that run are asked to stop, and no more
-    are started. They also stop if this process dies.
+    Args:
+        jobs: The jobs, by key.
+        limit: The most that run at a time.
+        stop: Once it is set, or the iterator is closed, those that run are asked to stop, and no
+            more are started. They also stop if this process dies.
+
+    Yields:
+        The jobs' news.
     """
     inbox: queue.SimpleQueue[News] = queue.SimpleQueue()
     waiting, running = list(jobs), dict[Any, _Worker]()

@@ -35,9 +35,6 @@ def play(
 ) -> "TableServer | None":
     """Serves the table until Ctrl-C, or with `terminal` plays one game there.
 
-    Inside a running event loop, as in a notebook, it serves in the background. Then it returns at
-    once, with an object that has the table's `url` and a `stop()`.
-
     Args:
         game: The game that the start screen suggests.
         opponents: The rivals that it suggests, clockwise from `seat` and repeated as needed.
@@ -52,6 +49,14 @@ def play(
         port: The port to listen on, or 0 for any that is free.
         browser: Whether to open the table in a browser.
         **options: The game's own options.
+
+    Returns:
+        `None`. Inside a running event loop, as in a notebook, it serves in the background, and
+        returns at once with an object that has the table's `url` and a `stop()`.
+
+    Raises:
+        BidzooError: If an argument is wrong, or the address cannot be listened on.
+        MissingExtraError: If the browser table lacks the `play` extra.
     """
     if terminal and replay is not None:
         raise BidzooError(

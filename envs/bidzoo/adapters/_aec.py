@@ -42,7 +42,11 @@ class PettingZooGame(SingleGame):
 
 
 class TurnBasedEnv(PettingZooGame, AECEnv):
-    """A game as a PettingZoo `AECEnv`."""
+    """A game as a PettingZoo `AECEnv`. Make one with `make_env`.
+
+    Args:
+        settings: The game and its checked options.
+    """
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         self._deal(seed, options)

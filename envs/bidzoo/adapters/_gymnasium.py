@@ -18,6 +18,17 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
 
     A game that ends before the learner's first turn waits for one step, with `wait` as the only
     action, so that its reward is paid like any other.
+
+    Args:
+        game: A game, or its name.
+        opponents: Anything that `load_policy` takes, a list of such, or a dict of them and their
+            weights. By default `"heuristic"`, or `"random"` in a game that lacks it.
+        seat: The learner's seat. By default it is drawn for each game.
+        opponent_draw: `"seat"` draws an opponent for each other seat, and `"table"` one for all.
+        **options: As for `make_env`.
+
+    Raises:
+        BidzooError: If an argument is wrong, or an opponent cannot be loaded.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 2}  # noqa: RUF012
@@ -79,14 +90,21 @@ class LearnerEnv(SingleGame, HasOpponents, gymnasium.Env[Any, Any]):
         return self._match.observe(self.seat, "table")[1]
 
     def view(self, agent: str | None = None) -> View:
-        """What an agent, by default the learner, observes, under names."""
+        """What `agent`, by default the learner, observes, under names."""
         return super().view(self.agent if agent is None else agent)
 
     def determinize(self, agent: str | None = None, seed: int | None = None) -> Self:
-        """A copy with all that an agent, by default the learner, cannot know drawn afresh.
+        """Copies this environment for a search that must not cheat.
 
-        The same policies keep their seats, but their luck is new. Those with memory are shown
-        their turns in the copy, since what they remember of the true game holds its secrets.
+        The same policies keep their seats, but their luck is new. Those with memory are shown their
+        turns in the copy, since what they remember of the true game holds its secrets.
+
+        Args:
+            agent: Whose knowledge the copy keeps, by default the learner's.
+            seed: Decides what is drawn afresh. By default it is a fresh one.
+
+        Returns:
+            A copy with all that the agent cannot know drawn afresh.
         """
         twin = super().determinize(self.agent if agent is None else agent, seed)
         twin._seed_rivals()

@@ -34,6 +34,17 @@ class LearnerTables(HasOpponents):
 
     A game that ends before the learner's first turn waits for one step, with `wait` as the only
     action, so that its reward is paid like any other.
+
+    Args:
+        settings: The game and its checked options.
+        size: How many games are in play at once.
+        opponents: As for `LearnerEnv`.
+        seat: Likewise.
+        opponent_draw: Likewise.
+        max_episode_steps: Truncates a game, with no reward, after so many of the learner's steps.
+
+    Raises:
+        BidzooError: If an argument is wrong, or the settings ask for rendering.
     """
 
     def __init__(
@@ -211,7 +222,7 @@ class LearnerTables(HasOpponents):
 
 
 def split_rows(columns: Any) -> list[Any]:
-    """An array as a list of its rows, or a dict of arrays as a dict for each row."""
+    """An array of `columns` as a list of its rows, or a dict of arrays as a dict for each row."""
     if not isinstance(columns, dict):
         return columns.tolist() if columns.ndim == 1 else list(columns)
     first, *_ = columns.values()

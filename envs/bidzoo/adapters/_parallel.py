@@ -16,7 +16,11 @@ ByAgent = dict[str, Any]
 
 
 class SimultaneousEnv(PettingZooGame, ParallelEnv):
-    """A game as a PettingZoo `ParallelEnv`."""
+    """A game as a PettingZoo `ParallelEnv`. Make one with `make_parallel_env`.
+
+    Args:
+        settings: The game and its checked options.
+    """
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -30,7 +34,18 @@ class SimultaneousEnv(PettingZooGame, ParallelEnv):
         return self._look()
 
     def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ...]:
-        """Plays the actions of all who are to choose. Those who wait may be left out."""
+        """Plays the actions of all who are to choose.
+
+        Args:
+            actions: An action for each such agent, by name. Those who wait may be left out.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos, each by agent.
+
+        Raises:
+            BidzooError: If the game is over, or an action is missing or outside the action space.
+                The game is then unchanged.
+        """
         match, agents = self._match, self.possible_agents
         if match.over:
             raise BidzooError("The game is over and every agent has left. Call reset().")
@@ -52,7 +67,7 @@ class SimultaneousEnv(PettingZooGame, ParallelEnv):
         )
 
     def observe(self, agent: str) -> Any:
-        """What the last `reset` or `step` showed this agent, in new arrays."""
+        """What the last `reset` or `step` showed this `agent`, in new arrays."""
         return self._settings.pack(*self._observe(self._seat(agent)))
 
     def _observe(self, seat: int) -> tuple[NDArray[np.float32], NDArray[np.int8]]:

@@ -12,17 +12,50 @@ Env = TypeVar("Env", bound=PettingZooGame)
 
 
 def make_env(game: str | Game, **options: Any) -> TurnBasedEnv:
-    """A game as a PettingZoo AEC environment, with its own options and those common to all APIs."""
+    """Makes a PettingZoo AEC environment, in which the players move one at a time.
+
+    Args:
+        game: A game, or its name.
+        **options: `num_players` and the game's own options; and `observation`, `reward`,
+            `on_illegal`, `layout` and `render_mode`.
+
+    Returns:
+        The environment, which needs a `reset`.
+
+    Raises:
+        BidzooError: If the game or an option is unknown, or a value is wrong.
+    """
     return TurnBasedEnv(Settings.parse(get_game(game), **options))
 
 
 def make_parallel_env(game: str | Game, **options: Any) -> SimultaneousEnv:
-    """A game as a PettingZoo Parallel environment, with the same options as `make_env`."""
+    """Makes a PettingZoo Parallel environment, in which a secret choice is one step for all.
+
+    Args:
+        game: A game, or its name.
+        **options: As for `make_env`.
+
+    Returns:
+        The environment, which needs a `reset`.
+
+    Raises:
+        BidzooError: If the game or an option is unknown, or a value is wrong.
+    """
     return SimultaneousEnv(Settings.parse(get_game(game), **options))
 
 
 def env_class(base: type[Env], game: Game, module: str, name: str) -> Callable[..., Env]:
-    """One game's own class, to subclass as in PettingZoo. Pickle finds it as `module.name`."""
+    """Makes one game's own class, to subclass as in PettingZoo.
+
+    Args:
+        base: `TurnBasedEnv` or `SimultaneousEnv`.
+        game: The game.
+        module: Where pickle is to find the class.
+        name: Its name there.
+
+    Returns:
+        The class, which takes the options of `make_env`.
+    """
 
     def initialise(self: Env, **options: Any) -> None:
         base.__init__(self, Settings.parse(game, **options))

@@ -11,6 +11,12 @@ def register(game: Game) -> None:
     """Adds a game, so that every adapter, the trainer and the arena take its name.
 
     `for_sale` becomes `bidzoo/ForSale-v0` in Gymnasium, and `bidzoo/for_sale_v0` in PettingZoo.
+
+    Args:
+        game: The game. Registering the same object again does nothing.
+
+    Raises:
+        BidzooError: If another game has its name.
     """
     known = game.name in list_games()
     add_game(game)

@@ -12,9 +12,17 @@ from bidzoo.records import as_record, match_from
 
 
 def replay(record: Mapping[str, Any] | PathLike, **settings: Any) -> Any:
-    """The PettingZoo AEC environment at the end of a record, or of the record in a file.
+    """Plays a recorded game again.
 
-    It takes the options that are common to all APIs, such as `render_mode`.
+    Args:
+        record: A record, or its file.
+        **settings: The options that are common to all APIs, such as `render_mode`.
+
+    Returns:
+        The PettingZoo AEC environment at the record's end, ready to play on.
+
+    Raises:
+        BidzooError: If the record is bad, or an option is wrong. The message names the place.
     """
     record = as_record(record)
     match = match_from(record)

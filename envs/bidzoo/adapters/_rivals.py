@@ -99,6 +99,7 @@ class HasOpponents:
 
     @property
     def game(self) -> Game:
+        """The game that is played."""
         return self._settings.game
 
     @property
@@ -112,8 +113,12 @@ class HasOpponents:
         return None if self._rivals.chances is None else tuple(self._rivals.chances.tolist())
 
     def set_opponents(self, opponents: Opponents) -> None:
-        """Sets the rivals of the games that start next.
+        """Sets the opponents of the games that start next.
 
-        `opponents` is a policy, its name or path, a list of them, or a dict of them and weights.
+        Args:
+            opponents: A policy, its name or path, a list of them, or a dict of them and weights.
+
+        Raises:
+            BidzooError: If a policy cannot be loaded, or a weight is wrong.
         """
         self._rivals.set_opponents(opponents)

@@ -44,11 +44,22 @@ class SingleGame:
         self._episode = 0
 
     def view(self, agent: str) -> View:
-        """What the agent observes, under names. Entries by seat start with the agent's own."""
+        """What `agent` observes, under names. Entries by seat start with the agent's own."""
         return self._match.view(self._seat(agent), self._settings.observation)
 
     def determinize(self, agent: str, seed: int | None = None) -> Self:
-        """A copy of this environment, with all that the agent cannot know drawn afresh."""
+        """Copies this environment for a search that must not cheat.
+
+        Args:
+            agent: Whose knowledge the copy keeps.
+            seed: Decides what is drawn afresh. By default it is a fresh one.
+
+        Returns:
+            A copy with all that the agent cannot know drawn afresh.
+
+        Raises:
+            BidzooError: If there is no such agent, or the game has not been reset.
+        """
         seat, luck = self._seat(agent), checked_seed(seed)
         twin = copy.deepcopy(self)
         twin._current = self._match.determinize(seat, luck)

@@ -36,11 +36,13 @@ class Breach:
     """A rule of the kit that a game broke. `str` says which, how, and how to see it again."""
 
     rule: str
+    """The name of the rule, such as `"leaks"`."""
     text: str
     """What was found."""
     options: dict[str, Any]
     """The keywords for `make_env`."""
     seed: int
+    """That of the game in which it was found."""
     actions: list[int]
     """After `reset(seed=seed)`, these lead to the position."""
     command: str

@@ -14,7 +14,18 @@ from bidzoo.kit import Game, is_whole, listed, members_of, shown
 
 
 def one_action(game: Game, given: Any) -> int:
-    """An integer, or an array that holds just one, as an `int` in the action space."""
+    """Checks one action.
+
+    Args:
+        game: The game.
+        given: An integer, or an array that holds just one.
+
+    Returns:
+        The action as an `int`.
+
+    Raises:
+        BidzooError: If it is not in the action space.
+    """
     action = given
     if type(action) is not int:
         if getattr(given, "shape", None) in ((), (1,)):
@@ -40,7 +51,20 @@ def integer_array(given: Any, count: int, source: str = "actions") -> NDArray[np
 
 
 def many_actions(game: Game, given: Any, count: int, source: str = "actions") -> NDArray[np.int64]:
-    """An `integer_array` whose entries are all in the action space."""
+    """Checks an action for each of several games.
+
+    Args:
+        game: The game.
+        given: The actions.
+        count: How many there must be.
+        source: What a message calls them.
+
+    Returns:
+        The actions as an array.
+
+    Raises:
+        BidzooError: If they have the wrong shape or type, or one is not in the action space.
+    """
     whole = integer_array(given, count, source)
     # Read without their sign, negative numbers are huge, so one pass checks both ends.
     if whole.view(np.uint64).max(initial=0) > game.wait:
@@ -50,7 +74,21 @@ def many_actions(game: Game, given: Any, count: int, source: str = "actions") ->
 
 
 def checked_actions(game: Game, given: Any, legal: Any, who: str) -> NDArray[np.int64]:
-    """The actions that `who` gave, if there is one from each of the bit sets `legal`."""
+    """Checks a policy's answer.
+
+    Args:
+        game: The game.
+        given: The actions.
+        legal: A bit set of the legal actions for each.
+        who: What a message calls the policy.
+
+    Returns:
+        The actions as an array.
+
+    Raises:
+        BidzooError: If they have the wrong shape or type, or one is not in the action space.
+        IllegalActionError: If one is not legal.
+    """
     source = f"The actions of {who}"
     actions = integer_array(given, len(legal), source)
     if all_legal(legal, actions):
@@ -67,7 +105,7 @@ def _outside_the_space(game: Game, given: object, name: str = "An action") -> Bi
 
 
 def illegal_message(game: Game, action: int, legal: int, who: str) -> str:
-    """Says that `who` may not play `action`, and lists the bit set `legal`."""
+    """Says that `who` may not play `action` in `game`, and lists the bit set `legal`."""
     runs = []
     for _, pairs in groupby(enumerate(members_of(legal)), lambda pair: pair[1] - pair[0]):
         names = [f"{member} ({game.actions[member]})" for _, member in pairs]
@@ -79,7 +117,7 @@ def illegal_message(game: Game, action: int, legal: int, who: str) -> str:
 
 
 class IllegalActions:
-    """Applies `on_illegal` for one environment."""
+    """Applies the `on_illegal` of these `settings`, for one environment."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -108,10 +146,10 @@ class IllegalActions:
 
 
 def masks_of(game: Game, legal: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """An array of bit sets as masks, with one more axis that has a flag for each action."""
+    """The bit sets `legal` as masks, with a last axis of a flag for each action of `game`."""
     return legal[..., None] >> np.arange(len(game.actions)) & 1 == 1
 
 
 def lowest_actions(legal: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The lowest action in each of these bit sets."""
+    """The lowest action in each of the bit sets `legal`."""
     return np.frexp(legal & -legal)[1].astype(np.int64) - 1

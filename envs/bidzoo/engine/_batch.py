@@ -31,6 +31,7 @@ class Step(NamedTuple):
     observation: NDArray[np.float32]
     """What the player to move sees."""
     action_mask: NDArray[np.int8]
+    """The legal actions of the player to move."""
     player: NDArray[np.int64]
     """The seat that is to move."""
     rewards: NDArray[np.float32]
@@ -42,7 +43,17 @@ class Step(NamedTuple):
 
 
 class Batch:
-    """Games that take one action each at every step. Make one with `make_batch`."""
+    """Games that take one action each at every step. Make one with `make_batch`.
+
+    Args:
+        settings: The game and its checked options.
+        num_games: How many games are in play at once.
+        seed: Fixes the deals.
+        threads: How many threads share the games.
+
+    Raises:
+        BidzooError: If a number is out of range, or the settings ask for rendering.
+    """
 
     def __init__(self, settings: Settings, num_games: int, seed: int | None, threads: int) -> None:
         if settings.render_mode is not None:
@@ -50,6 +61,7 @@ class Batch:
         self.num_games = whole_number("num_games", num_games, 1, MAX_GAMES)
         self.num_players = settings.num_players
         self.observation_fields = settings.game.fields.slices(settings.observation)
+        """Where each named field lies in the observation vector."""
         self.single_observation_space = settings.vector_space(settings.observation)
         self.single_action_space = settings.action_space()
         self.single_state_space = settings.state_space()
@@ -81,16 +93,26 @@ class Batch:
 
     @cached_property
     def action_space(self) -> Space[Any]:
+        """The space of the actions that `step` takes."""
         return batch_space(self.single_action_space, self.num_games)
 
     @cached_property
     def state_space(self) -> Space[Any]:
+        """The space of `state()`."""
         return batch_space(self.single_state_space, self.num_games)
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
-        """Starts every game anew: from `seed` if it is given, and else on the next deals.
+        """Starts every game anew.
 
-        `options={"deal": ...}` scripts these games, but not the ones that follow them.
+        Args:
+            seed: Starts a new series of deals. Without it, the games get the next deals.
+            options: `{"deal": ...}` scripts these games, but not the ones that follow them.
+
+        Returns:
+            The arrays for the first move.
+
+        Raises:
+            BidzooError: If the seed or the deal is wrong.
         """
         settings, tables = self._settings, self._tables
         script = read_deal(settings.game, settings.options, deal_among(options))
@@ -108,7 +130,19 @@ class Batch:
         return step
 
     def step(self, actions: Any) -> Step:
-        """Plays one action in each game, for the player to move. A refused step changes no game."""
+        """Plays one action in each game, and restarts those that end.
+
+        Args:
+            actions: An integer for each game, by the player to move.
+
+        Returns:
+            The same arrays as last time, overwritten.
+
+        Raises:
+            BidzooError: If the batch has not been reset, or the actions have the wrong shape, type
+                or range. A refused step changes no game.
+            IllegalActionError: If one is illegal, under `on_illegal="raise"`.
+        """
         self._check_started("step")
         if self._tables.keeps_history:
             return self._step_in_stages(many_actions(self._settings.game, actions, self.num_games))
@@ -226,6 +260,12 @@ def make_batch(
         seed: Fixes the deals, which in a row do not depend on the batch's size or threads.
         num_threads: How many threads share the games.
         **options: The game's options, and `observation`, `reward` and `on_illegal`.
+
+    Returns:
+        The batch, which needs a `reset`.
+
+    Raises:
+        BidzooError: If the game or an option is unknown, or a value is wrong.
     """
     settings = Settings.parse(get_game(game), ("num_games", "seed", "num_threads"), **options)
     return Batch(settings, num_games, seed, num_threads)

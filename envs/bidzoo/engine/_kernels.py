@@ -35,7 +35,7 @@ _LAG = 4
 
 
 def new_scratch(game: Game, size: int = BLOCK) -> tuple[Any, Any]:
-    """Room for a block of sights: as records, and the same memory as rows of numbers."""
+    """Room for `size` sights of `game`: as records, and the same memory as rows of numbers."""
     sights = np.zeros(size, game.fields.dtype)
     return sights, sights.view(np.int16).reshape(size, -1)
 

@@ -39,7 +39,7 @@ _HEADER = struct.Struct("=8xq12x4b")
 
 
 class Draw(NamedTuple):
-    """A card or die that was drawn: its slot, how it fell, and the set of ways it could have."""
+    """A card or die that was drawn: its `slot`, its `outcome`, and the set of its `choices`."""
 
     slot: int
     outcome: int

@@ -14,7 +14,11 @@ _WAITING: list[EntryPoint] = []
 
 
 def add_game(game: Game) -> None:
-    """Makes a game known to `get_game`. `bidzoo.register` tells the frameworks too."""
+    """Makes `game` known to `get_game`. `bidzoo.register` tells the frameworks too.
+
+    Raises:
+        BidzooError: If another game has its name.
+    """
     if _GAMES.setdefault(game.name, game) is not game:
         raise BidzooError(f'Another game is already registered as "{game.name}".')
     # Compiled rules cannot be pickled, so a copy or a pickle of a game is its name.
@@ -54,7 +58,18 @@ def list_games() -> list[str]:
 
 
 def get_game(name: str | Game) -> Game:
-    """The game of this name. `"For Sale"`, `"for-sale"` and `"for_sale_v0"` all find `for_sale`."""
+    """Finds a registered game.
+
+    Args:
+        name: Its name. `"For Sale"`, `"for-sale"` and `"for_sale_v0"` all find `for_sale`. A `Game`
+            is returned as it is.
+
+    Returns:
+        The game.
+
+    Raises:
+        BidzooError: If there is no such game.
+    """
     if isinstance(name, Game):
         return name
     plain = str(name).strip().lower().replace("-", "_").replace(" ", "_")

@@ -27,7 +27,7 @@ _OBSERVATION_KEYS = {"dict": "observation", "rllib": "observations"}
 
 
 def checked_seed(seed: object) -> int:
-    """The user's seed, or a fresh one from the operating system for `None`."""
+    """The user's `seed` once it is checked, or for `None` a fresh one from the operating system."""
     return secrets.randbits(64) if seed is None else whole_number("seed", seed, 0, 2**64 - 1)
 
 
@@ -36,12 +36,19 @@ class Settings:
     """A game, its own options, and how an API presents it."""
 
     game: Game
+    """The game."""
     options: Any
+    """Its own options, from `Game.make_options`."""
     observation: str = "table"
+    """One of `OBSERVATIONS`."""
     reward: str = "win"
+    """One of `REWARDS`."""
     on_illegal: str = "substitute"
+    """`"substitute"` or `"raise"`."""
     layout: str = "dict"
+    """`"dict"`, `"rllib"` or `"flat"`."""
     render_mode: str | None = None
+    """One of `RENDER_MODES`, or `None`."""
 
     @classmethod
     def parse(cls, game: Game, own: Sequence[str] = (), /, **given: Any) -> Self:

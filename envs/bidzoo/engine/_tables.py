@@ -27,7 +27,10 @@ _STATES_AT_ONCE = 1024
 
 
 class Results(NamedTuple):
-    """A row for each game and a column for each seat. All but the scores are 0 until the end."""
+    """The `scores`, `ranks`, `win_shares` and `rewards`, by game and seat.
+
+    All but the scores are 0 until the end.
+    """
 
     scores: NDArray[np.int64]
     ranks: NDArray[np.int64]
@@ -45,14 +48,26 @@ def template_for(game: Game, options: Any) -> NDArray[np.void]:
 
 
 def script_from(outcomes: Mapping[int, int]) -> Script:
-    """The script that fixes the outcomes of these slots."""
+    """The script that fixes these `outcomes`, which are given by slot."""
     script = np.full(max(outcomes, default=-1) + 1, UNSCRIPTED, np.int8)
     script[list(outcomes)] = list(outcomes.values())
     return script
 
 
 def read_deal(game: Game, options: Any, deal: object) -> Script:
-    """Checks a deal as users write it, or `None`, and turns it into a script."""
+    """Turns a deal as users write it into a script.
+
+    Args:
+        game: The game.
+        options: From `game.make_options`.
+        deal: A dict, or `None`.
+
+    Returns:
+        The script.
+
+    Raises:
+        BidzooError: If the deal is malformed or impossible.
+    """
     if deal is None:
         return NO_SCRIPT
     if not isinstance(deal, Mapping):
@@ -62,7 +77,14 @@ def read_deal(game: Game, options: Any, deal: object) -> Script:
 
 
 def deal_among(reset_options: object) -> object:
-    """The deal among the `options` of a `reset`, if there is one. Other keys are ignored."""
+    """Finds the deal in `reset_options`, which are the `options` of a `reset`.
+
+    Returns:
+        The deal, or `None`. Other keys are ignored.
+
+    Raises:
+        BidzooError: If they are not a dict.
+    """
     if not isinstance(reset_options, Mapping | None):
         raise BidzooError(f"options must be a dict, not {shown(reset_options)}.")
     return (reset_options or {}).get("deal")
@@ -73,9 +95,13 @@ def integers(values: Any) -> NDArray[np.int64]:
 
 
 class Tables:
-    """`size` games. Methods take `rows`, an array of the indices of the games that they concern.
+    """Many games. Methods take `rows`, an array of the indices of the games that they concern.
 
-    Only tables with `history` can give that observation. They play more slowly.
+    Args:
+        game: What is played.
+        size: How many games there is room for.
+        history: Whether to keep the events. Only then can they give that observation, and they play
+            more slowly.
     """
 
     _histories: Records | None = None

@@ -24,12 +24,10 @@ _SINGLE_ACTIONS = 1 << np.arange(63)
 
 
 class Turns:
-    """Yields `(player, rows)` until no game waits for a player. Play an action in each of the rows.
+    """The turn loop. It yields `(player, rows)` until no game waits for a player.
 
-    ```
-    for player, rows in Turns(tables, players):
-        tables.play(rows, choose(player, *tables.observe(rows, "table")))
-    ```
+    Play an action in each of the rows, as with
+    `tables.play(rows, choose(player, *tables.observe(rows, "table")))`.
 
     Args:
         tables: The games, which have been started.
@@ -37,6 +35,9 @@ class Turns:
         rows: The games to play, by default all.
         every_turn: The players who get their forced turns too, or `True` for all. The others'
             forced moves are played for them.
+
+    Raises:
+        BidzooError: If `players` has the wrong shape.
     """
 
     def __init__(

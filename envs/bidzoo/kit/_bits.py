@@ -18,12 +18,12 @@ _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
 def set_of(members: Iterable[int]) -> int:
-    """The set of these numbers. For constants and plain Python."""
+    """The set of these `members`. For constants and plain Python."""
     return sum(1 << member for member in set(members))
 
 
 def members_of(bits: int) -> list[int]:
-    """The numbers in a set, lowest first. For plain Python."""
+    """The numbers in the set `bits`, lowest first. For plain Python."""
     return [member for member in range(bits.bit_length()) if bits >> member & 1]
 
 
@@ -41,25 +41,25 @@ def span(low: int, high: int) -> int:
 
 @rule
 def has(bits: int, member: int) -> int:
-    """1 if `member` is in the set, and else 0."""
+    """1 if `member` is in the set `bits`, and else 0."""
     return (bits >> member) & 1
 
 
 @rule
 def without(bits: int, member: int) -> int:
-    """The set with `member` taken out."""
+    """The set `bits` with `member` taken out."""
     return bits & ~(1 << member)
 
 
 @rule
 def without_lowest(bits: int) -> int:
-    """The set with its lowest member taken out."""
+    """The set `bits` with its lowest member taken out."""
     return bits & (bits - 1)
 
 
 @intrinsic(lambda bits: int(bits).bit_count())
 def size(_typing: Any, bits: Any) -> Any:
-    """How many members the set has."""
+    """How many members the set `bits` has."""
 
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.ctpop(args[0])
@@ -69,7 +69,7 @@ def size(_typing: Any, bits: Any) -> Any:
 
 @intrinsic(lambda bits: min(members_of(int(bits)), default=0))
 def lowest(_typing: Any, bits: Any) -> Any:
-    """The lowest member of the set, or 0 if it is empty."""
+    """The lowest member of the set `bits`, or 0 if it is empty."""
 
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         return builder.and_(builder.cttz(args[0], ir.IntType(1)(0)), _I64(63))
@@ -79,7 +79,7 @@ def lowest(_typing: Any, bits: Any) -> Any:
 
 @intrinsic(lambda bits: max(members_of(int(bits)), default=0))
 def highest(_typing: Any, bits: Any) -> Any:
-    """The highest member of the set, or 0 if it is empty."""
+    """The highest member of the set `bits`, or 0 if it is empty."""
 
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         never_empty = builder.or_(args[0], _I64(1))
@@ -101,7 +101,7 @@ def _nth_by_halving(bits: int, n: int) -> int:
 
 @intrinsic(_nth_by_halving)
 def nth(_typing: Any, bits: Any, n: Any) -> Any:
-    """The member that has `n` members below it."""
+    """The member of the set `bits` that has `n` members below it."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if "+bmi2" not in context.codegen().magic_tuple()[2]:
@@ -124,20 +124,20 @@ def next_clockwise(seats: int, start: int) -> int:
 
 @rule
 def seat_after(seat: int, steps: int, num_players: int) -> int:
-    """The seat `steps` places clockwise, for `steps` up to `num_players`, without a division."""
+    """The seat `steps` places clockwise from `seat`, for `steps` up to `num_players`."""
     other = seat + steps
     return (other - num_players if other >= num_players else other) & (SEATS - 1)
 
 
 @rule
 def steps_to(seat: int, other: int, num_players: int) -> int:
-    """How many places clockwise `other` sits from `seat`."""
+    """How many places clockwise `other` sits from `seat`, at a table of `num_players`."""
     return (other - seat + (num_players if other < seat else 0)) & (SEATS - 1)
 
 
 @rule
 def seats_from(seats: int, seat: int, num_players: int) -> int:
-    """A set of seats as the set of their places, counted clockwise from `seat`."""
+    """The set `seats` as the set of their places, clockwise from `seat` among `num_players`."""
     return (seats | seats << num_players) >> seat & span(0, num_players - 1)
 
 
@@ -230,7 +230,7 @@ def _plain_spread(flags: Any, bits: int, count: int) -> None:
 
 @intrinsic(_plain_spread, prefer_literal=True)
 def spread(_typing: Any, flags: Any, bits: Any, count: Any) -> Any:
-    """Writes 1 or 0 to `flags[:count]` for each possible member, at once. `count` is a constant."""
+    """Writes to `flags[:count]` 1 or 0 for each possible member of `bits`. `count` is constant."""
     if not isinstance(count, types.IntegerLiteral):
         return None
 

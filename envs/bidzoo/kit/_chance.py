@@ -35,12 +35,12 @@ def mix(key: Any, counter: Any) -> Any:
 
 @rule
 def deal_key(seed: Any, lane: Any, episode: Any) -> Any:
-    """The key of a game: number `episode` in row `lane` of a batch. A single game is in lane 0."""
+    """The key of game number `episode` in row `lane` of a batch with `seed`. One game is row 0."""
     return mix(mix(mix(seed, 0), lane), episode)
 
 
 def deal_keys(seed: int, lanes: Any, episodes: Any = 0) -> NDArray[np.uint64]:
-    """`deal_key` for plain Python, over arrays of lanes and episodes."""
+    """`deal_key` for plain Python: an array of keys, for one `seed` and `lanes` and `episodes`."""
     with np.errstate(over="ignore"):
         return np.atleast_1d(deal_key(seed, lanes, episodes))
 
@@ -51,7 +51,7 @@ def _compiled_key(seed: Any, episode: int) -> Any:
 
 
 def single_key(seed: int, episode: int) -> int:
-    """`deal_key` in lane 0, for plain Python, many times faster than through `deal_keys`."""
+    """The `deal_key` of `seed` and `episode` in lane 0, many times faster than by `deal_keys`."""
     return int(_compiled_key(np.uint64(seed), episode))
 
 
@@ -63,13 +63,13 @@ def _luck(key: Any, slot: int) -> Any:
 
 @rule
 def below(key: Any, slot: int, count: int) -> Any:
-    """A number from 0 to `count - 1`, each as likely."""
+    """A number from 0 to `count - 1`, each as likely, which `key` and `slot` decide."""
     return np.int64(((_luck(key, slot) >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))
 
 
 @rule
 def uniform(key: Any, slot: int) -> Any:
-    """A number in [0, 1)."""
+    """A number in [0, 1), which `key` and `slot` decide."""
     return np.int64(_luck(key, slot) >> np.uint64(11)) * 2.0**-53
 
 
@@ -87,11 +87,21 @@ def _settle(game: Record, deal: Deal, slot: int, choices: int, outcome: int) -> 
 
 @rule
 def draw(game: Record, deal: Deal, slot: int, choices: int) -> int:
-    """One member of the set `choices`, each as likely: a card from a deck, or a seat."""
+    """Draws a card from a deck, or a seat.
+
+    Args:
+        game: The game's record, which holds its luck.
+        deal: As the calling rule was given it.
+        slot: The number that stands for this draw. Use each at most once in a game.
+        choices: The set to draw from, which is not empty.
+
+    Returns:
+        One member of `choices`, each as likely, unless the deal scripts this slot.
+    """
     return _settle(game, deal, slot, choices, nth(choices, below(game.key, slot, size(choices))))
 
 
 @rule
 def roll(game: Record, deal: Deal, slot: int) -> int:
-    """The face of a six-sided die."""
+    """The face of a six-sided die. `game`, `deal` and `slot` are as for `draw`."""
     return _settle(game, deal, slot, span(1, 6), 1 + below(game.key, slot, 6))

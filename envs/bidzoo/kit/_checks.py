@@ -12,13 +12,13 @@ from bidzoo.errors import BidzooError
 
 
 def listed(items: Iterable[object], last: str = "or") -> str:
-    """`a, b or c`."""
+    """The `items` as `a, b or c`, with the word `last` before the last."""
     *others, final = [str(item) for item in items] or ["nothing"]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def shown(value: object) -> str:
-    """A user's value, short enough for a one-line message."""
+    """A user's `value`, short enough for a one-line message."""
     if isinstance(value, np.generic):
         value = value.item()
     return (
@@ -29,7 +29,7 @@ def shown(value: object) -> str:
 
 
 def suggestion(word: object, known: Iterable[str]) -> str:
-    """The sentence that follows an unknown name: the nearest known one, or else all of them."""
+    """The sentence that follows an unknown `word`: the nearest of the `known`, or all of them."""
     names = list(known)
     if near := difflib.get_close_matches(str(word)[:200].lower(), names, n=1, cutoff=0.7):
         return f'Did you mean "{near[0]}"?'
@@ -42,7 +42,20 @@ def is_whole(value: object) -> bool:
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
-    """`value` as an `int`, if it is a whole number from `low` to `high`."""
+    """Checks a user's whole number.
+
+    Args:
+        name: What a message calls it.
+        value: What was given.
+        low: The least that it may be.
+        high: The most.
+
+    Returns:
+        `value` as an `int`.
+
+    Raises:
+        BidzooError: If it is no whole number in that range.
+    """
     if not is_whole(value) or not low <= value <= high:
         raise BidzooError(
             f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}."
@@ -51,7 +64,19 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
 
 
 def one_of(name: str, value: object, choices: Iterable[str]) -> str:
-    """The choice that `value` spells, in any letter case."""
+    """Checks a user's choice among words.
+
+    Args:
+        name: What a message calls it.
+        value: What was given, in any letter case.
+        choices: The words, in lower case.
+
+    Returns:
+        The choice that `value` spells.
+
+    Raises:
+        BidzooError: If it spells none.
+    """
     names = list(choices)
     if not isinstance(value, str) or value.strip().lower() not in names:
         raise BidzooError(f"{name} must be {listed(map(shown, names))}, not {shown(value)}.")
@@ -59,7 +84,19 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
 
 
 def short_list(name: str, value: object, longest: int) -> Sequence[Any]:
-    """`value` as a sequence of at most `longest` entries. `None` is the empty one."""
+    """Checks a user's list.
+
+    Args:
+        name: What a message calls it.
+        value: A sequence or an array. `None` is the empty list.
+        longest: The most entries that it may have.
+
+    Returns:
+        `value` as a sequence.
+
+    Raises:
+        BidzooError: If it is no list, or is too long.
+    """
     if isinstance(value, np.ndarray):
         value = value.tolist()
     if value is None:
@@ -72,7 +109,16 @@ def short_list(name: str, value: object, longest: int) -> Sequence[Any]:
 
 
 def known_keys(what: str, given: Mapping[str, object], known: Iterable[str]) -> None:
-    """Refuses any key of `given` that is not `known`. `what` names such a key."""
+    """Checks the keys of a user's dict.
+
+    Args:
+        what: What a message calls such a key.
+        given: The dict.
+        known: The keys that it may have.
+
+    Raises:
+        BidzooError: If it has another. The message suggests the nearest.
+    """
     names = list(known)
     for key in given:
         if key not in names:

@@ -23,7 +23,7 @@ _CONFIG: Any = numba.config
 
 
 def rule(function: Function) -> Function:
-    """Marks a function that compiled code may call. It is inlined there, and cannot allocate."""
+    """Marks a `function` that compiled code may call. It is inlined there, and cannot allocate."""
     if _CONFIG.DISABLE_JIT:
         return uncompiled_rule(function)
     extending.register_jitable(forceinline=True, **_OPTIONS)(function)
@@ -31,14 +31,22 @@ def rule(function: Function) -> Function:
 
 
 def intrinsic(plain: Callable[..., Any], *, prefer_literal: bool = False) -> Callable[[Any], Any]:
-    """Marks a function that builds machine code for rules. `plain` does the same in Python."""
+    """Marks a function that builds machine code for rules.
+
+    Args:
+        plain: Does the same in Python, for when Numba is switched off.
+        prefer_literal: As for Numba's `intrinsic`.
+
+    Returns:
+        The decorator.
+    """
     if _CONFIG.DISABLE_JIT:
         return lambda _definition: uncompiled_rule(plain)
     return extending.intrinsic(prefer_literal=prefer_literal)
 
 
 def kernel(loop: Callable[..., Any]) -> Any:
-    """Compiles, at its first call, a loop that calls rules. It releases the GIL."""
+    """The `loop` that calls rules, compiled at its first call. It releases the GIL."""
     if _CONFIG.DISABLE_JIT:
         return uncompiled_kernel(loop)
     compiled: Any = numba.njit(loop, nogil=True, **_OPTIONS)
@@ -47,7 +55,7 @@ def kernel(loop: Callable[..., Any]) -> Any:
 
 
 def direct(loop: Any, *arguments: Any) -> Any:
-    """A kernel compiled for arguments like these, without Numba's look-up at every call."""
+    """The kernel `loop` compiled for `arguments` like these, without a look-up at every call."""
     return loop if _CONFIG.DISABLE_JIT else loop.compile(tuple(map(numba.typeof, arguments)))
 
 

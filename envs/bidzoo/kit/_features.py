@@ -20,21 +20,31 @@ class Feature:
     """
 
     name: str
+    """Its name in the record that rules write, and in `Spec.features`."""
     meaning: str
+    """What it holds, in a few words."""
     _: KW_ONLY
     rows: int | None = None
+    """How many entries it has, or `None` for just one."""
     parts: Sequence["Feature"] = ()
+    """The features of each row, if a row is more than one float."""
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """Its type in the record that rules write."""
         row = [(part.name, part.dtype) for part in self.parts] or np.float32
         return np.dtype((row, () if self.rows is None else (self.rows,)))
 
 
 class Features(Layout[Feature]):
-    """A network's features: those of the table, those that recall adds, and the critic's secrets.
+    """A network's features, in three levels.
 
     In a rule, `named(vector, features.dtype)` puts their names to a vector of floats.
+
+    Args:
+        table: The `Feature` list that every player has.
+        recall: Those that recall adds.
+        secrets: Those that only the critic gets.
     """
 
 
@@ -45,9 +55,14 @@ def _plain_named(vector: Any, dtype: Any) -> Any:
 
 @intrinsic(_plain_named)
 def named(_typing: Any, vector: Any, dtype: Any) -> Any:
-    """The same memory as a `float32` vector, as a record of this `Features.dtype`.
+    """Puts names to a vector of features, in a rule.
 
-    The vector may end after any level, as long as no later feature is touched.
+    Args:
+        vector: A `float32` vector. It may end after any level, if no later feature is touched.
+        dtype: The `dtype` of the `Features`.
+
+    Returns:
+        The same memory, as a record.
     """
     if not (vector.dtype == types.float32 and vector.layout == "C"):
         return None

@@ -32,38 +32,43 @@ class View(SimpleNamespace):
 
 @dataclass(frozen=True)
 class Field:
-    """A named part of the observation: one whole number, or `rows` of them.
-
-    `high` is the largest value, or a function that finds it from the game's options. The
-    observation holds `value / scale`, which is exact where the scale is a power of two.
-    A view keeps the first `count` rows, given the other fields' numbers.
-    """
+    """A named part of the observation: one whole number, or `rows` of them."""
 
     name: str
+    """Its name in a sight and in a view."""
     meaning: str
+    """What it holds, for the docs and for a language model."""
     _: KW_ONLY
     high: int | Callable[[Any], int] = 1
+    """The largest value, or a function that finds it from the game's options."""
     scale: int = 1
+    """The observation holds `value / scale`, which is exact where this is a power of two."""
     rows: int | None = None
+    """How many entries it has, or `None` for just one."""
     count: Callable[[Numbers], int] | None = None
+    """How many of the rows a view keeps, given the other fields' numbers."""
 
     @property
     def row_shape(self) -> tuple[int, ...]:
+        """The shape of one row's numbers."""
         return ()
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The shape of all its numbers."""
         return self.row_shape if self.rows is None else (self.rows, *self.row_shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """Its type in a sight."""
         return np.dtype((np.int16, self.shape))
 
     def read_row(self, row: Any) -> Any:
+        """The value in a view of one `row` of numbers."""
         return row
 
     def read(self, numbers: Numbers) -> Any:
-        """This field's value in a view."""
+        """This field's value in a view, given the `numbers` of all the fields by name."""
         if self.rows is None:
             return self.read_row(numbers[self.name])
         count = self.count(numbers) if self.count else self.rows
@@ -72,7 +77,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Flag(Field):
-    """Yes or no."""
+    """A `Field` that holds yes or no."""
 
     def read_row(self, row: int) -> bool:
         return bool(row)
@@ -80,9 +85,10 @@ class Flag(Field):
 
 @dataclass(frozen=True)
 class Members(Field):
-    """A set, as one flag for each of the possible members `of`."""
+    """A `Field` that holds a set, as one flag for each possible member."""
 
     of: Sequence[Any] = ()
+    """The possible members, in the order of their flags."""
 
     @property
     def row_shape(self) -> tuple[int, ...]:
@@ -94,14 +100,14 @@ class Members(Field):
 
 @dataclass(frozen=True)
 class Choice(Members):
-    """One of the values `of`, or none, as one flag for each."""
+    """A `Field` that holds one of the values `of`, or none, as one flag for each."""
 
     def read_row(self, row: list[int]) -> Any:
         return next(iter(super().read_row(row)), None)
 
 
 def each_seat(numbers: Numbers) -> int:
-    """The `count` of a field with a row for each seat. It reads the field `num_players`."""
+    """The `count` of a field with a row for each seat: the `num_players` among the `numbers`."""
     return int(numbers["num_players"])
 
 
@@ -153,9 +159,14 @@ def _entries(name: str, dtype: np.dtype[Any]) -> tuple[str, ...]:
 
 
 class Fields(Layout[Field]):
-    """A game's fields: those on the table, those that recall adds, and the rivals' secrets.
+    """A game's fields, in three levels.
 
     Where a method takes a level, `"history"` will do too: recall, and then the `kit.events`.
+
+    Args:
+        table: The `Field` list of what lies open to a seat.
+        recall: Those that recall adds.
+        secrets: The opponents' secrets, which only critics and spectators get.
     """
 
     def __init__(
@@ -167,18 +178,19 @@ class Fields(Layout[Field]):
         self.sizes["history"] = self.sizes["recall"] + 3 * MAX_EVENTS
 
     def slices(self, level: str) -> dict[str, slice]:
+        """Where each field lies in the observation at this `level`."""
         if level != "history":
             return super().slices(level)
         return super().slices("recall") | {"events": slice(self.sizes["recall"], self.sizes[level])}
 
     def scales_at(self, level: str) -> NDArray[np.float32]:
-        """What each whole number of the observation at this level is divided by."""
+        """What each whole number of the observation at this `level` is divided by."""
         if level != "history":
             return self.scales[: self.sizes[level]]
         return np.append(self.scales_at("recall"), np.full(3 * MAX_EVENTS, SCALE, np.float32))
 
     def high(self, level: str, options: Any) -> NDArray[np.float32]:
-        """The observation's upper bounds. The lower ones are all zero."""
+        """The upper bounds of the observation at this `level`, under these `options`."""
         highs = self._for_each_entry(lambda f: f.high(options) if callable(f.high) else f.high)
         if level == "history":
             highs = highs[: self.sizes["recall"]]
@@ -187,7 +199,7 @@ class Fields(Layout[Field]):
         return highs[: self.sizes[level]] / self.scales_at(level)
 
     def sights(self, observations: Any) -> NDArray[np.void]:
-        """Turns rows of observations back into records of whole numbers. Unseen fields are 0."""
+        """Rows of `observations` turned back into records of whole numbers. Unseen fields are 0."""
         count, width = observations.shape
         width = self.sizes["recall"] if width == self.sizes["history"] else width
         cells = np.zeros((count, self.sizes["full"]), np.int16)
@@ -195,7 +207,17 @@ class Fields(Layout[Field]):
         return cells.view(self.dtype).reshape(count)
 
     def view(self, observation: Any) -> View:
-        """Puts names to one observation of any level. `events` are `(kind, place, value)`."""
+        """Puts names to an observation.
+
+        Args:
+            observation: One vector, of any level.
+
+        Returns:
+            Its view. A history's `events` are `(kind, place, value)`.
+
+        Raises:
+            BidzooError: If it has the size of no level.
+        """
         vector = np.asarray(observation)
         level = next((name for name, size in self.sizes.items() if vector.shape == (size,)), None)
         if level is None:

@@ -33,13 +33,18 @@ PLAYING, FINISHED, TRUNCATED = range(3)
 
 
 def state_dtype(**fields: Any) -> np.dtype[np.void]:
-    """The record of one game in play: the given fields, after those that every game has.
+    """Declares the record of one game in play.
 
-    Rules read `num_players`, and keep these up to date:
+    Every game has four more fields. Rules read `num_players`, and keep the others up to date:
+    `mover` is the seat whose turn it is; `choosers` is the set of seats that still owe a secret
+    choice, and empty on open turns; and `status` is `PLAYING`, `FINISHED` or `TRUNCATED`.
 
-    - `mover`: the seat whose turn it is;
-    - `choosers`: the set of seats that still owe a secret choice, and empty on open turns;
-    - `status`: `PLAYING`, `FINISHED` or `TRUNCATED`.
+    Args:
+        **fields: The NumPy type of each of the game's own fields, such as `np.int8` or
+            `(np.int8, 8)`.
+
+    Returns:
+        The type, for `Rules.state`.
     """
     common = {
         "key": np.uint64,
@@ -57,7 +62,18 @@ def state_dtype(**fields: Any) -> np.dtype[np.void]:
 
 def option(default: Any, meaning: str, *, parse: Callable[[str], Any] = int, many: bool = False,
            choices: Sequence[str] = ()) -> Any:  # fmt: skip
-    """A field of a game's options, with what a command line or a form needs to ask for it."""
+    """Declares one of a game's options, with what a command line or a form needs to ask for it.
+
+    Args:
+        default: Its value if none is given.
+        meaning: A few words, for `--help` and the start screen.
+        parse: Turns typed text into a value.
+        many: Whether it is a list of such values.
+        choices: The words that it may be, if it is one of a few.
+
+    Returns:
+        A field for the dataclass `Game.options`.
+    """
     metadata = {"meaning": meaning, "parse": parse, "many": many, "choices": tuple(choices)}
     return field(default=default, metadata=metadata)
 
@@ -67,15 +83,17 @@ class Rules:
     """A game's compiled functions, each marked with `@rule`. `game` is one record of `state`."""
 
     state: np.dtype[np.void]
+    """The record of one game in play, from `state_dtype`."""
     start: Callable[[Record, Deal], None]
-    """Sets up a record that is zero but for what `Game.configure` wrote."""
+    """`start(game, deal)` sets up a record that is zero but for what `Game.configure` wrote."""
     legal_actions: Callable[[Record, int], int]
-    """The set of actions open to a seat that is to choose. Never empty."""
+    """`legal_actions(game, seat)` is the set of actions open to a chooser. Never empty."""
     play: Callable[[Record, Deal, int], None]
-    """Plays one legal action of the mover's, and all that follows until the next turn."""
+    """`play(game, deal, action)` plays the mover's legal action, and all up to the next turn."""
     score: Callable[[Record, int], int]
+    """`score(game, seat)` is that seat's points so far, from 0 up. Higher is better."""
     standing: Callable[[Record, int], int]
-    """A number that ranks the seats at the end, tie-breaks included. Equal numbers share."""
+    """`standing(game, seat)` ranks the seats at the end, with tie-breaks. Equal numbers share."""
     observe: Callable[[Record, int, Record, int], None]
     """`observe(game, seat, sight, level)` fills a zeroed sight up to that index of `LEVELS`."""
     imagine: Callable[[Record, Record], None] | None = None
@@ -95,6 +113,7 @@ class Deals:
     """Translates between a deal as users write it and the outcomes of numbered slots."""
 
     keys: tuple[str, ...]
+    """The keys that a written deal may have."""
     read: Callable[[Mapping[str, Any], Any], dict[int, int]]
     """`read(deal, options)` checks a deal, and gives the outcome of each slot that it fixes."""
     write: Callable[[Mapping[int, int], Any], dict[str, Any]]
@@ -102,7 +121,7 @@ class Deals:
     most_draws: Callable[[Any], int]
     """The most draws that a game with these options can make."""
     hidden: Callable[[Record, int], Iterable[int]] = lambda _game, _seat: ()
-    """The slots that may have been drawn by now, but that a seat has not seen."""
+    """`hidden(game, seat)` gives the slots that may have been drawn, but that it has not seen."""
 
 
 @dataclass(frozen=True)
@@ -116,13 +135,14 @@ class Encoding:
     features: Callable[[Record, NDArray[np.float32], int], None]
     """`features(sight, out, level)` fills a zeroed vector."""
     num_moves: int
+    """How many outputs the policy has."""
     action: Callable[[Record, int], int]
     """`action(sight, move)` is the action that a move stands for. It need not be legal."""
     layout: Layout[Any] | None = None
     """The `Features` that name what `features` writes, and whose `sizes` these are."""
 
     def names(self, level: str) -> list[str]:
-        """A name for each feature up to this level. Without a `layout` they are numbered."""
+        """A name for each feature up to this `level`. Without a `layout` they are numbered."""
         if self.layout is None:
             return [f"feature[{index}]" for index in range(self.sizes[level])]
         return self.layout.names(level)
@@ -156,11 +176,18 @@ class Appraisal:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
-    """A game for bidzoo: pass one to `bidzoo.register`."""
+    """A game for bidzoo: pass one to `bidzoo.register`, and find one with `bidzoo.get_game`.
+
+    The fields from `presets` on are optional.
+
+    Raises:
+        BidzooError: If the name, the players, the actions, the options or a version is malformed.
+    """
 
     name: str
     """Lower-case words joined by `_`."""
     title: str
+    """What people call it, such as `"For Sale"`."""
     version: int
     """Rises when the game's behaviour or its observation changes."""
     players: range
@@ -170,10 +197,13 @@ class Game:
     options: type[Any]
     """A frozen dataclass with `num_players` and `option` fields, which checks itself."""
     configure: Callable[[Record, Any], None]
-    """Writes the options into a zeroed record. Plain Python."""
+    """`configure(game, options)` writes the options into a zeroed record. Plain Python."""
     rules: Rules
+    """How it is played."""
     fields: Fields
+    """What a seat observes."""
     deals: Deals
+    """How its cards and dice are written, in scripted deals and records."""
     most_turns: Callable[[Any], int]
     """The most actions that a game with these options can take."""
     most_score: Callable[[Any], int]
@@ -181,8 +211,9 @@ class Game:
     presets: tuple[Mapping[str, Any], ...] = ({},)
     """The options of each edition that is commonly played."""
     styles: tuple[Style, ...] = ()
+    """Its scripted players. The first is the trainer's baseline."""
     encodings: tuple[Encoding, ...] = ()
-    """Oldest first. New networks use the last."""
+    """How networks see it, oldest first. New networks use the last."""
     describe: Callable[[Sequence[View]], str] | None = None
     """The table as text, from each seat's `"full"` view."""
     drawing: Drawing | None = None
@@ -247,10 +278,21 @@ class Game:
 
     @property
     def option_names(self) -> list[str]:
+        """The names of the game's own options, `num_players` among them."""
         return [option.name for option in dataclasses.fields(self.options)]
 
     def make_options(self, /, **given: Any) -> Any:
-        """Checks the game's own options, and fills in the defaults."""
+        """Checks the game's own options.
+
+        Args:
+            **given: `num_players`, and any others of `option_names`.
+
+        Returns:
+            An instance of `options`, with the defaults filled in.
+
+        Raises:
+            BidzooError: If an option is unknown, or a value is wrong.
+        """
         known_keys(f"{self.title} option", given, self.option_names)
         count = given.get("num_players", self.options.num_players)
         if not is_whole(count) or count not in self.players:
@@ -261,5 +303,5 @@ class Game:
         return self.options(**given | {"num_players": int(count)})
 
     def view(self, observation: Any) -> View:
-        """Puts names to one observation vector, for a policy written in plain Python."""
+        """One `observation` vector of any level under names, for a policy in plain Python."""
         return self.fields.view(observation)

@@ -14,13 +14,17 @@ class Moves(NamedTuple):
     """A batch of moves from many games: each game's record before and after, and the action."""
 
     before: NDArray[np.void]
+    """The record of each move's game before it."""
     actions: NDArray[np.int64]
+    """The action of each move."""
     after: NDArray[np.void]
+    """The record after it."""
     notes: NDArray[np.int64]
     """What `Analysis.note` kept for each move's game."""
 
     @property
     def movers(self) -> NDArray[np.int8]:
+        """The seat that made each move."""
         return self.before["mover"]
 
     def every_seat(self, chosen: Any) -> tuple[Any, Any]:
@@ -39,6 +43,7 @@ class Readings(NamedTuple):
     seats: Any
     """The seat that it is about."""
     values: Any
+    """What was read."""
     by: Any = 0
     """Where it lies on the measure's axis, as a whole number."""
 
@@ -48,8 +53,11 @@ class Measure:
     """Something to average for each policy: over all, and along an axis if it has one."""
 
     name: str
+    """Its key in a report's JSON."""
     title: str
+    """Its label in tables and charts."""
     read: Callable[[Moves], Readings]
+    """`read(moves)` takes the readings from a batch of moves."""
     axis: str | None = None
     """What `Readings.by` counts, in words."""
     span: range = range(1)
@@ -63,6 +71,7 @@ class Analysis:
     """A game's measures. Those with one title are the same quantity along different axes."""
 
     measures: tuple[Measure, ...]
+    """What the arena measures."""
     note: Callable[[NDArray[np.void], NDArray[np.int64]], Any] | None = None
     """Keeps a whole number for each game, for what its record forgets.
 

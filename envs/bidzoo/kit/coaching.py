@@ -23,9 +23,11 @@ class Entry:
     """One key of a position. Its shape and range are checked before the game sees it."""
 
     name: str
+    """The key, as it is typed."""
     label: str
     """A word or two, for a form."""
     meaning: str
+    """What it holds, in a sentence."""
     values: Sequence[int]
     """The numbers that it may hold, in order."""
     _: KW_ONLY
@@ -61,5 +63,5 @@ class Coaching:
 
 
 def who(place: int) -> str:
-    """What a message calls the player in this place."""
+    """What a message calls the player in this `place`."""
     return f"rival {place}" if place else "you"

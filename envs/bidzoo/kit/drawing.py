@@ -37,6 +37,7 @@ class Moment:
     before: Sequence[View]
     """The same before the last move, to point out what changed."""
     names: Sequence[str]
+    """What each seat's player is called."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Drawing:
 
 
 class Canvas:
-    """Smooth shapes and text, each placed by its centre."""
+    """Smooth shapes and text, each placed by its centre, on a picture of `width` by `height`."""
 
     def __init__(self, width: int, height: int) -> None:
         from PIL import Image, ImageDraw  # Not at the top, to keep `import bidzoo` quick.
@@ -65,41 +66,49 @@ class Canvas:
         """How far down the picture `y = 0` lies."""
 
     def picture(self) -> "Image":
+        """All that has been drawn, as a Pillow image."""
         return self._image.reduce(_ZOOM)
 
     def box(
         self, x: float, y: float, width: float, height: float, fill: str | None,
         *, radius: float = 6, edge: str | None = None,
     ) -> None:  # fmt: skip
+        """Draws `width` by `height` at `x`, `y`, in `fill`, with an `edge` and corner `radius`."""
         corners = self._at(x - width / 2, y - height / 2), self._at(x + width / 2, y + height / 2)
         self._pen.rounded_rectangle(corners, round(radius * _ZOOM), fill, edge, 2 * _ZOOM)
 
     def disc(
         self, x: float, y: float, radius: float, fill: str | None, *, edge: str | None = None
     ) -> None:
+        """Draws a circle of this `radius` at `x`, `y`, in the colour `fill`, with an `edge`."""
         corners = self._at(x - radius, y - radius), self._at(x + radius, y + radius)
         self._pen.ellipse(corners, fill, edge, 2 * _ZOOM)
 
     def polygon(self, points: Sequence[tuple[float, float]], fill: str) -> None:
+        """Draws the shape with these corner `points`, in the colour `fill`."""
         self._pen.polygon([self._at(*point) for point in points], fill)
 
     def text(
         self, x: float, y: float, text: object, size: int = 16, fill: str = CHALK,
         *, align: str = "centre", room: float = 700,
     ) -> None:  # fmt: skip
-        """One line, cut short if it needs more than `room`. `align` may be `left` or `right`."""
+        """Writes one line of `text` at `x`, `y`, in this `size` and the colour `fill`.
+
+        It is cut short if it needs more than `room`. `align` may be `left` or `right`.
+        """
         stencil = _stencil(str(text), size, room)
         left, middle = self._at(x, y)
         left -= {"left": 0, "centre": stencil.width // 2, "right": stencil.width}[align]
         self._image.paste(fill, (left, middle - stencil.height // 2), stencil)
 
     def tag(self, x: float, y: float, text: str, fill: str = GOLD, size: int = 13) -> None:
-        """A word on a coloured lozenge."""
+        """Writes `text` of this `size` at `x`, `y`, on a lozenge in the colour `fill`."""
         width, height = _stencil(text, size, 700).width / _ZOOM + size, size + 8
         self.box(x, y, width, height, fill, radius=height / 2)
         self.text(x, y, text, size, INK)
 
     def die(self, x: float, y: float, face: int, fill: str = PAPER, size: float = 30) -> None:
+        """Draws a die that shows `face` at `x`, `y`, in the colour `fill` and `size` wide."""
         self.box(x, y, size, size, fill, radius=size / 5)
         pips = [(0, 0)] * (face % 2)
         for least, (across, down) in _PIP_PAIRS.items():
@@ -108,7 +117,7 @@ class Canvas:
             self.disc(x + across * size / 4, y + down * size / 4, size / 11, INK)
 
     def change(self, x: float, y: float, amount: int) -> None:
-        """What a number has just gained or lost, if anything, written from `x` on."""
+        """Writes the `amount` that a number has just gained or lost, if any, from `x`, `y` on."""
         if amount:
             self.text(x, y, f"{amount:+}", 14, GOLD if amount > 0 else RED, align="left")
 

@@ -41,7 +41,14 @@ class Events:
 
 @rule
 def note(history: Record, kind: int, place: int, value: int) -> None:
-    """Adds an event to `history`. Its `value` is at most 63, or the highest of any field."""
+    """Adds an event, in the rule `Events.tell`.
+
+    Args:
+        history: As `tell` was given it.
+        kind: One of `Events.kinds`.
+        place: The seat that it concerns, counted clockwise from the viewer.
+        value: A number that is at most 63, or the highest of any field.
+    """
     event = history.events[history.count % MAX_EVENTS]
     event[0], event[1], event[2] = kind, place, value
     history.count += 1

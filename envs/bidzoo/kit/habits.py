@@ -16,7 +16,18 @@ def style(
     held_out: bool = False,
     **habits: tuple[float, float, float],
 ) -> Style:
-    """A style whose habits are each given as `(value, lowest plausible, highest plausible)`."""
+    """Declares a scripted player.
+
+    Args:
+        name: What `load_policy` finds it by.
+        meaning: How it plays, in a few words.
+        choose: The rule `choose(sight, legal, habits, key)`, which gives one of the set `legal`.
+        held_out: Whether it is kept out of all training, to test trained players on.
+        **habits: Each as `(value, lowest plausible, highest plausible)`.
+
+    Returns:
+        The style, for `Game.styles`.
+    """
     values = {habit: float(value) for habit, (value, _, _) in habits.items()}
     ranges = {habit: (low, high) for habit, (_, low, high) in habits.items()}
     return Style(name, meaning, choose, values, ranges, held_out=held_out)
@@ -30,11 +41,11 @@ def clamp(value: float, low: float, high: float) -> float:
 
 @rule
 def likelihood(lead: float) -> float:
-    """An S-curve from 0 to 1: a lead of 0 is an even chance, and one of 1 about 85%."""
+    """An S-curve from 0 to 1: a `lead` of 0 is an even chance, and one of 1 about 85%."""
     return 0.5 + 0.5 * lead / (1 + lead * lead) ** 0.5
 
 
 @rule
 def whim(key: Any, slot: int) -> float:
-    """A number from -1 to 1, each as likely."""
+    """A number from -1 to 1, each as likely, which `key` and `slot` decide."""
     return 2 * uniform(key, slot) - 1

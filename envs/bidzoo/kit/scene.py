@@ -30,6 +30,7 @@ class Piece:
     """A thing on the table. A `"note"` is paper money, a `"tag"` a price, a `"fact"` plain text."""
 
     kind: Literal["card", "note", "die", "token", "tag", "fact"]
+    """What it is drawn as."""
     face: str | None
     """What is written on it, or a die's number. `None` lies face down."""
     label: str
@@ -49,7 +50,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Zone:
-    """Pieces that belong together, such as a hand."""
+    """`pieces` that belong together, such as a hand, under a `title`. They can be drawn `small`."""
 
     title: str
     pieces: Sequence[Piece]
@@ -58,7 +59,10 @@ class Zone:
 
 @dataclass(frozen=True)
 class Centre:
-    """The middle of the table. At the end, its `detail` stands under the result to explain it."""
+    """The middle of the table: a `heading`, a line of `detail`, and its `zones`.
+
+    At the end, the detail stands under the result to explain it.
+    """
 
     heading: str
     detail: str
@@ -67,7 +71,7 @@ class Centre:
 
 @dataclass(frozen=True)
 class Place:
-    """What lies before one seat."""
+    """What lies before one seat: its `money` as text, short `badges`, and its `zones`."""
 
     money: str = ""
     progress: float | None = None
@@ -80,7 +84,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Move:
-    """A legal action, as a person chooses it."""
+    """A legal `action` as a person chooses it, with a `label` and perhaps more `detail`."""
 
     action: int
     label: str
@@ -94,7 +98,7 @@ class Move:
 
 @dataclass(frozen=True)
 class Question:
-    """What the mover is asked."""
+    """What the mover is asked: a `prompt`, and the `moves` to choose from."""
 
     prompt: str
     moves: Sequence[Move]
@@ -102,7 +106,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Event:
-    """A line of the log. In the past tense it reads right both for "You" and for a name."""
+    """A line of the log: its `text`, the `place` that it is about, and whether it is a `heading`.
+
+    In the past tense it reads right both for "You" and for a name.
+    """
 
     text: str
     place: int | None = None
@@ -114,6 +121,7 @@ class Story:
     """What one turn brought."""
 
     events: Sequence[Event]
+    """Its lines for the log."""
     recap: Centre | None = None
     """How a round came out. It holds the middle of the table for a moment, before the next."""
     recap_places: Sequence[Place] = ()
@@ -126,6 +134,7 @@ class Outlook(NamedTuple):
     view: View
     """Its `"recall"` view."""
     names: Sequence[str]
+    """What the player in each place is called, from the viewer on."""
     choosers: frozenset[int]
     """The places that still owe a secret choice."""
 
@@ -134,9 +143,11 @@ class Turn(NamedTuple):
     """A turn, as one seat saw it."""
 
     before: Outlook
+    """What the seat knew before it."""
     place: int
+    """The place of the seat that moved."""
     action: int | None
-    """`None` for a rival's secret choice."""
+    """What it did, or `None` for an opponent's secret choice."""
 
 
 @dataclass(frozen=True)
@@ -148,12 +159,15 @@ class Scene:
     how_to_play: Mapping[str, str]
     """Short paragraphs, by heading."""
     centre: Callable[[Outlook], Centre]
+    """`centre(outlook)` gives the middle of the table."""
     place: Callable[[Outlook, int], Place]
+    """`place(outlook, at)` gives what lies before the seat in that place."""
     ask: Callable[[Outlook, Sequence[int]], Question]
     """`ask(outlook, legal)` gives a move for each of the viewer's legal actions."""
     narrate: Callable[[Turn | None, Outlook], Story]
     """`narrate(turn, after)` tells of a turn, or with `None` of the deal."""
     score: Callable[[int], str] = str
+    """`score(points)` writes a score, such as `$14,000`."""
     cover: Sequence[Piece] = ()
     """A few pieces that stand for the game on the start screen."""
     terms: Callable[[Any], str] = lambda _options: ""

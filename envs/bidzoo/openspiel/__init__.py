@@ -20,12 +20,33 @@ __all__ = ["GameTree", "SpielGame", "SpielPolicy", "SpielState", "load_game", "s
 
 
 def load_game(game: str | Game, **options: Any) -> SpielGame:
-    """A game for OpenSpiel, with its own options, and `observation` and `reward`."""
+    """Makes an OpenSpiel game, and registers it with OpenSpiel if need be.
+
+    Args:
+        game: A game, or its name.
+        **options: The game's own options, `observation` and `reward`.
+
+    Returns:
+        The `pyspiel.Game`.
+
+    Raises:
+        BidzooError: If the game or an option is unknown, or a value is wrong.
+    """
     return load(get_game(game), options)
 
 
 def state_from_record(record: Mapping[str, Any] | PathLike) -> SpielState:
-    """The OpenSpiel state at the end of a record, or of the record in a file."""
+    """Plays a recorded game again, in OpenSpiel.
+
+    Args:
+        record: A record, or its file.
+
+    Returns:
+        The state at the record's end.
+
+    Raises:
+        BidzooError: If the record is bad.
+    """
     record = as_record(record)
     match = match_from(record)
     options = dataclasses.asdict(match.options) | dict(record.get("settings") or {})

@@ -20,7 +20,11 @@ _MOST_OUTCOMES = 64
 
 
 class SpielGame(pyspiel.Game):
-    """A bidzoo game as a `pyspiel.Game`."""
+    """A bidzoo game as a `pyspiel.Game`. Get one from `load_game`.
+
+    Args:
+        params: The parameters of an OpenSpiel game string.
+    """
 
     _game: ClassVar[Game]
 
@@ -47,7 +51,18 @@ class SpielGame(pyspiel.Game):
         return self._game.deals.most_draws(self._settings.options)
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Sight:
-        """One player's observation, or with perfect recall their information state."""
+        """Makes the observer that OpenSpiel asks for.
+
+        Args:
+            iig_obs_type: Its kind. By default it has no perfect recall.
+            params: Must be empty.
+
+        Returns:
+            One player's observation, or with perfect recall their information state.
+
+        Raises:
+            BidzooError: If any other kind of observer is asked for.
+        """
         # Asked for no particular kind, OpenSpiel passes the parameters in first place.
         if isinstance(iig_obs_type, dict):
             iig_obs_type, params = None, iig_obs_type

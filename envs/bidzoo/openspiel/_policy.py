@@ -18,6 +18,9 @@ class SpielPolicy(OpenSpielPolicy):
     Args:
         game: A game from `load_game`. The policy gets its own kind of observation in any case.
         policy: A policy that has `probabilities`, or its name or path.
+
+    Raises:
+        BidzooError: If the policy cannot be loaded, or has no `probabilities`.
     """
 
     def __init__(self, game: SpielGame, policy: Any) -> None:

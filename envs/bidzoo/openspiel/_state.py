@@ -15,7 +15,11 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 
 
 class SpielState(pyspiel.State):
-    """A `pyspiel.State` whose chance outcomes are the cards, faces and seats that can be drawn."""
+    """A `pyspiel.State` whose chance outcomes are the cards, faces and seats that can be drawn.
+
+    Args:
+        game: The `SpielGame`, whose `new_initial_state` makes one.
+    """
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)
@@ -44,7 +48,7 @@ class SpielState(pyspiel.State):
         return self._position.table().results(settings.reward).rewards.tolist()
 
     def resample_from_infostate(self, player_id: int, rng: Callable[[], float]) -> "SpielState":
-        """A state that looks the same to this player, with the secrets drawn afresh from `rng`."""
+        """A state that looks the same to `player_id`, with the secrets drawn afresh from `rng`."""
         seat, seed = self._seat(player_id), int(rng() * 2**53)
         return state_of(self.get_game(), self._match().determinize(seat, seed))
 

@@ -29,6 +29,9 @@ class GameTree:
 
     Args:
         game: A game from `load_game`, with at most 500,000 positions.
+
+    Raises:
+        BidzooError: If the game is larger.
     """
 
     def __init__(self, game: SpielGame) -> None:
@@ -46,12 +49,17 @@ class GameTree:
             arrivals = _successors(reached)
 
     def gains(self, policy: Any) -> Floats:
-        """What each seat gains in reward by a best response, when all others play `policy`.
-
-        Their sum is OpenSpiel's NashConv, and with two players their mean is its exploitability.
+        """Finds each seat's exact best response, when all others play one policy.
 
         Args:
             policy: A policy that has `probabilities`, or its name or path.
+
+        Returns:
+            What each seat gains in reward. The sum is OpenSpiel's NashConv, and with two players
+            the mean is its exploitability.
+
+        Raises:
+            BidzooError: If the policy cannot be loaded, or has no `probabilities`.
         """
         asked, rng = with_probabilities(policy, self._game), np.random.default_rng(0)
         width = self._game.fields.sizes[asked.policy.observation]

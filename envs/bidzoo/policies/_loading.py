@@ -26,10 +26,10 @@ class PolicyLoader(Protocol):
     """What a package puts under the entry point `bidzoo.policies` to add players of its own."""
 
     def names(self, game: Game) -> Iterable[str]:
-        """The policies that it has for this game."""
+        """The names of the policies that it has for this `game`."""
 
     def load(self, source: str, game: Game) -> Policy | None:
-        """The policy of this name or path, or `None` if that is not one of its own."""
+        """The policy for `game` of the name or path `source`, or `None` if it is not its own."""
 
 
 @cache
@@ -38,7 +38,17 @@ def _loaders() -> list[PolicyLoader]:
 
 
 def list_policies(game: str | Game) -> list[str]:
-    """The names that `load_policy` knows for this game."""
+    """Lists the players that are installed for a game.
+
+    Args:
+        game: A game, or its name.
+
+    Returns:
+        The names that `load_policy` knows.
+
+    Raises:
+        BidzooError: If there is no such game.
+    """
     game = get_game(game)
     added = [name for loader in _loaders() for name in loader.names(game)]
     return [style.name for style in (RANDOM, *game.styles)] + added
@@ -53,6 +63,13 @@ def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Poli
             returned as it is.
         game: The game that it is to play, or its name.
         **habits: New values for a scripted player's habits.
+
+    Returns:
+        The policy.
+
+    Raises:
+        BidzooError: If there is no such policy, its file is damaged or is for another game, or a
+            habit is wrong.
     """
     game = get_game(game)
     if isinstance(source, str):
@@ -86,7 +103,7 @@ def load_policy(source: PolicySource, game: str | Game, **habits: float) -> Poli
 
 
 def load_policies(sources: Sequence[PolicySource], game: str | Game) -> list[Policy]:
-    """The policy of each source. One that is named twice is loaded once."""
+    """The policy for `game` of each of the `sources`. One that is named twice is loaded once."""
     names = dict.fromkeys(source for source in sources if isinstance(source, _Named))
     loaded = {name: load_policy(name, game) for name in names}
     return [loaded[s] if isinstance(s, _Named) else load_policy(s, game) for s in sources]

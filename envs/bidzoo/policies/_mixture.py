@@ -63,6 +63,7 @@ class Mixture(MemoryPolicy):
         return f"<{self.name} policy for {self._game.name}>"
 
     def rules_warning(self, options: Options) -> str | None:
+        """What its members have to say if they were made for other rules than these `options`."""
         texts = (rules_warning(each, options) for each in self._drawable.values())
         return " ".join(dict.fromkeys(filter(None, texts))) or None
 

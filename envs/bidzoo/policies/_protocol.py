@@ -13,23 +13,30 @@ from bidzoo.errors import BidzooError
 class Policy(Protocol):
     """A player. It gets only observations and masks, so it cannot cheat.
 
-    It may have these members too. Hosts read each through the name beside it.
+    Any object with `observation` and `act` is one. It may have these members too:
 
-    | Member | Is | Read with |
-    |---|---|---|
-    | `name` | what reports call it, by default its class's name | `policy_name` |
-    | `thread_safe` | whether several threads may call it at once | `is_thread_safe` |
-    | `rules_warning(options)` | a sentence, if it was made for other rules | `rules_warning` |
-    | `probabilities(...)` | as in `TransparentPolicy` | `CheckedProbabilities` |
-    | `takes_forced_turns` | whether it may be asked when it has no choice | `Seating` |
-    | `new_memory`, `act_with_memory` | as in `MemoryPolicy`, in place of `act` | `has_memory` |
+    - `name`: what reports call it, by default its class's name.
+    - `thread_safe`: whether several threads may call it at once.
+    - `takes_forced_turns`: whether it may be asked when it has no choice.
+    - `rules_warning(options)`: a sentence if it was made for other rules, and otherwise `None`.
+    - `probabilities`: as in `TransparentPolicy`.
+    - `new_memory` and `act_with_memory`, in place of `act`: as in `MemoryPolicy`.
     """
 
     observation: str
     """The observation that it needs: `"table"`, `"recall"` or `"history"`."""
 
     def act(self, observations: Any, action_masks: Any, rng: np.random.Generator, /) -> Any:
-        """One legal action for each row: `(N, F)` and `(N, A)` give `(N,)`."""
+        """Chooses a move in each of several games.
+
+        Args:
+            observations: A row for each game, with shape `(N, F)`.
+            action_masks: The legal actions in each, with shape `(N, A)`.
+            rng: The source of any luck that it needs.
+
+        Returns:
+            One legal action for each row, with shape `(N,)`.
+        """
 
     @classmethod
     def __subclasshook__(cls, other: type) -> Any:
@@ -41,7 +48,15 @@ class TransparentPolicy(Policy, Protocol):
     """A policy that tells the chances by which it acts."""
 
     def probabilities(self, observations: Any, action_masks: Any, /) -> Any:
-        """The chance of each action: `(N, F)` and `(N, A)` give `(N, A)`."""
+        """The chances by which `act` chooses.
+
+        Args:
+            observations: As for `act`.
+            action_masks: Likewise.
+
+        Returns:
+            The chance of each action, with shape `(N, A)`.
+        """
 
 
 class MemoryPolicy(Policy, Protocol):
@@ -58,7 +73,17 @@ class MemoryPolicy(Policy, Protocol):
     def act_with_memory(
         self, observations: Any, action_masks: Any, memory: Any, rng: np.random.Generator, /
     ) -> tuple[Any, Any]:
-        """One legal action for each row, and the rows' next memory, in the shape that it had."""
+        """Chooses a move in each of several games, and remembers.
+
+        Args:
+            observations: As for `act`.
+            action_masks: Likewise.
+            memory: A row for each game, from `new_memory` or from the seat's last turn.
+            rng: The source of any luck that it needs.
+
+        Returns:
+            One legal action for each row, and the rows' next memory, in the shape that it had.
+        """
 
     def act(self, _observations: Any, _action_masks: Any, _rng: np.random.Generator, /) -> Any:
         raise BidzooError(
@@ -68,32 +93,32 @@ class MemoryPolicy(Policy, Protocol):
 
 
 def policy_name(policy: Policy) -> str:
-    """What reports call this policy."""
+    """What reports call this `policy`."""
     return str(getattr(policy, "name", type(policy).__name__))
 
 
 def is_thread_safe(policy: Policy) -> bool:
-    """Whether this policy says that several threads may call it at once."""
+    """Whether this `policy` says that several threads may call it at once."""
     return bool(getattr(policy, "thread_safe", False))
 
 
 def rules_warning(policy: Policy, options: Any) -> str | None:
-    """What this policy has to say if it was made for other rules than the game's `options`."""
+    """What this `policy` has to say if it was made for other rules than the game's `options`."""
     return policy.rules_warning(options) if hasattr(policy, "rules_warning") else None
 
 
 def has_memory(policy: object) -> TypeGuard[MemoryPolicy]:
-    """Whether this policy is to be called with memory, even if it has `act` too."""
+    """Whether this `policy` is to be called with memory, even if it has `act` too."""
     return hasattr(policy, "act_with_memory")
 
 
 def needs_history(policies: Iterable[Policy | None]) -> bool:
-    """Whether any of these policies can only be seated at `Tables` that keep the history."""
+    """Whether any of these `policies` can only be seated at `Tables` that keep the history."""
     return any(policy is not None and policy.observation == "history" for policy in policies)
 
 
 def has_probabilities(policy: object) -> TypeGuard[TransparentPolicy]:
-    """Whether this policy tells its chances from observations and masks alone."""
+    """Whether this `policy` tells its chances from observations and masks alone."""
     return callable(getattr(policy, "probabilities", None)) and not has_memory(policy)
 
 

@@ -41,13 +41,19 @@ RANDOM = Style("random", "Picks any legal action, each as likely", any_legal, ha
 def checked_inputs(
     game: Game, level: str, observations: Any, action_masks: Any
 ) -> tuple[NDArray[np.float32], NDArray[np.int8]]:
-    """What a policy was given, as plain arrays, if they have the right shapes and are finite.
+    """Checks what a policy was given.
 
     Args:
         game: The game that the policy plays.
         level: The observation that it needs. A longer one will do.
         observations: As given to `act`.
         action_masks: Likewise.
+
+    Returns:
+        The observations and the masks, as contiguous arrays.
+
+    Raises:
+        BidzooError: If they have the wrong shape, or an observation is not finite.
     """
     try:
         seen = np.ascontiguousarray(observations, np.float32)
@@ -82,7 +88,15 @@ def _all_finite(numbers: Any) -> bool:
 
 @rule
 def read_sight(observation: Any, scales: Any, highs: Any, cells: Any, width: int) -> None:
-    """Undoes the scaling. Rules index by these numbers, so each is kept within its bounds."""
+    """Undoes the scaling of an observation. Rules index by the result, so it is kept in bounds.
+
+    Args:
+        observation: One row of floats.
+        scales: The game's `Fields.scales`.
+        highs: Its `Fields.limits`.
+        cells: Gets the whole numbers.
+        width: How many entries to read.
+    """
     for index in range(width):
         value = observation[index] * scales[index] + np.float32(0.5)
         cells[index] = np.int32(min(value, highs[index]) if value > 0 else np.float32(0))
@@ -90,7 +104,7 @@ def read_sight(observation: Any, scales: Any, highs: Any, cells: Any, width: int
 
 @rule
 def read_mask(mask: Any, num_actions: int) -> int:
-    """The set of actions that a mask allows."""
+    """The set of actions that the first `num_actions` entries of `mask` allow."""
     legal = 0
     for action in range(num_actions):
         legal |= only(action) if mask[action] else 0
@@ -133,7 +147,16 @@ def checked_habit(name: str, value: Any) -> float:
 
 
 class ScriptedPolicy:
-    """A style with its habits, any of which may be changed by name."""
+    """A scripted player. Get one from `load_policy`, which also takes its habits.
+
+    Args:
+        game: The game that it plays.
+        style: One of `game.styles`, or `RANDOM`.
+        habits: New values for any of the style's habits, by name.
+
+    Raises:
+        BidzooError: If a habit is unknown, or its value is no number within a million of 0.
+    """
 
     thread_safe = takes_forced_turns = True
 
@@ -159,9 +182,17 @@ class ScriptedPolicy:
         return self._act(observations, action_masks, rng, self._own)
 
     def varied(self, usual_share: float = 0.0) -> "VariedPolicy":
-        """This style as a policy that has other habits in each seat of each game.
+        """This style, with other habits in each seat of each game.
 
-        Each habit is drawn evenly from its range, but a share of the seats keep the usual ones.
+        Args:
+            usual_share: The share of seats that keep the usual habits. The others draw each habit
+                evenly from its range.
+
+        Returns:
+            A policy with memory.
+
+        Raises:
+            BidzooError: If `usual_share` is not from 0 to 1.
         """
         return VariedPolicy(self, usual_share)
 

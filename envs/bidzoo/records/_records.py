@@ -33,7 +33,19 @@ def make_record(
     *,
     players: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """The record of the game that has this luck and these legal actions. `players` are names."""
+    """Makes a record from a game's luck and its moves.
+
+    Args:
+        game: The game.
+        options: From `game.make_options`.
+        key: Its luck, from `kit.deal_keys`.
+        actions: Its legal actions, by number or by name.
+        script: The draws that were fixed.
+        players: A name for each seat.
+
+    Returns:
+        The record.
+    """
     match = Match(game, options, int(key), script)
     match.play_all(_action(game, "An action", a) if isinstance(a, str) else int(a) for a in actions)
     names = {} if players is None else {"players": [name[:MAX_NAME_LENGTH] for name in players]}
@@ -41,7 +53,7 @@ def make_record(
 
 
 def record_of(match: Match, settings: Settings | None = None) -> dict[str, Any]:
-    """The record of a game so far, with those of the settings that differ from the defaults."""
+    """The record of `match` so far, with those of the `settings` that differ from the defaults."""
     record = {
         "format_version": FORMAT_VERSION,
         "game": match.game.name,
@@ -62,7 +74,15 @@ def record_of(match: Match, settings: Settings | None = None) -> dict[str, Any]:
 
 
 def save_record(record: Mapping[str, Any], path: PathLike) -> None:
-    """Checks a record, and writes it as JSON with a line for each entry."""
+    """Checks a record, and writes it as JSON with a line for each entry.
+
+    Args:
+        record: As an environment's `record()` gives it.
+        path: The file, which is replaced.
+
+    Raises:
+        BidzooError: If the record is bad, or the file cannot be written.
+    """
     match_from(record)
     lines = (
         f"  {json.dumps(name)}: {json.dumps(value, default=lambda array: array.tolist())}"
@@ -72,7 +92,17 @@ def save_record(record: Mapping[str, Any], path: PathLike) -> None:
 
 
 def load_record(path: PathLike) -> dict[str, Any]:
-    """Reads and checks a record's file. Actions that it gives by name come back as numbers."""
+    """Reads and checks a record.
+
+    Args:
+        path: Its JSON file.
+
+    Returns:
+        The record. Actions that the file gives by name come back as numbers.
+
+    Raises:
+        BidzooError: If the file cannot be read, or is no valid record. The message names the place.
+    """
     return _from_json(read_text(path, limit=MAX_RECORD_BYTES), str(path))
 
 
@@ -82,7 +112,18 @@ def as_record(source: Mapping[str, Any] | PathLike) -> Mapping[str, Any]:
 
 
 def parse_record(data: bytes, name: str) -> dict[str, Any]:
-    """Reads and checks the bytes of a record's file. `name` stands for it in messages."""
+    """Reads and checks the bytes of a record's file.
+
+    Args:
+        data: The bytes.
+        name: What messages call the file.
+
+    Returns:
+        The record.
+
+    Raises:
+        BidzooError: If they are too many, or are no valid record.
+    """
     if len(data) > MAX_RECORD_BYTES:
         raise BidzooError(f"{name} is larger than the limit of {MAX_RECORD_BYTES:,} bytes.")
     return _from_json(decode_text(data, name=name), name)
@@ -135,7 +176,14 @@ def _whole_if_so(digits: str) -> float:
 
 
 def match_from(record: object) -> Match:
-    """Checks a record, and plays it to its end."""
+    """Checks a `record`, and plays it.
+
+    Returns:
+        The game at the record's end.
+
+    Raises:
+        BidzooError: If the record is bad.
+    """
     entries = _as_dict("A record", record)
     game = _game_of(entries)
     options = _as_dict("options", entries["options"])

@@ -21,7 +21,7 @@ _TEXT_HEIGHT, _TEXT_LINE, _TEXT_COLUMNS = 512, 18, 105
 
 
 def render(match: Match, mode: str | None, window: Window) -> Any:
-    """What an environment's `render` returns, or shows in `window`, in this render mode."""
+    """What an environment's `render` returns for `match` in this `mode`, or shows in `window`."""
     if mode is None:
         warnings.warn("render() needs a render_mode in the constructor.", stacklevel=3)
         return None
@@ -35,13 +35,13 @@ def render(match: Match, mode: str | None, window: Window) -> Any:
 
 
 def as_text(match: Match) -> str:
-    """The whole table, and then who is to move or who has won."""
+    """The whole table of `match`, and then who is to move or who has won."""
     describe = match.game.describe or _list_fields
     return f"{describe(_views(match))}\n{_status(match, _agents(match))}"
 
 
 def as_picture(match: Match, before: Match, names: Sequence[str] | None = None) -> "Image":
-    """The whole table, and the move that led to it from `before`. All are the same size."""
+    """The whole table of `match`, with the move from `before` and the players' `names`."""
     drawing, names = match.game.drawing, names or _agents(match)
     if drawing is None:
         return _text_picture(as_text(match))
@@ -70,7 +70,7 @@ def as_picture(match: Match, before: Match, names: Sequence[str] | None = None) 
 
 
 def last_move(match: Match, before: Match, names: Sequence[str] | None = None) -> str:
-    """`Move 7, player_2: bid 5`."""
+    """The move from `before` to `match`, as `Move 7, player_2: bid 5` or with these `names`."""
     who, what = (names or _agents(match))[before.mover], match.game.actions[match.actions[-1]]
     return f"Move {len(match.actions)}, {who}: {what}"
 
@@ -98,7 +98,7 @@ def _status(match: Match, names: Sequence[str]) -> str:
 
 
 def named_values(values: dict[str, Any]) -> str:
-    """A view's fields on one line."""
+    """A view's `values` on one line."""
     return " ".join(f"{name}={str(value).replace(', ', ',')}" for name, value in values.items())
 
 

@@ -54,7 +54,9 @@ class Rollout:
     observation: NDArray[np.float32]
     """What the player saw."""
     action_mask: NDArray[np.int8]
+    """What the player could do."""
     action: NDArray[np.int64]
+    """What the player did."""
     reward: NDArray[np.float32]
     """The seat's reward at its last turn, and else 0."""
     done: NDArray[np.bool_]
@@ -64,8 +66,9 @@ class Rollout:
     game: NDArray[np.int64]
     """The game's number, from 0."""
     seat: NDArray[np.int64]
+    """The player's seat."""
     final_scores: NDArray[np.int64]
-    """This one has a row for each game, and a column for each seat."""
+    """The scores. This one has a row for each game, and a column for each seat."""
     metadata: dict[str, Any]
     """How it was made: the game, its options, the seed, and the names of the seats' policies."""
     _positions: Tables
@@ -89,7 +92,14 @@ class Rollout:
         return self.reward[self.done][np.cumsum(self.done) - self.done]
 
     def save(self, path: PathLike) -> None:
-        """Writes the arrays, `format_version` and `metadata` (as JSON), for `numpy.load`."""
+        """Writes the arrays, `format_version` and `metadata` (as JSON), for `numpy.load`.
+
+        Args:
+            path: The `.npz` file, which is replaced.
+
+        Raises:
+            BidzooError: If it cannot be written.
+        """
         check_writable(path)
         arrays: dict[str, Any] = {name: getattr(self, name) for name in _SAVED}
         about: Any = {"format_version": FORMAT_VERSION, "metadata": json.dumps(self.metadata)}
@@ -114,6 +124,13 @@ def rollout(
         seed: Fixes the deals and the policies' luck. By default it is a fresh one.
         **options: The game's options; `reward`; and `observation`, which picks what is recorded.
             Each policy still gets the observation that it asks for.
+
+    Returns:
+        The turns, as arrays.
+
+    Raises:
+        BidzooError: If an argument is wrong, or there would be too many turns.
+        IllegalActionError: If a policy breaks a rule.
     """
     game = get_game(game)
     known = ["num_games", "seed", *game.option_names, "observation", "reward"]

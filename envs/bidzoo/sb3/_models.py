@@ -57,6 +57,9 @@ def as_policy(
             first observation, `"reset_padded_stack"`.
         deterministic: Whether it plays its likeliest action, and not a sample.
 
+    Returns:
+        A policy, which has memory if the model is recurrent or reads a frame stack.
+
     Raises:
         BidzooError: If it could not play as it was trained.
     """
@@ -94,6 +97,9 @@ def load_model(
         vec_normalize: As for `as_policy`. By default any statistics must lie beside the file.
         wrappers: As for `as_policy`.
         deterministic: As for `as_policy`.
+
+    Returns:
+        A policy, as from `as_policy`.
 
     Raises:
         BidzooError: If the file cannot be read, or the model could not play as it was trained.

@@ -13,11 +13,20 @@ from bidzoo.sb3._policy import FrozenModel
 
 
 class SelfPlayCallback(BaseCallback):
-    """Adds a snapshot of the learner to the opponents every `every` steps. The last `keep` stay.
+    """An SB3 callback that adds snapshots of the learner to its opponents.
 
     The opponents that the environment was given stay in the draw. If they have weights, a snapshot
     gets their mean. This works on `make_vec_env`, and on SB3's own vector environments over
-    `gymnasium.make`. `wrappers` is as for `as_policy`.
+    `gymnasium.make`.
+
+    Args:
+        every: The steps between snapshots.
+        keep: How many of the latest snapshots stay.
+        verbose: As for any SB3 callback.
+        wrappers: As for `as_policy`.
+
+    Raises:
+        BidzooError: If `every` or `keep` is out of range.
     """
 
     def __init__(

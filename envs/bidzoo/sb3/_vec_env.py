@@ -119,11 +119,25 @@ def make_vec_env(
     max_episode_steps: int | None = None,
     **options: Any,
 ) -> LearnerVecEnv:
-    """`n_envs` games in which the learner plays a table of `opponents`, by default `heuristic`.
+    """Makes a native SB3 `VecEnv`, in which one learner plays a table of opponents in each game.
 
-    With `opponent_draw="table"`, one opponent is drawn for all the rivals' seats of a game.
-    The layout is `"flat"` unless given, which is what `MlpPolicy` needs. A game is truncated, with
-    no reward, after `max_episode_steps` of the learner's steps.
+    Args:
+        game: A game, or its name.
+        n_envs: How many games are in play at once.
+        seed: Fixes the deals, the seats and the opponents' luck.
+        opponents: Anything that `load_policy` takes, a list of such, or a dict of them and their
+            weights. By default `"heuristic"`.
+        seat: The learner's seat. By default it is drawn for each game.
+        opponent_draw: `"seat"` draws an opponent for each other seat, and `"table"` one for all.
+        layout: `"flat"` is what `MlpPolicy` needs, and `"dict"` suits `MultiInputPolicy`.
+        max_episode_steps: Truncates a game, with no reward, after so many of the learner's steps.
+        **options: The game's options, `observation`, `reward` and `on_illegal`.
+
+    Returns:
+        The environment, which also has `action_masks()` and `set_opponents(...)`.
+
+    Raises:
+        BidzooError: If an argument is wrong, or an opponent cannot be loaded.
     """
     own = ("n_envs", "seed", "opponents", "seat", "opponent_draw", "max_episode_steps")
     settings = Settings.parse(get_game(game), own, layout=layout, **options)

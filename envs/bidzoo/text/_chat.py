@@ -63,7 +63,7 @@ class ChatPolicy(TextPolicy):
 
     @classmethod
     def named(cls, source: str, game: str | Game) -> Self:
-        """The policy that `load_policy` gives for `llm:MODEL` or `llm:MODEL?setting=value&...`."""
+        """The policy for `game` that a `source` such as `llm:MODEL?setting=value` names."""
         model, _, query = source.partition(":")[2].partition("?")
         pairs = (pair.partition("=") for pair in query.split("&") if pair)
         return cls(model, game, **{key: unquote(value) for key, _, value in pairs})

@@ -84,7 +84,19 @@ class TextPolicy:
         return self.counts["invalid_replies"]
 
     def act(self, observations: ArrayLike, action_masks: ArrayLike, rng: object = None) -> Ints:
-        """One legal action for each row of `observations`, which may be of any kind."""
+        """Asks for a move in each game that has a choice.
+
+        Args:
+            observations: A row for each game, of any kind of observation.
+            action_masks: The legal actions in each.
+            rng: Not used.
+
+        Returns:
+            One legal action for each row.
+
+        Raises:
+            BidzooError: If the arrays have the wrong shapes.
+        """
         game, seen, masks = self._game, np.asarray(observations), np.asarray(action_masks)
         if seen.ndim != 2 or len(seen) != len(np.atleast_2d(masks)):
             raise BidzooError(

@@ -24,30 +24,55 @@ class Setup(NamedTuple):
     """What an algorithm is built with."""
 
     network: Network
+    """The network to train."""
     recipe: Recipe
+    """The run's recipe."""
     compute: Compute
+    """The device, the precision and the other processes."""
 
 
 class Algorithm:
-    """Write `loss`, or for full control `update`.
+    """The base of a learning algorithm. Write `loss`, or for full control `update`.
 
     Attributes that are numbers, arrays, tensors, modules, networks or optimisers are saved with the
-    run, and come back when it resumes. With several processes each has an algorithm of its own,
-    and the network and `optimiser` are averaged over them after each round.
+    run, and come back when it resumes. With several processes each has an algorithm of its own, and
+    the network and `optimiser` are averaged over them after each iteration.
+
+    Args:
+        setup: Becomes the attributes `network`, `recipe` and `compute`.
     """
 
     def __init__(self, setup: Setup) -> None:
         self.network, self.recipe, self.compute = setup
         self.optimiser = Optimiser(*setup)
+        """The recipe's optimiser. `descend(loss)` takes one clipped gradient step."""
         self.fraction = 0.0
         """How much of the run is done, for schedules."""
 
     def loss(self, batch: Minibatch) -> tuple[Tensor, Measures]:
-        """What to minimise on these decisions, and named numbers to log."""
+        """The loss on one minibatch.
+
+        Args:
+            batch: The decisions, as tensors.
+
+        Returns:
+            What to minimise, and a dict of numbers to log.
+
+        Raises:
+            NotImplementedError: Unless a subclass writes it.
+        """
         raise NotImplementedError(f"{type(self).__name__} needs a method loss or update.")
 
     def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
-        """Learns from one round, with all its chance drawn from `rng`. Returns numbers to log."""
+        """Learns from one iteration's games.
+
+        Args:
+            decisions: All their decisions, as arrays.
+            rng: The source of all its luck, so that a resumed run repeats it.
+
+        Returns:
+            The numbers to log, by name.
+        """
         measured: dict[str, list[Tensor]] = {}
         with self.optimiser.pooling():
             for measures in self._descend_each(decisions, rng):
@@ -63,10 +88,18 @@ class Algorithm:
             yield measures
 
     def warm_up(self, decisions: Decisions) -> None:
-        """Gets a round before the run's clock starts, to compile on. It must learn nothing."""
+        """Gets `decisions` to compile on, before the run's clock starts. It must learn nothing."""
 
     def evaluate(self, batch: Minibatch, network: Network | None = None) -> tuple[Tensor, Tensor]:
-        """The log-probability of every move, and the values, by `network` or else the learner's."""
+        """Runs a network on a minibatch, through time if it has memory.
+
+        Args:
+            batch: The decisions.
+            network: By default the learner's.
+
+        Returns:
+            The log-probability of every move, and the values.
+        """
         network = network or self.network
         with self.compute.precision():
             if network.memory_size:
@@ -77,12 +110,16 @@ class Algorithm:
 
     @staticmethod
     def log_softmax(logits: Tensor, batch: Minibatch) -> Tensor:
-        """Over the legal moves. The others get a finite number whose exponential is negligible."""
+        """The log-softmax of `logits` over the moves that are legal in `batch`.
+
+        Returns:
+            The log-probabilities. Illegal moves get a finite one whose exponential is negligible.
+        """
         # With a row for each move, the softmax runs over long rows, which is several times faster.
         return torch.where(batch.legal, logits, -60.0).T.contiguous().log_softmax(0).T
 
     def minibatches(self, decisions: Decisions, rng: np.random.Generator) -> Iterator[Minibatch]:
-        """The recipe's `epochs` passes over the round, each in a new random order."""
+        """The recipe's `epochs` passes over the `decisions`, each in a new order from `rng`."""
         columns = {name: self.compute.tensor(array) for name, array in vars(decisions).items()}
         for index, turn_sizes in self._shares(decisions, rng):
             chosen = {name: column.index_select(0, index) for name, column in columns.items()}
@@ -107,6 +144,7 @@ class Algorithm:
         return {name: state for name, state in states.items() if state}
 
     def restore(self, groups: Mapping[str, dict[str, Tensor]]) -> None:
+        """Takes back the `groups` that `state` gave."""
         for name, tensors in groups.items():
             setattr(self, name, restored(getattr(self, name, None), tensors, self.compute.device))
 

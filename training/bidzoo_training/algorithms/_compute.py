@@ -31,7 +31,10 @@ _COMPILED_WIDTH, _COMPILED_WIDTH_WITH_THREADS = 256, 128
 
 
 class Compute:
-    """With just one process, all that combines processes does nothing."""
+    """The device, precision and threads of a `recipe`, and the other processes of its run.
+
+    With just one process, all that combines processes does nothing.
+    """
 
     def __init__(self, recipe: Recipe) -> None:
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if _is_group() else (0, 1)

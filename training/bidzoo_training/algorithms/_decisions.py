@@ -17,9 +17,9 @@ Column = Any
 
 @dataclass
 class Decisions:
-    """The learner's decisions in a round of whole games, as arrays, in the order made.
+    """The learner's decisions in one iteration, as arrays, in the order made.
 
-    Forced turns are left out, unless the network has memory.
+    An iteration plays whole games. Forced turns are left out, unless the network has memory.
     """
 
     rows: Column
@@ -35,7 +35,9 @@ class Decisions:
     values: Column
     """The critic's values at the time."""
     games: Column
+    """The number of the game, within the iteration."""
     seats: Column
+    """The seat that decided."""
     secret: Column
     """Whether it was a secret choice."""
     exposed: Column
@@ -51,6 +53,7 @@ class Decisions:
 
     @classmethod
     def room_for(cls, count: int, encoder: Encoder) -> Self:
+        """Zeroed arrays for `count` decisions, in the shapes of this `encoder`."""
         by_move = count, encoder.spec.num_moves
         return cls(
             rows=np.zeros((count, encoder.width), np.float32),
@@ -96,7 +99,7 @@ class Decisions:
         return self.values + self.advantages
 
     def settle(self, rewards: Doubles, gae_lambda: float) -> None:
-        """Fills in `turns` and all after it, from the final `rewards` by game and seat."""
+        """Fills in `turns` and all after it, from final `rewards[game, seat]` and `gae_lambda`."""
         self.outcomes[:] = rewards[self.games, self.seats]
         last = np.full(rewards.shape, -1)
         _link(self.games, self.seats, last, self.turns, self.following)
@@ -105,10 +108,10 @@ class Decisions:
 
 @dataclass
 class Minibatch(Decisions):
-    """Some of a round's decisions, as tensors on the network's device."""
+    """Some of an iteration's decisions, as tensors on the network's device."""
 
     index: Tensor
-    """Their places in the round."""
+    """Their places among the iteration's decisions."""
     turn_sizes: Sequence[int]
     """For a network with memory, they are whole games in the order that `Network.unroll` takes."""
 

@@ -16,9 +16,16 @@ from bidzoo_training.algorithms._ppo import PPO
 class MagneticMirrorDescent(PPO):
     """`algorithm="mmd"`: the policy is pulled towards a magnet, and towards its last self.
 
-    `magnet` is `"uniform"`, or `"average"` for a moving average of the weights, which covers
-    `magnet_rate` of the way to them in each round. The recipe's entropy schedule weighs the
-    divergence from the magnet, and `kl_coef` that from the policy that played the round.
+    The recipe's entropy schedule weighs the divergence from the magnet.
+
+    Args:
+        setup: As for `Algorithm`.
+        magnet: `"uniform"`, or `"average"` for a moving average of the weights.
+        magnet_rate: The share of the way to the weights that this average covers in each iteration.
+        kl_coef: The weight of the divergence from the policy that played the games.
+
+    Raises:
+        BidzooError: If an option is out of range.
     """
 
     def __init__(

@@ -10,6 +10,8 @@ from torch import Tensor
 
 
 class Muon(torch.optim.Optimizer):
+    """The Muon optimiser for these `matrices`, with the learning rate `lr` and this `momentum`."""
+
     def __init__(self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.9) -> None:
         super().__init__(matrices, {"lr": lr, "momentum": momentum})
 

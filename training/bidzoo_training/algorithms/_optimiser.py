@@ -21,14 +21,20 @@ _NEVER_FINITE = (
 
 
 class DivergedError(BidzooError):
-    """The loss or its gradient stopped being finite."""
+    """The loss or its gradient stopped being finite. The `message` says what to try."""
 
     def __init__(self, message: str = "The loss is no longer finite. Try lower learning rates."):
         super().__init__(message)
 
 
 class Optimiser:
-    """The recipe's optimiser for a network's weights, with its schedule."""
+    """The optimiser that `recipe` names for the weights of `network`, with its schedule.
+
+    `compute` has the device, and the processes whose gradients it averages.
+
+    Raises:
+        BidzooError: If the network has no weights to train.
+    """
 
     def __init__(self, network: Network, recipe: Recipe, compute: Compute) -> None:
         self._recipe, self._compute = recipe, compute

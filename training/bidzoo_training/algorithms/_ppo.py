@@ -20,6 +20,9 @@ class PPO(Algorithm):
 
     `loss` is the algorithm. For a small `mlp` on a CPU, compiled code finds the same gradient
     faster. A subclass keeps that short cut until it changes the loss, and is then warned.
+
+    Args:
+        setup: As for `Algorithm`.
     """
 
     advantage_mean, advantage_scale, value_scale = 0.0, 1.0, 1.0
@@ -28,6 +31,7 @@ class PPO(Algorithm):
 
     @property
     def entropy_coef(self) -> float:
+        """The weight of the entropy bonus at this point of the run."""
         return self.recipe.entropy_coef * self.recipe.final_entropy**self.fraction
 
     def update(self, decisions: Decisions, rng: np.random.Generator) -> dict[str, float]:
@@ -59,12 +63,20 @@ class PPO(Algorithm):
             }
 
     def penalty(self, batch: Minibatch, log_probs: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
-        """What keeps the policy mixed, and numbers to log. Here it is the entropy, negated."""
+        """What keeps the policy mixed. Here it is the entropy, negated.
+
+        Args:
+            batch: The decisions.
+            log_probs: Those of every move, from `evaluate`.
+
+        Returns:
+            The term to add to the loss, and a dict of numbers to log.
+        """
         entropies = -(log_probs.T.exp() * log_probs.T).sum(0)
         return -(self.entropy_coefs(batch) * entropies).mean(), {"entropy": entropies.mean()}
 
     def entropy_coefs(self, batch: Decisions) -> Tensor:
-        """The penalty's weight for each decision."""
+        """The penalty's weight for each decision of `batch`."""
         others = torch.where(batch.secret, 1.0, 1.0 - self.recipe.sharpening * self.fraction**2)
         return torch.where(batch.exposed, self.recipe.secret_entropy, others) * self.entropy_coef
 

@@ -46,10 +46,21 @@ def compare(
     seed: int = 0,
     **options: Any,
 ) -> Comparison:
-    """Compares settings across their seeds. Each of `folders` holds a run folder for each seed.
+    """Compares ways to train across their seeds.
 
-    Every run plays `games` alone among every run of each other setting. The other arguments are
-    as for `head_to_head`. It raises `BidzooError` if a folder mixes recipes or repeats a seed.
+    Args:
+        game: A game, or its name.
+        folders: One for each setting, which holds a run folder for each seed.
+        num_players: By default the game's usual count.
+        games: How many each run plays alone among each run of the other settings.
+        seed: Picks the deals and the policies' own luck.
+        **options: As for `head_to_head`.
+
+    Returns:
+        The verdict on the first setting, and each pair's lead.
+
+    Raises:
+        BidzooError: If a folder mixes recipes or repeats a seed, or there are over 200 runs.
     """
     meeting = Meeting(game, num_players, games, seed, **options)
     paths = _checked(folders)

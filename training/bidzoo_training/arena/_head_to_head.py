@@ -27,22 +27,30 @@ def head_to_head(
     until_decided: bool = False,
     **options: Any,
 ) -> HeadToHead:
-    """Seats the policies `first` and `second` each alone among the other, and gives a verdict.
+    """Seats each of two policies alone among copies of the other, and gives a verdict.
 
-    - `game` is a game or its name, and a policy is an object or anything that `load_policy` takes.
-    - `num_players` is a player count or `"all"`.
-    - `games` is for each direction and count. With `until_decided` it is the most to play.
-    - `seed` picks the deals and the policies' own luck.
+    Args:
+        game: A game, or its name.
+        first: A policy, or anything that `load_policy` takes. The verdict is on this one.
+        second: The other.
+        num_players: A player count or `"all"`. By default the game's usual count.
+        games: For each direction and count, by default 10,000. With `until_decided` it is the most
+            to play, by default 1,000,000.
+        seed: Picks the deals and the policies' own luck.
+        until_decided: Whether to stop as soon as there is a verdict.
+        **options: The game's own options, and these. `luck_adjusted` takes the luck out of the
+            figures, which narrows their intervals. `records` is a folder for the first
+            `max_records` games of each matchup. `progress` is called with the games finished and
+            the most that will be played. `threads` play at the same time, which changes no number.
+            `batch_size` has no effect.
 
-    `options` are the game's own, and these:
+    Returns:
+        The report. After Ctrl-C or SIGTERM it holds the games that had finished.
 
-    - `luck_adjusted` takes the luck out of the figures, which narrows their intervals.
-    - `records` is a folder for the first `max_records` games of each matchup.
-    - `progress` is called with the games finished and the most that will be played.
-    - `threads` play at the same time, which changes no number. `batch_size` has no effect.
-
-    After Ctrl-C or SIGTERM, the result holds the games that had finished. If a policy fails, its
-    error is raised with that game as its `record`, and with any finished games as its `report`.
+    Raises:
+        BidzooError: If an argument is wrong, or a policy cannot be loaded or breaks a rule. A
+            policy's error has the game at fault as its `record`, and any finished games as its
+            `report`.
     """
     if games is None:
         games = MOST_GAMES_UNTIL_DECIDED if until_decided else DEFAULT_GAMES

@@ -25,10 +25,21 @@ def mixed_table(
     seed: int = 0,
     **options: Any,
 ) -> MixedTable:
-    """Puts the policies in `seats` clockwise, and plays each deal in every rotation of the table.
+    """Seats policies by hand, and plays each deal in every rotation of the table.
 
-    A policy may be given more than once, and `num_players` can only be the number of seats.
-    `games` is the total. The other arguments are as for `head_to_head`.
+    Args:
+        game: A game, or its name.
+        seats: A policy for each seat, clockwise. One may be given more than once.
+        num_players: Can only be the number of seats.
+        games: The total.
+        seed: Picks the deals and the policies' own luck.
+        **options: As for `head_to_head`.
+
+    Returns:
+        The report, with each policy's standing.
+
+    Raises:
+        BidzooError: As for `head_to_head`.
     """
     seats = short_list("seats", seats, 100)
     if num_players not in (None, len(seats)):

@@ -17,10 +17,17 @@ _EFFORT = 20_000
 
 
 def luck_of(played: Match | Mapping[str, Any] | PathLike) -> list[float]:
-    """What the cards and dice of a finished game were worth to each seat, in shares of the win.
+    """Measures what the cards and dice of a finished game were worth to each seat.
 
-    `played` is a `Match`, a record or a record's file. A luck of 0.3 means that chance raised the
-    seat's prospect of winning by about 30 points, all told. The seats' lucks add up to 0.
+    Args:
+        played: A `Match`, a record or a record's file.
+
+    Returns:
+        Each seat's luck, in shares of the win, and these add up to 0. A luck of 0.3 means that
+        chance raised the seat's prospect of winning by about 30 points, all told.
+
+    Raises:
+        BidzooError: If the record is bad, or the game is not over.
     """
     match = played if isinstance(played, Match) else match_from(as_record(played))
     if not match.over:

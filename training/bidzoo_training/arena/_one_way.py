@@ -25,14 +25,27 @@ def one_way(
     witness: Witness | None = None,
     **options: Any,
 ) -> OneWay:
-    """Seats the policy `alone` among copies of `field`, and gives a whole report.
+    """Seats one policy alone among copies of another, and gives a whole report.
 
-    It stops after `games`, or after about `seconds` if that comes first. A timed contest plays on
-    one thread, and finishes at least 16 deals. The other arguments, and what becomes of an
-    interruption or an error, are as for `head_to_head`.
+    Args:
+        game: A game, or its name.
+        alone: A policy, or anything that `load_policy` takes.
+        field: The policy of all other seats.
+        num_players: By default the game's usual count.
+        games: The most to play.
+        seconds: Stops it after about this long. A timed contest plays on one thread, and finishes
+            at least 16 deals.
+        seed: Picks the deals and the policies' own luck.
+        witness: `witness(tables, rows, actions, first)` sees every move just before it is played.
+            Row `r` holds game `first + r`, in which `alone` has the seat of that number modulo the
+            player count.
+        **options: As for `head_to_head`.
 
-    `witness(tables, rows, actions, first)` sees every move just before it is played. Row `r` holds
-    game `first + r`, in which `alone` has the seat of that number modulo the player count.
+    Returns:
+        The report. After Ctrl-C or SIGTERM it holds the games that had finished.
+
+    Raises:
+        BidzooError: As for `head_to_head`.
     """
     meeting = Meeting(game, num_players, games, seed, seconds, witness, **options)
     one, other = enter(meeting.game, [alone, field])
@@ -56,10 +69,28 @@ def play_matchup(
     luck_adjusted: bool = False,
     **game_options: Any,
 ) -> Matchup:
-    """The bare figures of the policy `alone` among copies of `field`, for a program's own use.
+    """The bare figures of one policy alone among copies of another, for a program's own use.
 
-    It plays all its `games` or raises, and measures no style. The other arguments are as for
-    `head_to_head`.
+    It plays all its games or raises, and measures no style.
+
+    Args:
+        game: A game, or its name.
+        alone: A policy, or anything that `load_policy` takes.
+        field: The policy of all other seats.
+        num_players: By default the game's usual count.
+        games: How many to play, rounded up to whole deals.
+        seed: Picks the deals and the policies' own luck.
+        batch_size: Has no effect.
+        threads: How many blocks of deals are played at the same time.
+        progress: Is told the games finished, and their total.
+        luck_adjusted: Whether to take the luck out of the figures.
+        **game_options: The game's own options.
+
+    Returns:
+        The lone policy's results.
+
+    Raises:
+        BidzooError: If an argument is wrong, or a policy cannot be loaded or breaks a rule.
     """
     game = get_game(game)
     plan = Plan(games, seed, batch_size, threads, progress, luck_adjusted=luck_adjusted)

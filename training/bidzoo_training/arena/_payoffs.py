@@ -29,9 +29,18 @@ def payoff_matrix(
     luck_adjusted: bool = False,
     **game_options: Any,
 ) -> Doubles:
-    """The win share of each of `policies` alone among copies of each other one.
+    """The win share of each policy alone among copies of each other one.
 
-    `games` is for each cell. The other arguments are as for `play_matchup`.
+    Args:
+        game: A game, or its name.
+        policies: Each is anything that `load_policy` takes.
+        num_players: By default the game's usual count.
+        games: For each cell.
+        seed: Picks the deals and the policies' own luck.
+        threads: How many blocks of deals are played at the same time.
+        progress: Is told the games finished, and their total.
+        luck_adjusted: Whether to take the luck out of the figures.
+        **game_options: The game's own options.
 
     Returns:
         A square array in the order given, with the lone policy as the row. The diagonal needs no

@@ -43,10 +43,23 @@ def rate(
     snapshots: int = DEFAULT_SNAPSHOTS,
     **options: Any,
 ) -> Ratings:
-    """Rates `policies`, and up to `snapshots` checkpoints of each folder. `random` always joins.
+    """Rates policies on Elo's scale, from games of each alone among each other. `random` joins.
 
-    `games` is for each cell of the cross-play matrix. `rate_by="places"` fits the whole finishing
-    order, and not only who won. The other arguments are as for `head_to_head`.
+    Args:
+        game: A game, or its name.
+        policies: Each is anything that `load_policy` takes, or a run's folder.
+        num_players: By default the game's usual count.
+        games: For each cell of the cross-play matrix.
+        seed: Picks the deals and the policies' own luck.
+        rate_by: `"wins"` fits who won, and `"places"` the whole finishing order.
+        snapshots: The most checkpoints to take from each folder.
+        **options: As for `head_to_head`.
+
+    Returns:
+        The report, with the ratings, the cross-play matrix and any cycles.
+
+    Raises:
+        BidzooError: As for `head_to_head`, or if there are over 40 policies.
     """
     meeting = Meeting(game, num_players, games, seed, **options)
     given = [policies] if isinstance(policies, str | os.PathLike) else policies

@@ -35,13 +35,17 @@ class Advice:
     """The result of `advise`. `str` gives its conclusion."""
 
     game: Game
+    """The game."""
     options: Options
+    """The rules in force."""
     master: str
+    """The name of the master that answered."""
     moves: list[Move]
-    """Every legal move, from the highest chance down."""
+    """Every legal move, best first: `action`, `name`, `probability`, `chance`, `cost`, `in_mix`."""
     guessed: list[str]
     """The keys of which something was left out. The figures are then means over guesses."""
     warnings: list[str]
+    """What was warned of, such as a master that was trained under other rules."""
 
     @property
     def conclusion(self) -> list[str]:
@@ -64,6 +68,7 @@ class Advice:
         return "\n".join(self.conclusion)
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         return {
             "format_version": FORMAT_VERSION,
             "game": self.game.name,

@@ -31,7 +31,9 @@ class Benchmark:
     """The result of `benchmark`. Only results with the same `protocol` can be compared."""
 
     protocol: str
+    """Its name, such as `"for_sale-1"` or `"for_sale-1-quick"`."""
     protocol_sha256: str
+    """The hash of its file."""
     observation: str
     """What the policy played from."""
     response: str
@@ -39,12 +41,16 @@ class Benchmark:
     scores: dict[str, Score]
     """By name. `points_lost` is in points, and the others are shares of the wins."""
     seconds: float
+    """The time that it took."""
     finished: bool
     """False if Ctrl-C or an error cut it short, and the scores are not the protocol's."""
     warnings: list[str]
+    """What was warned of."""
     provenance: dict[str, Any] = field(repr=False)
+    """The versions, options, seed, checkpoint hashes and the command that repeats it."""
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         scores = {
             name: score._asdict() | {"interval": list(score.interval)}
             for name, score in self.scores.items()

@@ -44,8 +44,9 @@ class Review(Report):
     _kind = "review"
 
     decisions: list[Decision]
-    """By game and turn."""
+    """Every graded decision, by game and turn."""
     costliest: list[Blunder]
+    """The decisions that cost most, each with its game's record."""
     matchup: Matchup | None
     """What a policy really won in these games. Records have none."""
     _players: Sequence[Sequence[str]]
@@ -59,10 +60,12 @@ class Review(Report):
 
     @property
     def points_lost(self) -> float:
+        """The mean of `loss`."""
         return self.loss.mean
 
     @property
     def interval(self) -> Interval:
+        """The interval of `loss`."""
         return self.loss.interval
 
     @cached_property

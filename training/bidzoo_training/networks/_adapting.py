@@ -13,10 +13,20 @@ _NEW_MOVE_LOGIT = -6.0
 
 @torch.no_grad()
 def adapted(source: Network, **changes: object) -> Network:
-    """A copy that plays alike, with another `observation`, `every_action` or `critic_sees_all`.
+    """Copies a network into another shape, in which it plays alike.
 
     New features start with no weight, and new moves start unlikely. Both come after the old ones,
     so a module can be adapted if it keeps them at the ends of its tensors.
+
+    Args:
+        source: The network.
+        **changes: Another `observation`, `every_action` or `critic_sees_all`.
+
+    Returns:
+        The copy.
+
+    Raises:
+        BidzooError: If it would play differently.
     """
     source = source.copy("cpu")
     network = new_network(source.game, source.architecture.model_copy(update=changes))

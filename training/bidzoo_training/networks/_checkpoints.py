@@ -26,6 +26,8 @@ from bidzoo_training.portable import (
 
 
 class Checkpoint(NamedTuple):
+    """A checkpoint that has been read: its `network`, and its metadata as `info`."""
+
     network: Network
     info: CheckpointInfo
     groups: dict[str, dict[str, Tensor]]
@@ -37,7 +39,21 @@ def save_checkpoint(
     steps: int, seconds: float, groups: Mapping[str, Mapping[str, Tensor]] | None = None,
     extra: Mapping[str, Any] | None = None,
 ) -> None:  # fmt: skip
-    """Writes `network`, any further `groups` of tensors, and the rest as its `CheckpointInfo`."""
+    """Writes a network as a checkpoint.
+
+    Args:
+        path: The file, which is replaced.
+        network: The network.
+        rules: As in `CheckpointInfo`.
+        recipe: Likewise.
+        steps: Likewise.
+        seconds: Likewise.
+        groups: Further tensors, in named groups.
+        extra: Further metadata.
+
+    Raises:
+        BidzooError: If the file cannot be written.
+    """
     info = new_info(network, rules, recipe, steps, seconds)
     architecture = network.architecture.model_dump(exclude_defaults=True)
     metadata = dict(info) | {"architecture": architecture, "extra": dict(extra or {})}
@@ -66,7 +82,14 @@ def new_info(
 
 
 def load_checkpoint(path: PathLike, game: Game) -> Checkpoint:
-    """Reads the file at `path`, which must be a checkpoint for `game`."""
+    """Reads the file at `path`, which must be a checkpoint for `game`.
+
+    Returns:
+        Its network, metadata and further tensors.
+
+    Raises:
+        BidzooError: If it is missing, damaged, too new, or for another game.
+    """
     tensors, metadata = read_tensors(path)
     info = checked_info(path, metadata, game)
     groups = grouped(tensors)
@@ -76,7 +99,20 @@ def load_checkpoint(path: PathLike, game: Game) -> Checkpoint:
 def network_from(
     game: Game, architecture: Architecture, weights: dict[str, Tensor], path: PathLike
 ) -> Network:
-    """A network of this architecture with these weights. Errors name `path` as their source."""
+    """Builds a network around a checkpoint's weights.
+
+    Args:
+        game: The game that it plays.
+        architecture: Its shape.
+        weights: Its tensors.
+        path: What messages name as their source.
+
+    Returns:
+        The network.
+
+    Raises:
+        BidzooError: If it cannot be built, or the weights do not fit or are not finite.
+    """
     try:
         network = new_network(game, architecture)
     except BidzooError as error:

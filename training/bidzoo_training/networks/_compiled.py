@@ -22,7 +22,7 @@ _LINE = 16
 
 
 class CompiledMlp:
-    """Computes what the network and autograd would, in float32, on one thread.
+    """Computes what `network` and autograd would, in float32, on one thread.
 
     It works on a copy of the weights, which `load` renews. They must lie on the CPU.
     """

@@ -7,7 +7,14 @@ from bidzoo_training.portable import Spec
 
 
 class Mlp(nn.Module):
-    """`network="mlp"`: `depth` shared layers of `width` units, and a layer of the critic's own."""
+    """`network="mlp"`: shared layers, and a layer of the critic's own.
+
+    Args:
+        spec: What it is built for.
+        width: The units in each shared layer.
+        depth: How many shared layers there are.
+        critic_width: The units in the critic's layer.
+    """
 
     def __init__(self, spec: Spec, width: int = 128, depth: int = 2, critic_width: int = 64):
         super().__init__()
@@ -44,7 +51,10 @@ class Mlp(nn.Module):
 
 
 class Gru(Mlp):
-    """`network="gru"`: an `Mlp` whose heads also read a memory of the seat's earlier turns."""
+    """`network="gru"`: an `Mlp` whose heads also read a memory of the seat's earlier turns.
+
+    `spec`, `width`, `depth` and `critic_width` are as for `Mlp`. The memory has `width` units.
+    """
 
     def __init__(self, spec: Spec, width: int = 128, depth: int = 2, critic_width: int = 64):
         super().__init__(spec, width, depth, critic_width)

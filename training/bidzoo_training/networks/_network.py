@@ -15,7 +15,10 @@ from bidzoo_training.portable import Architecture, Encoder
 
 
 class Network:
-    """Runs a module on rows as `Encoder` lays them out. Get one from `new_network`."""
+    """Runs a `module` of this `architecture` on rows as its `encoder` lays them out.
+
+    Get one from `new_network`.
+    """
 
     def __init__(self, architecture: Architecture, encoder: Encoder, module: nn.Module) -> None:
         self.architecture, self.encoder, self.module = architecture, encoder, module
@@ -97,7 +100,7 @@ class Network:
 
 @contextmanager
 def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
-    """Seeds PyTorch's global numbers, which first weights and dropout use, and puts them back."""
+    """Gives PyTorch's global generators, with that of `device`, this `seed` for a while."""
     others = [device] if device is not None and device.type != "cpu" else []
     with torch.random.fork_rng(others, device_type=others[0].type if others else "cuda"):
         (torch.manual_seed if others else torch.default_generator.manual_seed)(seed)

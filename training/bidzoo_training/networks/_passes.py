@@ -28,11 +28,12 @@ class Workspace(NamedTuple):
     onward: Floats
     """For each layer, the matrices of those that read it."""
     num_moves: int
+    """How many logits the network gives."""
 
 
 @rule
 def forward_pass(space: Workspace, rows: Floats, block: Ints) -> tuple[Floats, Floats]:
-    """The logits and the values for `rows[block]`."""
+    """The logits and the values for `rows[block]`, worked out in `space`."""
     units, taken = space.units[: len(block)], 0
     for first, end in space.inputs:
         for index, row in enumerate(block):
@@ -47,9 +48,10 @@ def forward_pass(space: Workspace, rows: Floats, block: Ints) -> tuple[Floats, F
 
 @rule
 def backward_pass(space: Workspace, count: int) -> None:
-    """Adds to the `gradients`, once those by the logits and the values have taken their place.
+    """Adds to `space.gradients`, for the `count` rows of the last forward pass.
 
-    Each layer's outputs then give way to the gradients by them in turn.
+    The gradients by the logits and the values must have taken those outputs' place. Each layer's
+    outputs then give way to the gradients by them in turn.
     """
     units = space.units[:count]
     for layer in range(len(space.layers) - 1, -1, -1):

@@ -19,7 +19,15 @@ from bidzoo_training.portable import CheckpointInfo, EncodedPolicy, MemorylessPo
 
 
 class TrainedPolicy(EncodedPolicy):
-    """What `NetworkPolicy` and `RecurrentPolicy` share. Get one from `load_policy`."""
+    """What `NetworkPolicy` and `RecurrentPolicy` share. Get one from `load_policy`.
+
+    Args:
+        network: What it plays with, on the CPU.
+        observation: What it plays from. By default it has recall only if it needs it.
+        name: What reports call it.
+        path: The checkpoint that it came from.
+        info: That checkpoint's metadata.
+    """
 
     def __init__(
         self, network: Network, observation: str | None, name: str, path: Path | None = None,
@@ -31,9 +39,11 @@ class TrainedPolicy(EncodedPolicy):
         self.thread_safe = network.is_shipped or bool(getattr(self.module, "thread_safe", False))
 
     def save(self, path: PathLike) -> None:
-        """Writes the network as a checkpoint, in place of any file at `path`.
+        """Writes the network as a checkpoint.
 
-        `load_policy` reads it back, if its name ends with `.safetensors`.
+        Args:
+            path: The file, which is replaced. `load_policy` reads it back, if its name ends with
+                `.safetensors`.
 
         Raises:
             BidzooError: If the file cannot be written.
@@ -45,10 +55,16 @@ class TrainedPolicy(EncodedPolicy):
         )  # fmt: skip
 
     def values(self, observations: ArrayLike, memory: Floats | None = None) -> Floats:
-        """The reward that the critic expects for the mover in each observation.
+        """Asks the critic.
 
-        It learnt with the secrets in view. They count as zero here, unless the observations are
-        longer than the policy needs, and hold them. `memory` is for a network that has one.
+        Args:
+            observations: A row for each position. The critic learnt with the secrets in view. They
+                count as zero here, unless the observations are longer than the policy needs, and
+                hold them.
+            memory: For a network that has one.
+
+        Returns:
+            The reward that it expects for the mover in each.
         """
         seen, masks = self._checked(observations)
         rows = np.hstack([self.features(seen), self.encoder.read_secrets(seen, masks)])
@@ -73,7 +89,7 @@ class TrainedPolicy(EncodedPolicy):
 
 
 class NetworkPolicy(TrainedPolicy, MemorylessPolicy):
-    """Samples its actions from a network that has no memory."""
+    """A `TrainedPolicy` that samples its actions from a network that has no memory."""
 
     _address = 0
 
@@ -93,7 +109,7 @@ class NetworkPolicy(TrainedPolicy, MemorylessPolicy):
 
 
 class RecurrentPolicy(TrainedPolicy, MemoryPolicy):
-    """Samples its actions from a network with memory, which whoever seats it keeps."""
+    """A `TrainedPolicy` that samples from a network with memory, which whoever seats it keeps."""
 
     def new_memory(self, count: int) -> Floats:
         return np.zeros((count, self.network.memory_size), np.float32)
@@ -111,7 +127,16 @@ class RecurrentPolicy(TrainedPolicy, MemoryPolicy):
     def probabilities_with_memory(
         self, observations: ArrayLike, action_masks: ArrayLike, memory: Floats | None
     ) -> Doubles:
-        """The chance of each action that `act_with_memory` draws from."""
+        """The chances from which `act_with_memory` draws.
+
+        Args:
+            observations: As for `act_with_memory`.
+            action_masks: Likewise.
+            memory: Likewise.
+
+        Returns:
+            The chance of each action, with a row for each observation.
+        """
         return self._think(observations, action_masks, memory).probabilities()
 
 
@@ -119,7 +144,13 @@ def policy_for(
     network: Network, name: str, observation: str | None = None, path: Path | None = None,
     info: CheckpointInfo | None = None,
 ) -> NetworkPolicy | RecurrentPolicy:  # fmt: skip
-    """A network on the CPU as a player. By default it has recall only if it needs it."""
+    """Makes a player of a network on the CPU.
+
+    `network`, `name`, `observation`, `path` and `info` are as for `TrainedPolicy`.
+
+    Returns:
+        A policy, which has memory if the network does.
+    """
     kind = RecurrentPolicy if network.memory_size else NetworkPolicy
     return kind(network, observation, name, path, info)
 
@@ -127,9 +158,20 @@ def policy_for(
 def load_network_policy(
     path: PathLike, game: str | Game, *, name: str | None = None, observation: str | None = None
 ) -> NetworkPolicy | RecurrentPolicy:
-    """The checkpoint at `path` as a player of `game`, called `name` or else by its path.
+    """Loads a checkpoint's network as a player, in PyTorch.
 
-    One that was trained on both observations plays from either, and `observation` picks it.
+    Args:
+        path: The checkpoint.
+        game: The game that it plays, or its name.
+        name: What reports call it, by default its path.
+        observation: For a network that was trained on both, the one to play from.
+
+    Returns:
+        A policy, which has memory if the network does.
+
+    Raises:
+        BidzooError: If the file is missing, damaged, too new or for another game, or its network is
+            not registered.
     """
     network, info, _ = load_checkpoint(path, get_game(game))
     return policy_for(network, name or str(path), observation, Path(path), info)

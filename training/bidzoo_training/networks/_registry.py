@@ -24,14 +24,32 @@ def register_network(name: str) -> Callable[[Maker], Maker]:
 
     A module with memory has the attribute `memory_size`. Its `forward` also takes the seats'
     memory, `(N, memory_size)`, which is zero at their first turn, and returns their next one.
+
+    Args:
+        name: What a recipe's `network` calls it.
+
+    Returns:
+        The decorator.
+
+    Raises:
+        BidzooError: If the name is empty, or is one of bidzoo's own.
     """
     return _NETWORKS.register(name)
 
 
 def new_network(game: Game, architecture: Architecture, seed: int | None = None) -> Network:
-    """A checked network, in evaluation mode.
+    """Builds a network, and checks it.
 
-    `seed` decides its first weights. Leave it out if they are about to be replaced.
+    Args:
+        game: The game that it plays.
+        architecture: Its shape.
+        seed: Decides its first weights. Leave it out if they are about to be replaced.
+
+    Returns:
+        The network, in evaluation mode.
+
+    Raises:
+        BidzooError: If it is not registered, is no module, or fails a check.
     """
     name, encoder = architecture.network, architecture.encoder(game)
     sizes = architecture.model_dump(include={"width", "depth", "critic_width"}, exclude_none=True)

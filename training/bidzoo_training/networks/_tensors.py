@@ -12,7 +12,7 @@ from bidzoo_training.portable import FORMAT_VERSION, opened
 
 
 def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str, Any]) -> None:
-    """Writes a safetensors file of the current format, with all but strings as JSON."""
+    """Writes `tensors` to the safetensors file `path`, with `metadata`: strings, or else JSON."""
     entries = {"format_version": FORMAT_VERSION, **metadata}
     text = {
         key: value if isinstance(value, str) else json.dumps(value)
@@ -24,11 +24,11 @@ def write_tensors(path: PathLike, tensors: dict[str, Tensor], metadata: dict[str
 
 
 def read_tensors(path: PathLike) -> tuple[dict[str, Tensor], dict[str, str]]:
-    """Reads what `write_tensors` wrote."""
+    """The tensors and the metadata that `write_tensors` wrote to `path`."""
     with opened(path, "pt") as file:
         return {name: file.get_tensor(name).clone() for name in file.keys()}, file.metadata()  # noqa: SIM118
 
 
 def flattened(groups: Mapping[str, Mapping[str, Tensor]]) -> dict[str, Tensor]:
-    """Groups of tensors as one, each under the name `group/name`."""
+    """`groups` of tensors as one, each under the name `group/name`."""
     return {f"{group}/{name}": t for group, part in groups.items() for name, t in part.items()}

@@ -30,6 +30,9 @@ def load_master(path: PathLike, game: str | Game, *, name: str | None = None) ->
         game: The game that it plays.
         name: What reports call it, by default its path.
 
+    Returns:
+        The master.
+
     Raises:
         BidzooError: If the file is no master's of this game, is damaged, or is too new.
     """

@@ -235,7 +235,7 @@ def learn_values(
 ) -> Iterator[None]:  # fmt: skip
     """Trains the planner's values to foresee how its own plans end. Run it as a loop.
 
-    It yields after each small piece of work. The values can be used wherever the loop is left.
+    The values can be used wherever the loop is left.
 
     Args:
         planner: Plays the secret rounds, by the values learnt so far.
@@ -245,6 +245,9 @@ def learn_values(
         rng: The source of all luck.
         others: Policies that take some seats on the way to the positions, to vary them.
         rate: A factor on the learning rates. Lower it for values that are already trained.
+
+    Yields:
+        `None`, after each small piece of work.
     """
     induction = Induction(
         planner.values, planner, None, [open_policy, *others], options, budget, rate

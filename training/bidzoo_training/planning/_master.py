@@ -35,6 +35,11 @@ class MasterLearner(Learner):
     """A `Learner` whose player is a master. `values` are those that it has learnt so far.
 
     A game with no open choices needs no network, and spends all the run on its values.
+
+    `recipe`, `network` and `opponents` are as for `Learner`.
+
+    Raises:
+        BidzooError: If the game does not suit a master.
     """
 
     def __init__(

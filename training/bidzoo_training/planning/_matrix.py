@@ -38,6 +38,7 @@ class Matrix(NamedTuple):
     """Games in which the seats have the same numbers of choices."""
 
     games: Ints
+    """Their rows in the tables."""
     actions: list[Ints]
     """For each seat, `[game, choice]` is the action. One who does not choose has only `wait`."""
     chances: Floats
@@ -53,7 +54,7 @@ class Matrix(NamedTuple):
 
 
 def copied(game: Game, states: Records, rows: Ints) -> Tables:
-    """New tables with a copy of each of these records."""
+    """New tables for `game`, with a copy of each of these `rows` of the records `states`."""
     return Tables.holding(game, states).copy(rows)
 
 
@@ -71,7 +72,7 @@ def choosers_in_turn(tables: Tables) -> Iterator[tuple[Tables, Ints]]:
 
 
 def open_choices(tables: Tables) -> Bools:
-    """`[game, seat, action]`: what each seat may choose, in games with one player count."""
+    """`[game, seat, action]`: what each seat may choose, in `tables` with one player count."""
     game, n = tables.game, int(tables.counts[0])
     legal = np.full((len(tables.states), n), 1 << game.wait)
     for copies, rows in choosers_in_turn(tables):
@@ -95,9 +96,19 @@ def thinned(choices: Bools, cells: int, rng: np.random.Generator) -> Bools:
 def matrices(
     tables: Tables, values: Values, lone: int = NOBODY, choices: Bools | None = None
 ) -> Iterator[Matrix]:
-    """The matrices of games that all stand at a secret choice, and have one player count.
+    """Plays out every joint choice of a secret round, and judges where each leads.
 
-    `choices` may narrow `open_choices` down.
+    Args:
+        tables: Games that all stand at a secret choice, and have one player count.
+        values: What judges the positions.
+        lone: The seat that the values single out.
+        choices: May narrow `open_choices` down.
+
+    Yields:
+        A matrix for each group of games in which the seats have the same numbers of choices.
+
+    Raises:
+        BidzooError: If a round has more than 262,144 joint choices.
     """
     choices = open_choices(tables) if choices is None else choices
     shapes, kinds = np.unique(choices.sum(axis=2), axis=0, return_inverse=True)
@@ -121,7 +132,7 @@ def matrices(
 
 
 def played(tables: Tables, games: Ints, joint: Ints) -> Tables:
-    """A copy of each game after the round, in which seat s took the action `joint[s]`."""
+    """A copy of these `games` of `tables` after a round in which seat s took `joint[s]`."""
     after = tables.copy(games)
     choosers = after.choosers.copy()
     while len(rows := np.flatnonzero(choosers)):

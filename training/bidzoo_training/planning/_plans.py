@@ -24,6 +24,8 @@ ROUGH_CELLS, ROUGH_ITERATIONS = 1500, 200
 
 
 class Planner(Protocol):
+    """What makes the secret choices of a `PlanningPolicy`, by its `values`."""
+
     values: Values
     lone: int
     """The seat that the values single out."""
@@ -33,7 +35,7 @@ class Planner(Protocol):
 
 
 class Equilibrium:
-    """Expects every seat to play its part of one equilibrium."""
+    """A planner that expects every seat to play its part of one equilibrium, by these `values`."""
 
     lone = NOBODY
 
@@ -57,7 +59,7 @@ def equilibria(tables: Tables, values: Values) -> Plan:
 
 
 class BestResponse:
-    """Knows that the policy `rival` holds every other seat, and does its best against it."""
+    """A planner that does its best, by these `values`, against the policy `rival` in all seats."""
 
     lone = 0
 

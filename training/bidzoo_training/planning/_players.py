@@ -165,7 +165,7 @@ class MasterPolicy(PlanningPolicy):
         self._memory = Memory() if effort and values.game.appraisal else None
 
     def under(self, options: Options) -> Self:
-        """The same master in games with these options, of which an observation may show few."""
+        """The same master in games with these `options`, of which an observation may show few."""
         if options == self._options:
             return self
         twin = copy.copy(self)
@@ -177,10 +177,16 @@ class MasterPolicy(PlanningPolicy):
     def win_chances(
         self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
     ) -> Doubles:
-        """The share of the win after each legal action among masters, and NaN for the others.
+        """Finds what each move is worth among masters, from the solved round.
 
-        It follows from the solved round. Only a master that does not plan its open moves draws
-        from `rng`, for `ROLLOUTS` imagined games that go on to the next secret round.
+        Args:
+            observations: A row for each position, with the mover's `"recall"` observation.
+            action_masks: The mover's mask in each.
+            rng: Only a master that does not plan its open moves draws from it, for imagined games
+                that go on to the next secret round.
+
+        Returns:
+            The share of the win after each legal action, and NaN for the others.
         """
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
         tried, chances = masks != 0, np.full(masks.shape, np.nan)
@@ -200,9 +206,12 @@ class MasterPolicy(PlanningPolicy):
         return chances
 
     def equilibria(self, tables: Tables) -> Plan:
-        """Every seat's plan, by `[game, seat]`, in games that stand at the start of a secret round.
+        """Solves the secret round at whose start the games in `tables` stand.
 
         A round is solved from the same seat whoever asks, so that one solution serves them all.
+
+        Returns:
+            Every seat's plan, by `[game, seat]`.
         """
         if not self._memory:
             return equilibria(tables, self.values)

@@ -25,11 +25,22 @@ _SEARCHER, _RIVAL = 0, 1
 class SearchPolicy:
     """Improves on a network's choice, from the player's own recall observation alone.
 
-    Each move is tried in the same `rollouts` imagined games, with all that is hidden drawn at
-    random. The network plays every seat on, until the game ends or the player has made `horizon`
-    more choices, and then its critic judges the position. `game_options` supplies the rules that
-    an observation does not show, such as Flea Market's `bonus_track`. It borrows the critic,
-    so that it works for a network that has no values beside it.
+    Each move is tried in the same imagined games, with all that is hidden drawn at random. The
+    network plays every seat on, and then its critic judges the position. It borrows the critic, so
+    that it works for a network that has no values beside it.
+
+    Args:
+        policy: A trained network's policy, with no memory and no history.
+        rollouts: The imagined games for each move.
+        horizon: How many more choices the player makes before the critic judges.
+        temperature: The edge in the chance of winning that makes a move e times as likely.
+        name: What reports call it.
+        **game_options: The rules that an observation does not show, such as Flea Market's
+            `bonus_track`.
+
+    Raises:
+        BidzooError: If the policy is of another kind, such as a master; if the game has no
+            `imagine` rule; or if a number is out of range.
     """
 
     observation, takes_forced_turns = "recall", True
@@ -71,13 +82,24 @@ class SearchPolicy:
         return f"<{self.name} policy for {self._game.name}>"
 
     def rules_warning(self, options: Options) -> str | None:
+        """A sentence if its network was trained under other rules than these `options`."""
         return self._policy.rules_warning(options)
 
     def act(
         self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
     ) -> Ints:
-        """Samples from the network's policy, tilted by the search. The best move outright would be
-        predictable, and would chase the rollouts' noise."""
+        """Samples from the network's policy, tilted by the search.
+
+        The best move outright would be predictable, and would chase the rollouts' noise.
+
+        Args:
+            observations: A row for each position, with the mover's `"recall"` observation.
+            action_masks: The mover's mask in each.
+            rng: The source of the imagined games, and of the sample.
+
+        Returns:
+            One legal action for each row.
+        """
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
         prior = self._policy.probabilities(seen, masks)
         tried = prior >= _LEAST_PRIOR
@@ -89,7 +111,16 @@ class SearchPolicy:
     def win_chances(
         self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
     ) -> Doubles:
-        """The estimated share of the win after each legal action, and NaN for the others."""
+        """Estimates what each move is worth.
+
+        Args:
+            observations: As for `act`.
+            action_masks: Likewise.
+            rng: Likewise.
+
+        Returns:
+            The share of the win after each legal action, and NaN for the others.
+        """
         seen, masks = checked_inputs(self._game, "recall", observations, action_masks)
         playable = masks != 0
         playable[:, self._game.wait] = False

@@ -17,10 +17,18 @@ CLOSE_ENOUGH = 2e-4
 
 
 def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
-    """Mixes from which no seat gains much by deviating. It treats all seats alike, and draws
-    nothing, so players who solve the same round from their own seats agree on one equilibrium.
+    """Finds mixed strategies from which no seat gains much by deviating.
 
-    `chances[game, choice of seat 0, choice of seat 1, ..., seat]` is that seat's chance of winning.
+    It treats all seats alike, and draws nothing, so players who solve the same round from their own
+    seats agree on one equilibrium.
+
+    Args:
+        chances: `[game, choice of seat 0, choice of seat 1, ..., seat]` is that seat's chance of
+            winning.
+        iterations: How many steps the solver takes.
+
+    Returns:
+        The probabilities, by `[game, seat, choice]`.
     """
     count, *sizes, n = chances.shape
     # Each seat's chances with its own choice last, which leaves long rows to add up.
@@ -35,7 +43,16 @@ def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
 
 
 def prospects(chances: Floats, mixes: Mixes, seat: int) -> Floats:
-    """`[game, choice, seat]`: each seat's chance if `seat` makes a choice, and the others mix."""
+    """What each of a seat's choices leads to, when the others mix.
+
+    Args:
+        chances: As for `solve`.
+        mixes: As `solve` returns them.
+        seat: The seat that chooses.
+
+    Returns:
+        Each seat's chance of winning, by `[game, choice, seat]`.
+    """
     left = np.moveaxis(chances, 1 + seat, -2)
     for other in range(chances.shape[-1]):
         if other != seat:

@@ -38,6 +38,9 @@ class Values:
     """A small network for each player count and stage of the game.
 
     A position may name a lone seat, which plays otherwise than the rest, as a best response does.
+
+    Args:
+        game: The game whose positions it judges.
     """
 
     def __init__(self, game: Game) -> None:

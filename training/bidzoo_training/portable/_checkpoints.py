@@ -27,15 +27,21 @@ class Architecture(BaseModel):
     encoding: int
     """The version of the game's encoding, or 0 for the raw observation and actions."""
     observation: Literal["table", "recall", "both", "history"]
+    """What it can play from."""
     width: int | None = Field(None, ge=1, le=4096)
     """This and the next two are the options of the shipped networks."""
     depth: int | None = Field(None, ge=1, le=16)
+    """Its shared layers."""
     critic_width: int | None = Field(None, ge=1, le=4096)
+    """The units in its critic's layer."""
     network: str = "mlp"
+    """The name under which its class is registered."""
     network_options: dict[str, Any] = {}
+    """The keywords for that class."""
     every_action: bool = False
     """Whether there is also a move for each action that the encoding's moves leave out."""
     critic_sees_all: bool = True
+    """Whether its critic gets the secrets."""
 
     @property
     def least_observation(self) -> Literal["table", "recall", "history"]:
@@ -54,20 +60,29 @@ class CheckpointInfo(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     format_version: int
+    """That of the checkpoint format."""
     bidzoo_version: str
+    """The release that wrote it."""
     game: str
+    """The name of its game."""
     environment_version: int
+    """That game's version."""
     rules: Json[list[dict[str, Any]]]
     """Each set of game options that it was trained under, with the player count."""
     observation: Literal["table", "recall", "history"]
     """What it plays from, unless told otherwise."""
     architecture: Json[Architecture]
+    """The shape of its network."""
     recipe: Json[dict[str, Any]]
+    """The keys of the recipe that trained it."""
     seed: int
+    """That recipe's seed."""
     steps: int
     """The decisions that it was trained on."""
     seconds: float
+    """The time that it was trained for."""
     commit: str
+    """The git commit of the bidzoo that trained it, where that was known."""
     extra: Json[dict[str, Any]] = {}
     """What a player that is more than one network says of its other parts."""
 
@@ -84,7 +99,18 @@ class CheckpointInfo(BaseModel):
 
 @contextmanager
 def opened(path: PathLike, framework: Literal["pt", "numpy"]) -> Iterator[Any]:
-    """One of bidzoo's safetensors files, which gives its tensors as those of `framework`."""
+    """Opens one of bidzoo's safetensors files.
+
+    Args:
+        path: The file.
+        framework: Whose tensors it is to give.
+
+    Yields:
+        The open file.
+
+    Raises:
+        BidzooError: If it is missing, too large, cut off, too new or not one of bidzoo's.
+    """
     if not Path(path).is_file():
         raise BidzooError(f"There is no checkpoint file {path}.")
     if Path(path).stat().st_size > MAX_BYTES:
@@ -114,7 +140,7 @@ def damage_in(path: PathLike | None) -> Iterator[None]:
 
 
 def grouped(tensors: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
-    """Sorts tensors that are named `group/name`. Those with no group are in the group `""`."""
+    """Sorts `tensors` that are named `group/name`. Those with no group are in the group `""`."""
     groups: dict[str, dict[str, Array]] = {}
     for key, tensor in tensors.items():
         group, name = key.split("/", 1) if "/" in key else ("", key)
@@ -123,13 +149,30 @@ def grouped(tensors: Mapping[str, Array]) -> dict[str, dict[str, Array]]:
 
 
 def checkpoint_info(path: PathLike) -> CheckpointInfo:
-    """What the checkpoint at `path` says about itself."""
+    """Reads what a checkpoint says about itself. It needs no PyTorch.
+
+    Args:
+        path: The checkpoint.
+
+    Returns:
+        Its metadata.
+
+    Raises:
+        BidzooError: If the file is missing, damaged or too new.
+    """
     with opened(path, "numpy") as file:
         return _parsed(path, file.metadata())
 
 
 def checked_info(path: PathLike, metadata: dict[str, str], game: Game) -> CheckpointInfo:
-    """The `metadata` of the file at `path`, which must be that of a checkpoint for `game`."""
+    """Checks the `metadata` of the file at `path`, which must be a checkpoint for `game`.
+
+    Returns:
+        The metadata, parsed.
+
+    Raises:
+        BidzooError: If it is damaged, or is for another game or another version of it.
+    """
     info = _parsed(path, metadata)
     if info.game != game.name:
         raise BidzooError(f"{path} is a checkpoint for {info.game}, not for {game.name}.")

@@ -35,6 +35,7 @@ class Spec:
     """What a network is built for."""
 
     game: Game
+    """The game that it is to play."""
     num_features: int
     """The inputs that a player has. Those of recall come last, and are zero without it.
 
@@ -43,9 +44,11 @@ class Spec:
     num_secrets: int
     """The critic's further inputs: recall, even if the player lacks it, and the rivals' secrets."""
     num_moves: int
+    """How many logits the network gives."""
     feature_names: tuple[str, ...]
     """A name for each feature, such as `cash` or `market[2]`."""
     secret_names: tuple[str, ...]
+    """A name for each secret."""
     features: Mapping[str, slice]
     """Where each named group lies among the features."""
 
@@ -53,8 +56,18 @@ class Spec:
 class Encoder:
     """Lays out one row of floats for each decision: its features, and then its secrets.
 
-    A row of `moves` holds each move's action, or `ILLEGAL`. With `every_action`, the encoding's
-    moves are followed by one for each action, which is legal only if no other stands for it.
+    A row of `moves` holds each move's action, or `ILLEGAL`.
+
+    Args:
+        game: The game.
+        version: That of the game's encoding. Version 0 is the raw observation.
+        with_recall: Whether the features include those of recall.
+        every_action: Whether the encoding's moves are followed by one for each action, which is
+            legal only if no other stands for it.
+        with_events: Whether the history's events follow the features.
+
+    Raises:
+        BidzooError: If the game has no such encoding.
     """
 
     def __init__(
@@ -216,7 +229,21 @@ def encoder_for(
     game: Game, version: int, with_recall: bool, every_action: bool = False,
     with_events: bool = False,
 ) -> Encoder:  # fmt: skip
-    """The encoder for this version of the game's encoding. Version 0 is the raw observation."""
+    """The one `Encoder` with these arguments.
+
+    Args:
+        game: The game.
+        version: That of the game's encoding. Version 0 is the raw observation.
+        with_recall: As for `Encoder`.
+        every_action: Likewise.
+        with_events: Likewise.
+
+    Returns:
+        The encoder, which is made at the first call.
+
+    Raises:
+        BidzooError: If the game has no such encoding.
+    """
     return Encoder(game, version, with_recall, every_action, with_events)
 
 
@@ -226,7 +253,15 @@ def sample(
 ) -> None:
     """Draws a legal move for each row from the softmax of its logits.
 
-    `luck` holds a number in [0, 1) for each row. A row with no legal move is left as it is.
+    A row with no legal move is left as it is.
+
+    Args:
+        logits: By `[row, move]`.
+        moves: Each move's action, or `ILLEGAL`.
+        luck: A number in [0, 1) for each row.
+        picked: Gets the moves that were drawn.
+        log_probs: Gets their log-probabilities.
+        actions: Gets their actions.
     """
     for row in range(len(logits)):
         scores, legal = logits[row], moves[row]
@@ -249,7 +284,20 @@ def sample(
 
 
 def sampled_actions(logits: Floats, moves: Masks, luck: Doubles, fallback: Ints) -> Ints:
-    """`sample` for those who need only the actions. It overwrites and returns `fallback`."""
+    """`sample`, for those who need only the actions.
+
+    Args:
+        logits: As for `sample`.
+        moves: Likewise.
+        luck: Likewise.
+        fallback: The action of each row that has no legal move. It is overwritten.
+
+    Returns:
+        `fallback`, with the actions that were drawn.
+
+    Raises:
+        BidzooError: If the logits have the wrong shape, or are not finite.
+    """
     if logits.shape != moves.shape:
         raise BidzooError(f"The logits must have shape {moves.shape}, not {logits.shape}.")
     log_probs = np.zeros(len(luck), np.float32)

@@ -34,6 +34,9 @@ class NumpyPolicy(MemorylessPolicy):
         game: The game that it must be for.
         name: By default the path.
         observation: For a network that was trained on both, the one to play from.
+
+    Raises:
+        BidzooError: If the file is bad, or its network is no `mlp`.
     """
 
     info: CheckpointInfo

@@ -21,7 +21,16 @@ from bidzoo_training.portable._encoder import ILLEGAL, sampled_actions, spread_o
 class EncodedPolicy(ABC):
     """Turns observations into features, and a network's logits into actions.
 
-    By default it has recall only if its `architecture` needs it.
+    Args:
+        game: The game that it plays.
+        architecture: The network's shape.
+        observation: What it plays from. By default it has recall only if it needs it.
+        name: What reports call it.
+        path: The checkpoint that it came from.
+        info: That checkpoint's metadata.
+
+    Raises:
+        BidzooError: If the network needs a longer observation.
     """
 
     thread_safe = True
@@ -45,12 +54,12 @@ class EncodedPolicy(ABC):
         return f"<{self.name} policy for {self.encoder.game.name}>"
 
     def features(self, observations: ArrayLike) -> Floats:
-        """What the network reads from each observation. Its `Spec` names the columns."""
+        """What the network reads from each of the `observations`. Its `Spec` names the columns."""
         seen, masks = self._checked(observations)
         return self._read(seen, masks, np.arange(len(seen)))[0]
 
     def rules_warning(self, options: Options) -> str | None:
-        """Says how these game options differ from all that it was trained under, if they do."""
+        """Says how these game `options` differ from all that it was trained under, if they do."""
         if self.info is None or not self.info.rules:
             return None
         wanted = json.loads(json.dumps(dataclasses.asdict(options)))
@@ -98,13 +107,15 @@ class EncodedPolicy(ABC):
 
 
 class MemorylessPolicy(EncodedPolicy):
+    """An `EncodedPolicy` whose network has no memory."""
+
     def act(
         self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
     ) -> Ints:
         return self._think(observations, action_masks).actions(rng)
 
     def probabilities(self, observations: ArrayLike, action_masks: ArrayLike) -> Doubles:
-        """The chance of each action, with a row for each observation."""
+        """The chance of each action, for each row of the `observations` and `action_masks`."""
         return self._think(observations, action_masks).probabilities()
 
     def probabilities_at(self, tables: Tables, rows: Ints) -> Floats:

@@ -19,9 +19,19 @@ MAX_RECIPE_BYTES = 2**20
 
 
 def load_recipe(source: PathLike | Recipe, **overrides: Any) -> Recipe:
-    """The recipe of a game, a shipped recipe's name or a TOML file, with some keys overridden.
+    """Reads and checks a recipe.
 
-    A game's own options, such as `rules="gryphon"`, are overrides too.
+    Args:
+        source: A game, a shipped recipe's name, a TOML file or a `Recipe`.
+        **overrides: New values for some keys. A game's own options, such as `rules="gryphon"`, are
+            overrides too.
+
+    Returns:
+        The recipe.
+
+    Raises:
+        BidzooError: If there is no such recipe, or a key or its value is wrong. The message names
+            the file and the key.
     """
     if isinstance(source, Recipe):
         return _overridden(source, overrides)

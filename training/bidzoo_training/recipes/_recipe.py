@@ -80,7 +80,7 @@ class Recipe(BaseModel):
     critic_width: Whole = Field(64, ge=1, le=4096)
     """Units in their critic's own layer, which also sees what the player cannot."""
     critic_sees_all: bool = True
-    """Whether the critic gets recall and the rivals' secrets. The policy never does."""
+    """Whether the critic gets recall and the opponents' secrets. The policy never does."""
     encoded: bool = True
     """Whether to use the game's relative features and moves, or its raw observation and actions."""
     every_action: bool = False
@@ -93,19 +93,19 @@ class Recipe(BaseModel):
     reward: str = "win"
     """`"win"`, `"rank"`, `"margin"`, or the name of a registered function of the final scores."""
     games: Whole = Field(512, ge=1, le=65_536)
-    """Games that each process plays to the end between updates."""
+    """Games that each process plays to the end in each iteration."""
     minibatch: Whole = Field(2048, ge=2, le=2**20)
     """Decisions in each gradient step, in each process."""
     split: Whole = Field(1, ge=1, le=1024)
-    """Up to this many processes divide those two. Above 1, all average each step's gradients."""
+    """Up to this many processes divide `games` and `minibatch`, and average their gradients."""
     epochs: Whole = Field(1, ge=1, le=1000)
-    """How many times an update goes through the round's decisions."""
+    """How many times an update goes through the iteration's decisions."""
     optimiser: Literal["soap", "muon", "adam"] | None = None
     """What trains the layers. Without this key, `soap_rate` and `muon_rate` choose."""
     learning_rate: Rate = 0.003
-    """The `optimiser`'s first rate: by default 0.03 for SOAP, 0.02 for Muon, 0.003 for Adam."""
+    """The `optimiser`'s at the start: by default 0.03 for SOAP, 0.02 for Muon, 0.003 for Adam."""
     adam_rate: Rate = 0.003
-    """The most that this rate is for the few weights that SOAP or Muon leaves to Adam."""
+    """The highest learning rate for the few weights that SOAP or Muon leaves to Adam."""
     muon_rate: Rate = 0.02
     """Without `optimiser`: Muon's first rate, or 0 for Adam. `learning_rate` is then Adam's."""
     soap_rate: Rate = 0.0
@@ -131,7 +131,7 @@ class Recipe(BaseModel):
     margin_bonus: Weight = 0.3
     """The reward for one standard deviation of score margin, beside `"win"`. Gone by half way."""
     average: float = Field(0.9, ge=0, lt=1)
-    """How much of the saved player's weights each round keeps: they are a moving average."""
+    """How much of the saved player's weights each iteration keeps: they are a moving average."""
     value_share: float = Field(0.0, ge=0, lt=1)
     """Above 0 the run trains a master, and spends this share on planning, after its self-play."""
     effort: dict[str, float] = {}
@@ -150,7 +150,7 @@ class Recipe(BaseModel):
     opponent_weights: list[Annotated[float, Field(ge=0, le=1e30)]] = Field([], max_length=1000)
     """How often to draw each of them, in proportion. Empty means evenly."""
     opponent_draw: Literal["round", "table", "seat"] = "round"
-    """What one of them is drawn for. `"round"` is fastest, and the others mix every update."""
+    """What one of them is drawn for. `"round"` is a whole iteration, and is the fastest."""
     opponent_share: Share = 0.0
     """The share of games against those. All games left over are self-play."""
     alone_share: Share = 0.6
@@ -207,7 +207,7 @@ class Recipe(BaseModel):
         return self
 
     def rates(self) -> Rates:
-        """The `optimiser` that trains, its `own` first rate, and that of `adam` for the rest."""
+        """The `optimiser` that trains, its `own` first learning rate, and that of `adam`."""
         rate = self.learning_rate
         if self.optimiser in ("soap", "muon"):
             return Rates(self.optimiser, rate, min(rate, self.adam_rate))

@@ -32,10 +32,15 @@ class SeedRun:
     """How one seed's run stands."""
 
     seed: int
+    """The seed."""
     folder: Path
+    """Its run folder."""
     state: Literal["waiting", "training", "finished", "stopped", "failed"] = "waiting"
+    """Where it stands."""
     fraction: float = 0.0
+    """How much of the run is done, from 0 to 1."""
     steps: int = 0
+    """The decisions trained on so far."""
     win_share: float | None = None
     """The latest one in its metrics."""
     error: str | None = None
@@ -43,6 +48,7 @@ class SeedRun:
 
     @property
     def checkpoint(self) -> Path:
+        """The file of its player."""
         return RunFolder(self.folder).policy
 
 
@@ -77,6 +83,12 @@ def train_seeds(
         progress: `True` shows progress bars. A function is called with all the seeds' states.
         callback: As for `train`. Each seed's process calls a copy of it.
         **overrides: As for `train`.
+
+    Returns:
+        How each seed's run ended.
+
+    Raises:
+        BidzooError: If an argument or the recipe is wrong, or no seed can start.
     """
     if overrides.get("seed") is not None:
         raise BidzooError("Give seed or seeds, not both.")

@@ -31,22 +31,37 @@ SAVE_EVERY_SECONDS = 60
 
 @dataclass(frozen=True)
 class TrainResult:
+    """What `train` made."""
+
     folder: Path
+    """The run's folder."""
     checkpoint: Path
+    """The player's file, which `load_policy` takes."""
     steps: int
+    """The decisions that it was trained on, with those before a resume."""
     seconds: float
+    """The time that it was trained for, likewise."""
     finished: bool
     """False if Ctrl-C, SIGTERM or a callback stopped the run, which can then be resumed."""
     baselines: list[Matchup]
-    """How the finished player did. Under `torchrun`, only the first process has these."""
+    """Its closing games against the scripted players, if it finished. Only process 0 has these."""
 
 
 class Round:
-    """What a callback is told after each round. Use it before the callback returns."""
+    """What a callback is told after each iteration. Use it before the callback returns.
+
+    It also has `steps`, the decisions so far; `fraction`, how much of the run is done; and the
+    `recipe`.
+
+    Args:
+        learner: The run's learner.
+        metrics: Those of the iteration.
+        stop: What stops the run.
+    """
 
     def __init__(self, learner: Learner, metrics: Row, stop: Event) -> None:
         self.metrics = metrics
-        """The round's metrics by name. Only a round with an evaluation has the win shares."""
+        """The iteration's metrics by name. Only one with an evaluation has the win shares."""
         self.steps, self.fraction = learner.steps, learner.fraction
         self.recipe = learner.recipe
         self._learner, self._stop = learner, stop
@@ -57,7 +72,7 @@ class Round:
         return self._learner.policy()
 
     def stop(self) -> None:
-        """Ends the run after this round, as Ctrl-C does. It is saved, and can be resumed."""
+        """Ends the run after this iteration, as Ctrl-C does. It is saved, and can be resumed."""
         self._stop.set()
 
 
@@ -74,16 +89,24 @@ def train(
     """Trains a player by self-play.
 
     Args:
-        source: A game, a shipped recipe's name, a TOML file or a `Recipe`. With `resume`, it can
-            be the run's folder.
+        source: A game, a shipped recipe's name, a TOML file or a `Recipe`. With `resume`, it can be
+            the run's folder.
         out: The run's folder, by default a new one under `runs/`.
         resume: Whether to go on with the run in that folder.
         progress: `True` shows a progress bar, in a notebook too. A function is called after every
-            round with what a bar needs.
-        callback: Called after every round with its metrics and the policy. It can stop the run.
+            iteration with what a bar needs.
+        callback: Called after every iteration with a `Round`: its metrics and the policy. It can
+            stop the run.
         jobs: How many processes share the run. This one is the first, and calls the functions.
-        **overrides: Keys of the recipe, and the game's options. `reward` can also be a function,
-            as `register_reward` describes it, which must then be given again to resume.
+        **overrides: Keys of the recipe, and the game's options. `reward` can also be a function, as
+            `register_reward` describes it, which must then be given again to resume.
+
+    Returns:
+        The run's folder, its player and how that did. It is returned after Ctrl-C too.
+
+    Raises:
+        BidzooError: If the recipe is wrong, the folder is taken or cannot be written, a resume
+            would change the recipe, or the loss stops being finite.
     """
     overrides = _starting.with_named_reward(overrides)
     given: PathLike | Recipe | None = source

@@ -27,7 +27,17 @@ each of them, and a column for each seat that the game can have.
 
 
 class Collector:
-    """With a `judge`, a game stops at its first round of secret choices, and is paid as judged."""
+    """Plays each iteration's games, and gathers the learner's decisions.
+
+    Args:
+        setup: The network, the recipe and the device.
+        league: Seats the games.
+        watch: Is charged with the time.
+        judge: Stops a game at its first round of secret choices, and pays it as judged.
+
+    Raises:
+        BidzooError: If there is a judge, and the reward is not `"win"`.
+    """
 
     def __init__(
         self, setup: Setup, league: League, watch: Stopwatch, judge: Judge | None = None

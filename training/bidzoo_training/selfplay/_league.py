@@ -17,7 +17,11 @@ MAX_SNAPSHOTS = 20
 
 
 class League:
-    """Draws rivals in the recipe's shares. `opponents` are the policies of `opponent_share`."""
+    """Draws opponents in the shares that `recipe` gives. `opponents` are those of `opponent_share`.
+
+    Raises:
+        BidzooError: If the opponents do not fit that share, or their weights.
+    """
 
     def __init__(self, recipe: Recipe, opponents: Sequence[Policy] = ()) -> None:
         if recipe.opponent_share and not opponents:

@@ -43,13 +43,15 @@ class Progress:
     """How a run stands."""
 
     fraction: float
+    """How much of it is done, from 0 to 1."""
     steps: int
+    """The decisions trained on so far."""
     decisions_per_second: float
+    """Over the whole run."""
     time_shares: dict[str, float]
-    """How the time divides into `engine`, `opponents`, `inference`, `update`, `other` and any
-    further stages.
-    """
+    """The shares of `engine`, `opponents`, `inference`, `update`, `other` and any later stages."""
     baseline: str | None = None
+    """The name of the policy that it is evaluated against."""
     win_share: float | None = None
     """The latest win share alone among the baseline, where a run measures one."""
     measured: float | None = None
@@ -61,14 +63,18 @@ class Progress:
 class Learner:
     """A run's whole state, with no files: `for metrics in learner.rounds(): ...`.
 
-    Each round draws from generators of its own, so none needs saving.
+    Each iteration draws from generators of its own, so none needs saving.
 
     Args:
         recipe: What to train, and for how long.
         network: The weights to start from, by default those that the recipe gives. A copy is
             trained, and `self.recipe` takes its shape.
         opponents: The policies of `opponent_share`, by default those that the recipe names.
-        judge: Ends each game at its first round of secret choices. See `Judge`.
+        judge: Ends each game at its first round of secret choices, and gives the chances of winning
+            by which it is paid.
+
+    Raises:
+        BidzooError: If the network fails its checks, or the opponents do not fit the recipe.
     """
 
     def __init__(
@@ -125,9 +131,13 @@ class Learner:
         return min(max((self._spent - earlier) / stage.share, 0.0), 1.0)
 
     def rounds(self, stop: Event | None = None) -> Iterator[Metrics]:
-        """Yields each round's metrics, until the run is done or `stop` is set in any process.
+        """Trains, one iteration at a time. Each stage gets at least one, however small the budget.
 
-        Each stage gets at least one round, however small the budget.
+        Args:
+            stop: Ends the loop once it is set in any process.
+
+        Yields:
+            Each iteration's metrics, until the run is done.
         """
         compute, earlier = self.compute, self.seconds
         self._watch.restart()
@@ -157,13 +167,13 @@ class Learner:
         return Progress(self.fraction, self.steps, rate, shares, baseline, win_share, update=update)
 
     def policy(self, name: str = "learner") -> NetworkPolicy | RecurrentPolicy:
-        """The averaged network as it is now, as a player that training no longer changes."""
+        """The averaged network as it is now, as a player called `name` that no longer changes."""
         recipe = self.recipe.model_dump(exclude_none=True)
         info = new_info(self.average, self.recipe.rules(), recipe, self.steps, self.seconds)
         return policy_for(self.average.copy("cpu"), name, info=info)
 
     def save(self, path: Path, **more: Any) -> None:
-        """Writes that player as a checkpoint. `more` can be `groups` and `extra`, to go with it."""
+        """Writes that player to `path`. `more` can be `groups` and `extra`, to go with it."""
         recipe = self.recipe
         save_checkpoint(
             path, self.average, rules=recipe.rules(), recipe=recipe.model_dump(exclude_none=True),
@@ -181,6 +191,7 @@ class Learner:
         return flattened({**groups, **self._stage.state()})
 
     def restore(self, tensors: Mapping[str, Tensor]) -> None:
+        """Takes back the `tensors` that `state` gave."""
         groups = grouped(tensors)
         vars(self).update({name: groups["position"][name].item() for name in _POSITION})
         spent = sum(self._progress(stage) >= _ALMOST for stage in self._stages)

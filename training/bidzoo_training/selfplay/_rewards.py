@@ -19,6 +19,15 @@ def register_reward(name: str) -> Callable[[Maker], Maker]:
 
     The function gets an array with a row for each game and a column for each player, and returns
     their rewards in the same shape.
+
+    Args:
+        name: What a recipe's `reward` calls it.
+
+    Returns:
+        The decorator.
+
+    Raises:
+        BidzooError: If the name is empty, or is one of bidzoo's own.
     """
     return _REWARDS.register(name)
 

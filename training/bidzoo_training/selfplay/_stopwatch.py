@@ -6,6 +6,8 @@ PARTS = ("engine", "opponents", "inference", "update", "other")
 
 
 class Stopwatch:
+    """Divides a run's time among its parts."""
+
     def __init__(self) -> None:
         self.restart()
 

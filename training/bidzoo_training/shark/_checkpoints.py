@@ -38,6 +38,9 @@ def load_shark(
             1 holds none, and by default plays with the master that was shipped beside that version.
         name: What reports call it, by default its path.
 
+    Returns:
+        The shark.
+
     Raises:
         BidzooError: If the file is no shark's of this game, is damaged, or is too new.
     """

@@ -70,10 +70,11 @@ class SharkPolicy(MemoryPolicy):
         return f"<{self.name} policy for {self._game.name}>"
 
     def rules_warning(self, options: Options) -> str | None:
+        """A sentence if it was trained under other rules than these `options`."""
         return self.open_policy.rules_warning(options)
 
     def new_memory(self, count: int) -> Records:
-        """Records. In each, `is_master` has the chance that each rival, clockwise, is a master."""
+        """`count` records. In each, `is_master` has the chance that each opponent is a master."""
         return np.zeros(count, self._memory)
 
     def act_with_memory(

@@ -25,7 +25,7 @@ from bidzoo.text import ChatPolicy, TextPolicy
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
-    """A loaded policy, as results know it."""
+    """A loaded `policy`, under the `name` by which results know it."""
 
     name: str
     policy: Policy
@@ -36,6 +36,7 @@ class Entrant:
     digest: str | None
     """The SHA-256 of its file when it was loaded, which a live run may since have replaced."""
     counted_before: Counter[str] = field(default_factory=Counter)
+    """What a language model's `counts` were when it was loaded here."""
 
     @property
     def reply_counts(self) -> dict[str, int]:
@@ -67,9 +68,15 @@ def enter(
 def warn_of_other_rules(
     entrants: Iterable[Entrant], all_options: Sequence[Options], stacklevel: int
 ) -> list[str]:
-    """Warns of `entrants` made for other rules than one of `all_options`, and returns the texts.
+    """Warns of policies that were made for other rules.
 
-    `stacklevel` is as for `warnings.warn`.
+    Args:
+        entrants: The policies.
+        all_options: Each set of options that they are to play under.
+        stacklevel: As for `warnings.warn`.
+
+    Returns:
+        The texts of the warnings.
     """
     texts = [rules_warning(each.policy, options) for each in entrants for options in all_options]
     distinct = [text for text in dict.fromkeys(texts) if text]

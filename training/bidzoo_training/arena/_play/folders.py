@@ -27,10 +27,13 @@ def as_folder(game: Game, source: object) -> Path | None:
 
 
 def distinct_labels(sources: Iterable[PathLike]) -> list[str]:
-    """A short label for each of `sources`: what tells its path from the others.
+    """Finds what tells each of the `sources` from the others.
 
-    `runs/a/seed-0/policy.safetensors` beside `runs/b/seed-0/policy.safetensors` is `a`. A name
-    that is no path stays as it is, and only equal sources get equal labels.
+    `runs/a/seed-0/policy.safetensors` beside `runs/b/seed-0/policy.safetensors` is `a`.
+
+    Returns:
+        A short label for each. A name that is no path stays as it is, and only equal sources get
+        equal labels.
     """
     given = list(sources)
     texts = [os.fspath(each) for each in given]

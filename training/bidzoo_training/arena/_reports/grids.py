@@ -26,13 +26,15 @@ _MOST_RUNS_LISTED = 14
 
 
 class Cell(NamedTuple):
+    """The `text` of one cell of a `Grid`."""
+
     text: str
     aside: str = ""
     """Shown more faintly, after the text."""
 
 
 class Grid(NamedTuple):
-    """The first column holds labels, and the others figures."""
+    """A table with a `title`, a `header` and a `note`. Its first column holds labels."""
 
     title: str
     header: list[str]

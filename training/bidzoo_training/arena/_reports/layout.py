@@ -12,7 +12,7 @@ from bidzoo_training.arena._results.report import Report
 
 
 class Exhibit(NamedTuple):
-    """A position on a page, with its game to download."""
+    """A `position` on a page under a `title`, with its game to download as `file`."""
 
     title: str
     position: str

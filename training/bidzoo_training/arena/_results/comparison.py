@@ -15,13 +15,16 @@ class Setting(NamedTuple):
     """One way to train, with a run for each seed."""
 
     name: str
+    """What tells its folder from the others."""
     folder: str
+    """Where its runs lie."""
     runs: list[str]
     """The names of the runs' policies."""
     curves: dict[str, Curve]
     """The learning curve against `"steps"` and against `"seconds"`, if the runs have metrics."""
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         return self._asdict() | {"curves": {x: curve._asdict() for x, curve in self.curves.items()}}
 
 
@@ -32,14 +35,17 @@ class Comparison(Report):
     _kind = "comparison"
 
     settings: list[Setting]
+    """One for each folder, in order."""
     verdict: SeedVerdict
     """On the first setting, beside all the others."""
     contrasts: list[Contrast]
     """One for each pair of settings."""
     matchups: list[Matchup]
+    """Each run alone among each run of the other settings."""
 
     @property
     def runs(self) -> list[str]:
+        """The names of all the settings' runs."""
         return [run for setting in self.settings for run in setting.runs]
 
     @property

@@ -20,6 +20,7 @@ class OneWay(Report):
     _kind = "one_way"
 
     matchup: Matchup
+    """The lone policy's results."""
 
     @property
     def title(self) -> str:
@@ -47,9 +48,11 @@ class HeadToHead(Report):
     _kind = "head_to_head"
 
     policies: tuple[str, str]
+    """The names of the first and the second."""
     matchups: list[Matchup]
     """For each player count: the first policy alone, and then the second."""
     verdict: Verdict
+    """On the first policy."""
     sequential: bool
     """Whether the win shares' intervals are confidence sequences."""
 
@@ -80,6 +83,7 @@ class MixedTable(Report):
     _kind = "mixed_table"
 
     seats: list[str]
+    """The name of the policy in each seat."""
     standings: list[Standing]
     """One for each policy, with figures for each seat that it held."""
 
@@ -105,15 +109,20 @@ class Rating(NamedTuple):
     """A policy's strength on Elo's scale, with `random` at 0."""
 
     policy: str
+    """Its name."""
     rating: float
+    """400 points more mean ten times the chance of winning, at a table where both sit."""
     interval: Interval
+    """At 95%."""
     lead: Estimate | None
     """Over the next policy down. It is surer than two ratings' intervals suggest."""
     run: str | None
     """The folder that its checkpoint came from."""
     steps: int | None
+    """The decisions that its checkpoint was trained on."""
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         lead = self.lead.to_json() if self.lead else None
         return self._asdict() | {"interval": list(self.interval), "lead": lead}
 
@@ -127,7 +136,9 @@ class Ratings(Report):
     ratings: list[Rating]
     """Best first."""
     rate_by: str
+    """`"wins"` or `"places"`."""
     matchups: list[Matchup]
+    """Each policy alone among each other one."""
     cycles: list[list[str]]
     """In each, every policy is stronger than the next, and the last than the first."""
     table_dependent: list[tuple[str, str]]

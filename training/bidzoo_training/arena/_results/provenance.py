@@ -29,12 +29,20 @@ def provenance(
     seed: int,
     command: Sequence[object] | None,
 ) -> dict[str, Any]:
-    """The versions, options, seed, policies and command behind a result, ready for JSON.
-
-    `options` is the game's options object or a dict. `command` is the words of the command line,
-    from `bidzoo` on, or `None` if no command line can repeat the result.
+    """Notes what lies behind a result.
 
     A language model's replies are counted from `enter` up to this call, so make it after the games.
+
+    Args:
+        game: A game, or its name.
+        options: The game's options object, or a dict.
+        policies: Those that played.
+        seed: That of the deals.
+        command: The words of the command line, from `bidzoo` on, or `None` if no command line can
+            repeat the result.
+
+    Returns:
+        All that with the versions, ready for JSON.
     """
     game = bidzoo.get_game(game)
     entrants = enter(game, list(policies))

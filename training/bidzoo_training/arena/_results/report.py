@@ -20,7 +20,14 @@ _PLOT_FORMATS = ("png", "svg", "pdf")
 
 
 def plot_format(path: PathLike) -> str:
-    """The image format that a file's name asks for. With no suffix it is PNG."""
+    """The image format that the name `path` asks for.
+
+    Returns:
+        `"png"`, which is the default, `"svg"` or `"pdf"`.
+
+    Raises:
+        BidzooError: If it has another suffix.
+    """
     suffix = Path(path).suffix.lower().removeprefix(".") or "png"
     if suffix not in _PLOT_FORMATS:
         suffixes = listed(f".{known}" for known in _PLOT_FORMATS)
@@ -43,16 +50,28 @@ class Failure(NamedTuple):
 
 
 class Background(NamedTuple):
+    """What every report has, whatever its kind."""
+
     game: Game
+    """The game."""
     games: int
+    """How many were finished."""
     truncated: int
+    """How many of them were cut short."""
     interrupted: bool
+    """Whether Ctrl-C, SIGTERM or an error ended the contest."""
     luck_adjusted: bool
+    """Whether luck was taken out of the figures."""
     failure: Failure | None
+    """A policy's error, if there was one."""
     warnings: list[str]
+    """What was warned of."""
     style: list[Trait]
+    """How each policy played."""
     provenance: dict[str, Any]
+    """As `provenance` returns it."""
     present: Callable[["Report"], Presentation]
+    """Lays a report out for a reader."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +83,8 @@ class Report(ABC):
 
     @property
     @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> str:
+        """The game and the contestants, in a line."""
 
     @property
     @abstractmethod
@@ -141,6 +161,7 @@ class Report(ABC):
         return self._background.present(self).html(whole_page=False)
 
     def to_json(self) -> dict[str, Any]:
+        """All the figures, as a dict that is ready for JSON."""
         background = self._background
         return {
             "format_version": FORMAT_VERSION,

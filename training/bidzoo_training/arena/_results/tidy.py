@@ -49,7 +49,7 @@ def save_figures(path: PathLike, origin: Mapping[str, Any], figures: Iterable[Fi
 def save_standings(
     path: PathLike, origin: Mapping[str, Any], standings: Iterable[Standing]
 ) -> None:
-    """Writes these standings or matchups to `path` as a tidy CSV, like a report's `save_csv`.
+    """Writes `standings` or matchups to `path` as a tidy CSV, like a report's `save_csv`.
 
     `origin` is what `provenance` returned for them.
     """

@@ -26,17 +26,20 @@ _SPREAD_STAKES = np.geomspace(0.002, 0.95, 40)
 
 
 class Interval(NamedTuple):
+    """A confidence interval, from `low` to `high`."""
+
     low: float
     high: float
 
 
 class Estimate(NamedTuple):
-    """A mean, with its 95% interval."""
+    """A `mean`, with its 95% `interval`."""
 
     mean: float
     interval: Interval
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         return {"mean": self.mean, "interval": list(self.interval)}
 
 
@@ -49,7 +52,7 @@ def scipy() -> ModuleType:
 
 @dataclass(frozen=True)
 class Sample:
-    """How many deals gave each value. Games have few outcomes, so this stays small."""
+    """The `counts` of deals that gave each value. Games have few outcomes, so this stays small."""
 
     counts: Counter[float] = field(default_factory=Counter)
     adjusted: bool = False

@@ -42,21 +42,29 @@ class Contrast(NamedTuple):
     """Two settings, over all pairs of their seeds. The figures are `None` until all have met."""
 
     first: str
+    """The name of one setting."""
     second: str
+    """That of the other."""
     verdict: SeedVerdict
+    """On the first."""
     lead: Estimate | None = None
     """`first_alone` less `second_alone`."""
     first_alone: Estimate | None = None
     """The win share of a seed of the first setting, alone among a seed of the second."""
     second_alone: Estimate | None = None
+    """The same the other way round."""
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         parts = self._asdict().items()
         return {name: part.to_json() if hasattr(part, "to_json") else part for name, part in parts}
 
 
 class Curve(NamedTuple):
-    """The seeds' mean win share in training, and its 95% band. One seed's band has no width."""
+    """The seeds' `mean` win share `at` points of training, with a 95% band from `low` to `high`.
+
+    One seed's band has no width.
+    """
 
     at: list[float]
     mean: list[float]

@@ -40,17 +40,29 @@ def added(these: tuple[Part, ...], those: Sequence[Part]) -> tuple[Part, ...]:
 
 
 class Standing:
-    """How one policy did at one table, for each seat that it held. Intervals are at 95%."""
+    """How one policy did at one table, for each seat that it held. Intervals are at 95%.
+
+    Args:
+        name: The policy's.
+        samples: What the arena tallied of its deals.
+        most_score: The game's highest score, which bounds the margin.
+        sequential: Whether the win share's interval is a confidence sequence.
+    """
 
     def __init__(
         self, name: str, samples: Samples, most_score: int, *, sequential: bool = False
     ) -> None:
         self.name = name
         self.num_players = len(samples.places)
+        """The seats at the table."""
         self.fair_share = 1 / self.num_players
+        """The win share of one seat among equals."""
         self.deals = samples.margin.size
+        """How many deals were played, each in every rotation."""
         self.games = self.deals * self.num_players
+        """How many games that makes."""
         self.win_share = samples.wins.mean_within()
+        """Its share of the wins, from 0 to 1. A win that two share counts as a half."""
         self._samples, self._most_score, self._sequential = samples, most_score, sequential
 
     def __repr__(self) -> str:
@@ -62,7 +74,7 @@ class Standing:
 
     @cached_property
     def interval(self) -> Interval:
-        """Of the win share."""
+        """That of the win share."""
         return self._samples.wins.interval(sequential=self._sequential)
 
     @cached_property
@@ -73,6 +85,7 @@ class Standing:
 
     @cached_property
     def mean_place(self) -> Estimate:
+        """Its mean place, from 1 for the winner."""
         return self._samples.mean_place.estimate_nearby(1, self.num_players)
 
     @cached_property
@@ -86,6 +99,7 @@ class Standing:
         return [sample.estimate() for sample in self._samples.turns]
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         return self._who() | {
             "num_players": self.num_players,
             "games": self.games,
@@ -104,7 +118,15 @@ class Standing:
 
 
 class Matchup(Standing):
-    """How one policy did `alone`, at a table whose other seats all held the policy `field`."""
+    """How one policy did alone, at a table whose other seats all held another. See `Standing`.
+
+    Args:
+        alone: The lone policy's name.
+        field: The other's.
+        samples: As for `Standing`.
+        most_score: Likewise.
+        sequential: Likewise.
+    """
 
     def __init__(
         self, alone: str, field: str, samples: Samples, most_score: int, *, sequential: bool = False

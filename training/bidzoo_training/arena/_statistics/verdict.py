@@ -22,6 +22,7 @@ class Verdict:
     outcome: str
     """`"stronger"`, `"weaker"`, `"undecided"` or `"depends on the table"`."""
     text: str
+    """The same, as a sentence."""
     games_needed: int | None = None
     """If undecided: about how many games each way would decide it, if the gaps seen are real."""
     by_players: Mapping[int, "Verdict"] = field(default_factory=dict)
@@ -31,6 +32,7 @@ class Verdict:
         return self.text
 
     def to_json(self) -> dict[str, Any]:
+        """All of it, as a dict that is ready for JSON."""
         parts = [{"num_players": n} | part.to_json() for n, part in self.by_players.items()]
         whole = {"outcome": self.outcome, "text": self.text, "games_needed": self.games_needed}
         return whole | ({"by_players": parts} if parts else {})
