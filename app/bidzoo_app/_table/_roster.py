@@ -108,7 +108,8 @@ class Roster:
         """The policy of this name, ready for a game with these options."""
         if name == SEARCHER and name in self.installed:
             return search(self.load(RECALLER), options)
-        return self.load(name)
+        policy = self.load(name)
+        return policy.under(options) if hasattr(policy, "under") else policy
 
     def judge(self) -> Judge:
         """What the coach grades by. Raises a `BidzooError` that says why there is none."""
