@@ -1,4 +1,5 @@
 import copy
+import itertools
 
 import numpy as np
 import pytest
@@ -133,6 +134,36 @@ def test_spending_everything_at_once_is_judged_worse_than_passing(master):
     env.reset(seed=0, options={"deal": {"properties": [14, 15, 16, 17]}})
     chances = master.win_chances(*seen(env), np.random.default_rng(0))[0]
     assert chances[14] < chances[0] - 0.1 and np.isnan(chances[15:]).all()
+
+
+def test_it_plans_within_a_mask_that_leaves_out_its_usual_moves(master):
+    env = bidzoo.make_env("for_sale", observation="recall")
+    env.reset(seed=0)
+    observation, mask = seen(env)
+    mask[:, :9] = 0
+    assert master.probabilities(observation, mask)[0, 9] > 0.8
+
+
+def test_a_last_draw_that_decides_the_game_counts_by_its_odds():
+    """The last token is on sale. Whoever owns the token that is then rolled gets $10, and wins."""
+    env = bidzoo.make_env("flea_market", num_players=3, target_cash=200, observation="recall")
+    env.reset(seed=0, options={"deal": {"first_player": 0, "items": [*range(3, 19)]}})
+    while len(np.concatenate((view := env.view(env.agent_selection)).tokens)) < 15 or not (
+        view.phase == "sale" and sum(view.passed) == 2
+    ):
+        env.step(0 if view.phase == "offers" else 3)
+    own = {*view.tokens[0], *[18] * (view.agent == 0)}
+    exact = np.mean([sum(dice) in own for dice in itertools.product(range(1, 7), repeat=3)])
+    master = bidzoo.load_policy("master", "flea_market")
+    chances = master.win_chances(*seen(env), np.random.default_rng(0))[0]
+    assert 0.25 < exact < 0.4 and chances[3] == pytest.approx(exact, abs=0.08)
+
+
+def test_two_processes_share_out_the_values(tmp_path):
+    run = train("for_sale", out=tmp_path, jobs=2, **TINY | {"steps": 100_000})
+    networks = bidzoo.load_policy(run.checkpoint, "for_sale").values.networks
+    # The last layers start at zero, and the second process has the games of four.
+    assert all(networks[n, 1].weights["4.weight"].any() for n in (3, 4))
 
 
 def test_a_mask_that_the_rules_forbid_is_refused(master):

@@ -171,7 +171,7 @@ SHORT = {"players": 3, "rounds": 3, "steps": 300_000, "value_share": 0.4}
 def test_a_short_run_learns_to_read_and_then_beats_its_master_among_the_weak(tmp_path):
     lines, path = [], tmp_path / "mine.safetensors"
     train_shark("for_sale", path, log=lines.append, opponent_share=0.7, **SHORT)
-    read = [line.replace(",", "").split()[2::2] for line in lines if line.startswith("reader")]
+    read = [line.replace(",", "").split()[2:7:2] for line in lines if line.startswith("reader")]
     first, last = np.array(read, float)[[0, -1]]
     assert (last < 0.8 * first).all()
     table = {"num_players": 3, "rounds": 3, "games": 900}

@@ -78,7 +78,7 @@ def checks_to_come(checks: int, shared: Record) -> float:
 def rank_hand(hand: int, rivals: int, own: Record) -> None:
     """Ranks each property, best first, from -1 below all the rivals' to 1 above them all."""
     step = 2 / max(size(rivals), 1)
-    for place in range(size(hand)):
+    for place in range(min(size(hand), MAX_ROUNDS)):
         card = highest(hand)
         own.ranks[place] = size(rivals & span(1, card)) * step - 1
         own.strength += own.ranks[place]

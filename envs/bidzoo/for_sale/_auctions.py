@@ -99,7 +99,7 @@ def describe_deck(to_come: int, held: int, bought: int, shared: Record) -> None:
 
 @rule
 def rank_hand(hand: int, rivals: int, to_come: int, bought: int, own: Record) -> None:
-    for place in range(size(hand)):
+    for place in range(min(size(hand), MAX_ROUNDS - 1)):
         card = highest(hand)
         own.ranks[place] = rank(card, rivals, to_come, bought)
         own.strength += own.ranks[place]

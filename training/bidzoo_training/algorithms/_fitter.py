@@ -11,7 +11,7 @@ from bidzoo_training.algorithms._optimiser import DivergedError
 from bidzoo_training.algorithms._state import restored, state_of
 
 ADAM_RATE, MUON_RATE = 0.003, 0.008
-_NARROWEST_FOR_MUON = 24
+_NARROWEST_FOR_MUON, _END = 24, 1.005
 
 
 class Fitter:
@@ -30,6 +30,11 @@ class Fitter:
         self._optimisers += [torch.optim.Adam(others, rate * ADAM_RATE, fused=True)] * bool(others)
         self._optimisers += [Muon(hidden, rate * MUON_RATE)] if hidden else []
 
+    @staticmethod
+    def rate_at(rate: float, progress: float) -> float:
+        """Muon's learning rate, which is the one to log."""
+        return rate * MUON_RATE * (_END - progress)
+
     def fit(self, losses: Iterable[Tensor], progress: float) -> float:
         """Steps down each loss in turn, and gives their mean.
 
@@ -43,7 +48,7 @@ class Fitter:
             self.module.zero_grad()
             loss.backward()
             for optimiser in self._optimisers:
-                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (1.005 - progress)
+                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (_END - progress)
                 optimiser.step()
         return sum(found) / len(found)
 

@@ -29,7 +29,8 @@ gets the weight (odds + `floor`) × exp(`sharpness` × its chance of winning aft
 
 _NODE = np.dtype([
     ("key", np.uint64), ("owner", np.int32), ("first", np.int32), ("end", np.int32),
-    ("mover", np.int8), ("is_ending", np.bool_), ("is_solved", np.bool_),
+    ("parent", np.int32), ("action", np.int8), ("mover", np.int8), ("is_ending", np.bool_),
+    ("is_solved", np.bool_),
 ], align=True)  # fmt: skip
 _EDGE = np.dtype([("child", np.int32), ("weight", np.float32), ("action", np.int32)])
 _MOST_MOVES, _EDGES_A_NODE = 64, 3
@@ -45,13 +46,15 @@ class Graph:
         owners: For each root a number, from 0 up.
         allowance: How many nodes of one owner may branch. Later ones get only their likeliest move.
         shared: Whether all owners' positions are judged alike, so that they can share nodes.
+        luck: The games' keys. One for all makes like endings equal: values ignore what it draws.
     """
 
-    def __init__(self, roots: Tables, owners: Ints, allowance: int, *, shared: bool) -> None:
+    def __init__(
+        self, roots: Tables, owners: Ints, allowance: int, *, shared: bool, luck: Ints | int = 0
+    ) -> None:
         self.tables = folded(roots)
         self.nodes: Records = np.zeros(len(owners), _NODE)
-        # One luck for all, so that like endings are equal. The values ignore what it draws.
-        self.tables.redeal(0)
+        self.tables.redeal(luck)
         self.nodes["owner"], self.nodes["mover"] = owners, roots.movers
         self.nodes["is_ending"] = (roots.choosers != 0) | roots.over
         self.worth: Floats = np.zeros((len(owners), roots.counts[0]), np.float32)
@@ -70,6 +73,11 @@ class Graph:
             layer, first = first + np.flatnonzero(~self.is_ending[first : len(self)]), len(self)
             if len(layer):
                 visit(layer)
+
+    @property
+    def has_drawn(self) -> Bools:
+        """Whether chance drew on the way into each node."""
+        return np.not_equal(self.tables.states["logged"], 0)
 
     @property
     def is_ending(self) -> Bools:
@@ -91,6 +99,19 @@ class Graph:
             if done == len(rows):
                 return
             self._make_room()
+
+    def begin_with(self, tried: Bools) -> None:
+        """Expands each root by just these moves, `[root, action]`."""
+        only_these = np.array([(1, 0, 0, 0)] * self.worth.shape[1], MANNER)
+        self.expand(np.arange(self._roots), tried.astype(np.float32), only_these)
+
+    def redrawn(self, endings: Ints, count: int) -> Tables:
+        """Each of these endings that many times, as other draws would have left it."""
+        found = self.nodes[endings].repeat(count)
+        roots, actions = self.tables.copy(found["parent"]), np.arange(len(self.tables.game.actions))
+        again = Graph(roots, roots.rows, 1, shared=False, luck=roots.rows % count)
+        again.begin_with(found["action"][:, None] == actions)
+        return again.tables.copy(len(found) + roots.rows)
 
     def solve(self, manners: Records) -> None:
         """Finds the worth of every node, once all the endings are settled."""
@@ -196,6 +217,7 @@ def _expander(game: Game) -> Kernel:
                 if not slots[slot]:
                     slots[slot], sizes[0], child = new, new + 1, nodes[new]
                     child.key, child.owner, child.mover = key, node.owner, states[new].mover
+                    child.parent, child.action = row, action
                     child.is_ending, child.is_solved = is_ending, False
                 edge, sizes[1] = edges[sizes[1]], sizes[1] + 1
                 edge.child, edge.action = slots[slot], action

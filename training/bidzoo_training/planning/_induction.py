@@ -13,7 +13,7 @@ from bidzoo import Policy
 from bidzoo.engine import NOBODY, Tables
 from bidzoo.kit.arrays import Bools, Floats, Ints, Options
 from bidzoo.policies import RANDOM, ScriptedPolicy, Seating
-from bidzoo_training.algorithms import Compute
+from bidzoo_training.algorithms import Compute, Fitter
 from bidzoo_training.planning._budget import JUDGING, Budget
 from bidzoo_training.planning._examples import Moves, Pupil, noisy_games
 from bidzoo_training.planning._lookahead import Lookahead
@@ -96,10 +96,12 @@ class Induction(Stage):
             turn = piece.part(1 / _TURNS_A_PIECE)
             if len(rows := np.flatnonzero(found[n].stages == stage)):
                 examples = self._examples(found[n], rng.permutation(rows), turn, rng)
-                losses.append(self._pupil(n, stage).learn(*examples, turn, progress, rng))
-                self._taught.add((n, stage))
+                if len(examples[0]):
+                    losses.append(self._pupil(n, stage).learn(*examples, turn, progress, rng))
+                    self._taught.add((n, stage))
             piece.steps += max(turn.steps, 1)
-        return piece.steps, {"value_divergence": float(np.mean(losses))} if losses else {}
+        measured = {"value_divergence": float(np.mean(losses))} if losses else {}
+        return piece.steps, measured | {"learning_rate": Fitter.rate_at(self.rate, progress)}
 
     def settle(self, iteration: int) -> None:
         """Each network becomes its mean over the processes that have just trained it."""

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
 from bidzoo import Policy
-from bidzoo.engine import NOBODY, Tables, masks_of
+from bidzoo.engine import NOBODY, Tables
 from bidzoo.kit import Game, mix
 from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Keys, Records
 from bidzoo.policies import CheckedProbabilities
 from bidzoo_training.planning._graph import MANNER, Graph, folded
 from bidzoo_training.planning._keys import Memory, keys_of
 from bidzoo_training.planning._matrix import Plan, choosers_in_turn, played
-from bidzoo_training.planning._values import Values
+from bidzoo_training.planning._values import OVER, Values
 from bidzoo_training.portable import MemorylessPolicy
 
 Odds = Callable[[Tables, Ints, Ints], Floats | Doubles]
@@ -25,6 +25,7 @@ Odds = Callable[[Tables, Ints, Ints], Floats | Doubles]
 
 # Nodes in one graph: enough to hide Python's share of a layer, and few enough for the cache.
 _NODES = 30_000
+_DRAWS = 256
 
 
 class Effort(BaseModel):
@@ -83,24 +84,23 @@ class Lookahead:
         self.lone = 0 if rival else NOBODY
 
     def plan(
-        self, tables: Tables, memory: Memory | None = None, *, every_move: bool = False,
-        guess: Callable[[Ints], Tables] | None = None,
+        self, tables: Tables, allowed: Bools, memory: Memory | None = None, *,
+        every_move: bool = False, guess: Callable[[Ints], Tables] | None = None,
     ) -> Plan:  # fmt: skip
         """For games with one player count, that all stand at one kind of choice.
 
         Args:
             tables: The games.
+            allowed: `[game, action]`: the legal moves that it may choose from.
             memory: For planners whose seats all plan alike, and would solve one round many times.
             every_move: Whether to find the chances after all moves. Otherwise it leaves out those
                 that its guide all but rules out, and plans nothing if that leaves one.
             guess: Under private knowledge, gives `effort.worlds` adjacent games for each row.
         """
         effort, firsts = self.effort, folded(tables)
-        odds, legal = (
-            self._guide(firsts, firsts.rows, firsts.rows),
-            masks_of(tables.game, tables.legal),
-        )
-        tried = legal & (odds >= (not every_move) * effort.least * odds.max(axis=1, keepdims=True))
+        odds = self._guide(firsts, firsts.rows, firsts.rows)
+        least = (not every_move) * effort.least * (odds * allowed).max(axis=1, keepdims=True)
+        tried = allowed & (odds >= least)
         chances, cells = np.zeros((*tried.shape, tables.counts[0]), np.float32), 0
         if memory:
             memory.make_room(len(tried), chances.shape[2])
@@ -140,8 +140,7 @@ class Lookahead:
             worth = graph.worth[: len(rows)]
         else:
             graph = Graph(worlds, owners, effort.positions + 16 * each, shared=bool(memory))
-            only_tried = np.array([(1, 0, 0, 0)] * graph.worth.shape[1], MANNER)
-            graph.expand(worlds.rows, tried[owners].astype(np.float32), only_tried)
+            graph.begin_with(tried[owners])
             cells = self._solve(graph, origins, effort, memory, first=len(owners))
             rows, actions, worth = graph.first_moves()
         places = owners[rows] * tried.shape[1] + actions
@@ -190,12 +189,24 @@ class Lookahead:
 
         graph.grow(visit, first)
         if len(endings := np.flatnonzero(graph.is_ending[: len(graph)])):
-            graph.settle(endings, self.values.chances(graph.tables, endings, self.lone))
+            graph.settle(endings, self._judge(graph, endings))
         graph.solve(manners)
         if memory and fresh and graph.allowances.min() >= 0:
             rows, keys = map(np.concatenate, zip(*fresh, strict=True))
             memory.keep(keys, _turned(graph.worth[rows], graph.tables.movers[rows]))
         return asked + len(endings) + len(graph) // 8
+
+    def _judge(self, graph: Graph, endings: Ints) -> Floats:
+        """A game that a draw has ended, and that the values cannot rewind, is drawn many times."""
+        tables, values = graph.tables, self.values
+        worth = values.chances(tables, endings, self.lone)
+        if len(own := np.flatnonzero(graph.has_drawn[endings] & (tables.legal[endings] == 0))):
+            own = own[values.describe(tables, endings[own], self.lone).stages == OVER]
+        if len(own):
+            others = graph.redrawn(endings[own], _DRAWS)
+            chances = values.chances(others, others.rows, self.lone)
+            worth[own] = chances.reshape(len(own), _DRAWS, -1).mean(axis=1)
+        return worth
 
     def _manners(self, effort: Effort, n: int) -> Records:
         own = effort.later_least, effort.lowest, effort.floor, 1 / effort.later_temperature

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import torch
 from pydantic import ValidationError
@@ -27,8 +27,17 @@ from bidzoo_training.portable import Layers
 from bidzoo_training.recipes import Recipe
 from bidzoo_training.selfplay import Learner, SelfPlay, Stage
 
-LAPS = ((0.34, 1.5, 0.07), (0.2, 0.7, 0.07), (0.32, 0.5, 0))
-"""For each: the share of `value_share` for the values, their rate, and the share for teaching."""
+
+class Lap(NamedTuple):
+    """Values and then teaching. The shares are of the recipe's `value_share`."""
+
+    values: float
+    rate: float
+    """A factor on the values' learning rates."""
+    teaching: float
+
+
+LAPS = Lap(0.34, 1.5, 0.07), Lap(0.2, 0.7, 0.07), Lap(0.32, 0.5, 0)
 
 
 class MasterLearner(Learner):
@@ -44,7 +53,7 @@ class MasterLearner(Learner):
 
     def __init__(
         self, recipe: Recipe, network: Network | None = None,
-        opponents: Sequence[Policy] | None = None,
+        opponents: Sequence[Policy] | None = None, kept: Policy | None = None,
     ) -> None:  # fmt: skip
         game = get_game(recipe.game)
         self._surveys = [survey(game, options) for options in recipe.game_options()]
@@ -52,25 +61,27 @@ class MasterLearner(Learner):
             raise BidzooError(f"A master cannot be trained, since {obstacle}.")
         self.values = Values(game)
         if recipe.secret_values:
-            self.values.networks = secret_values_of(recipe.secret_values, game)
+            self.values.networks = secret_values_of(kept or recipe.secret_values, game)
         plans_ahead = any(each.open or each.private_in_secret for each in self._surveys)
         self._effort = _effort_of(recipe) if plans_ahead else None
         # A master must be ready for any rival's moves.
         self._styles = [ScriptedPolicy(game, s).varied() for s in game.styles if not s.held_out]
         super().__init__(recipe, network, opponents)
 
-    def _plan(self, self_play: SelfPlay) -> list[Stage]:
+    def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
         if self.network.memory_size or self.recipe.observation == "history":
             raise BidzooError("A master trains on a network without memory or history.")
         if self._effort is None:
             return [self._induction(1)]
         share, options = self.recipe.value_share, self.recipe.game_options()
         self_play.share, stages = 1 - share, list[Stage]([self_play])
-        for values, rate, teaching in LAPS:
-            stages.append(self._induction(share * values, rate))
-            if teaching := share * teaching:
-                parts = self.average, self._master, self._styles, options, length_of(self, teaching)
-                stages.append(Teaching(*parts, self.compute, teaching))
+        for lap in LAPS:
+            stages.append(self._induction(share * lap.values, lap.rate))
+            if own := share * lap.teaching:
+                stages.append(Teaching(
+                    self.average, self._master, self._styles, options, length=length_of(self, own),
+                    compute=self.compute, share=own,
+                ))  # fmt: skip
         return stages
 
     def _induction(self, share: float, rate: float = 1) -> Induction:
@@ -78,8 +89,8 @@ class MasterLearner(Learner):
         master = self._master(options[0])
         return Induction(
             self.values, master.planner, master.lookahead, [master.open_policy, *self._styles],
-            options, length_of(self, share), rate, self.compute, share,
-            SECRET if self.recipe.secret_values else (),
+            options, length=length_of(self, share), rate=rate, compute=self.compute, share=share,
+            settled=SECRET if self.recipe.secret_values else (),
         )  # fmt: skip
 
     def _master(self, options: Options) -> MasterPolicy:
@@ -125,7 +136,7 @@ class MasterLearner(Learner):
             self._stages = [self._induction(share), self._self_play]
 
 
-def secret_values_of(source: str, game: Game) -> dict[tuple[int, int], Layers]:
+def secret_values_of(source: Policy | str, game: Game) -> dict[tuple[int, int], Layers]:
     """Copies of the networks by which this master or shark judges secret rounds."""
     values = getattr(load_policy(source, game), "values", None)
     if not (isinstance(values, Values) and game.open_appraisal):

@@ -110,20 +110,24 @@ class PlanningPolicy:
             own, is_secret = np.flatnonzero(kinds == kind), bool(kind % 2)
             is_private = bool(self._survey and self._survey.is_private(is_secret))
             if self.lookahead and (is_private or not is_secret):
-                look = partial(self._look, tables.copy(own), is_private, every_move)
-                yield rows[own], memory.plan(keys[own] + np.uint64(every_move), look)
+                allowed = masks[rows[own]] != 0
+                look = partial(self._look, tables.copy(own), allowed, is_private, every_move)
+                questions = keys[own] + keys_of(allowed.astype(np.float32), int(every_move))
+                yield rows[own], memory.plan(questions, look)
             elif self.planner and is_secret:
                 yield rows[own], self._choose(self.planner, tables.copy(own), rng)
 
     def _choose(self, planner: Planner, tables: Tables, rng: np.random.Generator) -> Plan:
         return planner.plan(tables, rng)
 
-    def _look(self, tables: Tables, is_private: bool, every_move: bool, rows: Ints) -> Plan:
+    def _look(
+        self, tables: Tables, allowed: Bools, is_private: bool, every_move: bool, rows: Ints
+    ) -> Plan:
         """Under private knowledge it guesses many times at what its rivals know."""
         assert self.lookahead
         tables, each = tables.copy(rows), self.lookahead.effort.worlds
         if not is_private:
-            return self.lookahead.plan(tables, self._memory, every_move=every_move)
+            return self.lookahead.plan(tables, allowed[rows], self._memory, every_move=every_move)
 
         def guess(some: Ints) -> Tables:
             worlds, (seen, _) = Tables(self._game, len(some) * each), tables.observe(some, "recall")
@@ -131,7 +135,7 @@ class PlanningPolicy:
             worlds.imagine(worlds.rows, self._options, keys, seen.repeat(each, axis=0))
             return worlds
 
-        return self.lookahead.plan(tables, every_move=every_move, guess=guess)
+        return self.lookahead.plan(tables, allowed[rows], every_move=every_move, guess=guess)
 
     def _unplanned(self, seen: Floats, masks: Masks, rows: Bools) -> tuple[Floats, Masks]:
         return seen[rows, : self._game.fields.sizes[self.open_policy.observation]], masks[rows]

@@ -10,7 +10,7 @@ from torch import Tensor
 from bidzoo import Policy
 from bidzoo.engine import Tables
 from bidzoo.kit.arrays import Floats, Options
-from bidzoo_training.algorithms import Compute
+from bidzoo_training.algorithms import Compute, Fitter
 from bidzoo_training.networks import ILLEGAL, Network
 from bidzoo_training.planning._budget import JUDGING, Budget
 from bidzoo_training.planning._examples import Pupil, noisy_games
@@ -66,7 +66,10 @@ class Teaching(Stage):
                 break
         inputs, targets = map(np.concatenate, zip(*examples, strict=True))
         divergence = pupil.learn(inputs, targets, piece, progress, rng)
-        return piece.steps, {"move_divergence": divergence}
+        return piece.steps, {
+            "move_divergence": divergence,
+            "learning_rate": Fitter.rate_at(RATE, progress),
+        }
 
     def _examples(
         self, master: MasterPolicy, tables: Tables, budget: Budget, rng: np.random.Generator

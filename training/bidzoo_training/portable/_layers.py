@@ -1,6 +1,7 @@
 """The one forward pass for play. Every network that a shipped player has is `Layers`."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
@@ -35,7 +36,9 @@ class Layers:
     """
 
     def __init__(self, weights: Weights, names: Sequence[str] = ()) -> None:
-        names = names or [str(2 * number) for number in range(max(len(weights) // 2, 1))]
+        self._names = names = names or [
+            str(2 * number) for number in range(max(len(weights) // 2, 1))
+        ]
         keys = [f"{name}.{part}" for name in names for part in ("weight", "bias")]
         if not weights.keys() >= set(keys):
             raise BidzooError("its weights do not fit its network")
@@ -77,10 +80,25 @@ class Layers:
 
     def copy(self) -> Self:
         """Layers with weights of their own."""
-        return type(self)({key: _aligned(array) for key, array in self.weights.items()})
+        return type(self)(
+            {key: _aligned(array) for key, array in self.weights.items()}, self._names
+        )
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Weights, Sequence[str]]]:
+        return type(self), (self.weights, self._names)
+
+    def __getattr__(self, name: str) -> object:
+        """`Values.networks` may be used as the modules that it once held."""
+        if name not in ("parameters", "named_parameters", "state_dict", "load_state_dict"):
+            raise AttributeError(name)
+        return getattr(self._module, name)
 
     def module(self) -> "nn.Sequential":
         """The same network in PyTorch, on the same memory: training that trains this."""
+        return self._module
+
+    @cached_property
+    def _module(self) -> "nn.Sequential":
         import torch
 
         parts: list[torch.nn.Module] = []

@@ -72,13 +72,15 @@ def learner_for(recipe: Recipe, origin: Origin, saved: SavedRun | None = None) -
     opponents = [origin.load(source, recipe) for source in recipe.opponents]
     # A run that resumes has the weights of its `init` already.
     first = origin.load(recipe.init, recipe) if recipe.init and not saved else None
+    kept = origin.load(recipe.secret_values, recipe) if recipe.secret_values else None
     if recipe.master:
-        learner: Learner = SharkLearner(recipe, origin.load(recipe.master, recipe), first)
+        learner: Learner = SharkLearner(recipe, origin.load(recipe.master, recipe), first, kept)
     else:
         network = cast(TrainedPolicy, first).network if first else None
         if saved:
             network = new_network(get_game(recipe.game), saved.architecture, recipe.seed)
-        learner = (MasterLearner if recipe.value_share else Learner)(recipe, network, opponents)
+        parts = recipe, network, opponents
+        learner = MasterLearner(*parts, kept) if recipe.value_share else Learner(*parts)
     if saved is None:
         return learner
     learner.restore(saved.tensors)

@@ -98,11 +98,11 @@ class Learner:
         setup = Setup(self.network, recipe, self.compute)
         self._self_play = SelfPlay(setup, self.average, self.league, self._watch, judge)
         self.algorithm = self._self_play.algorithm
-        self._stages, self._stages_done = self._plan(self._self_play), 0
+        self._stages, self._stages_done = self._list_stages(self._self_play), 0
         for stage in {stage.name: stage for stage in self._stages}.values():
             stage.warm_up()
 
-    def _plan(self, self_play: SelfPlay) -> list[Stage]:
+    def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
         """The run's stages in order, with shares that add up to 1."""
         return [self_play]
 

@@ -135,8 +135,7 @@ class SharkPolicy(MemoryPolicy):
             return self.open_policy.act(seen, masks, rng)
         rivals = self.reader.odds(self.reader.styles(evidence))
         lookahead = Lookahead(self.values, odds_of(self.open_policy, self._game), EFFORT, rivals)
-        chances = lookahead.plan(tables, every_move=True).chances[..., 0]
-        return np.where(masks, chances, -1).argmax(axis=1)
+        return lookahead.plan(tables, masks != 0).mix.argmax(axis=1)
 
     def _pick(
         self, tables: Tables, masks: Bools, memory: Records, rng: np.random.Generator

@@ -133,7 +133,8 @@ class Reading(Stage):
 
         self._fitter.fit(map(loss, batches), progress)
         names, means = ("pick_loss", "master_loss", "move_loss"), np.mean(measured, axis=0).tolist()
-        return sum(each.is_master.size for each in batches), dict(zip(names, means, strict=True))
+        metrics = dict(zip(names, means, strict=True), learning_rate=Fitter.rate_at(RATE, progress))
+        return sum(each.is_master.size for each in batches), metrics
 
     def _watch(self, count: int, rng: np.random.Generator) -> list[Watched]:
         options = [self._options[each] for each in rng.integers(len(self._options), size=count)]

@@ -48,7 +48,13 @@ class SharkLearner(Learner):
     If `first` is a shark, the reader starts from that one's.
     """
 
-    def __init__(self, recipe: Recipe, master: Policy, first: Policy | None = None) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        master: Policy,
+        first: Policy | None = None,
+        kept: Policy | None = None,
+    ) -> None:
         tells_of(get_game(recipe.game))
         if not isinstance(master, MasterPolicy):
             raise BidzooError(f'A shark needs a master, and "{recipe.master}" is none.')
@@ -56,27 +62,29 @@ class SharkLearner(Learner):
         self.values.open_appraisal = self.values.game.open_appraisal
         self.reader = Reader(master.open_policy.encoder, np.random.default_rng(recipe.seed))
         if recipe.secret_values:
-            self.values.networks |= secret_values_of(recipe.secret_values, self.values.game)
-        if isinstance(first, SharkPolicy) and first.reader.encoder is self.reader.encoder:
+            self.values.networks |= secret_values_of(kept or recipe.secret_values, self.values.game)
+        if first:
+            if not (isinstance(first, SharkPolicy) and first.reader.encoder is self.reader.encoder):
+                raise BidzooError("init must be a shark whose master reads the same features.")
             self.reader.layers.update(
                 {name: each.copy() for name, each in first.reader.layers.items()}
             )
         super().__init__(load_recipe(recipe), master.network, [master])
 
-    def _plan(self, self_play: SelfPlay) -> list[Stage]:
+    def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
         share, options = self.recipe.value_share or VALUE_SHARE, self.recipe.game_options()
         network, rest = self.master.open_policy, 1 - share
         foresight = _Foresight(self.reader, self.values, network, options)
         lookahead = Lookahead(
             self.values, odds_of(network, self.values.game), EFFORT, foresight.odds
         )
-        parts = self.values, foresight, lookahead, [network], options, length_of(self, share)
-        return [
-            Reading(self.reader, network, options, length_of(self, rest), self.compute, rest),
-            _Foreseeing(
-                *parts, VALUE_RATE, self.compute, share, SECRET if self.recipe.secret_values else ()
-            ),
-        ]
+        reading = Reading(self.reader, network, options, length_of(self, rest), self.compute, rest)
+        foreseeing = _Foreseeing(
+            self.values, foresight, lookahead, [network], options, length=length_of(self, share),
+            rate=VALUE_RATE, compute=self.compute, share=share,
+            settled=SECRET if self.recipe.secret_values else (),
+        )  # fmt: skip
+        return [reading, foreseeing]
 
     def policy(self, name: str = "learner") -> SharkPolicy:  # type: ignore[override]
         reader, options = Reader(self.reader.encoder, self._reader()), self.recipe.game_options()[0]
@@ -139,7 +147,11 @@ class _Foresight:
                 reader.encoder, Population(reader.game, self.master, rng), batches, rng
             ):
                 turns = np.unique(choices(reader.game, each.now, n - 1).turns)
-                found.append(each.read(reader.trainable()[0])[0].numpy()[turns])
+                found.append(
+                    each.read(reader.trainable()[0])[0].numpy()[
+                        turns if len(turns) else slice(None)
+                    ]
+                )
             evidence = np.concatenate(found)
             self.readings[n] = evidence, reader.styles(evidence[rng.permutation(len(evidence))])
         return self.readings[n]
