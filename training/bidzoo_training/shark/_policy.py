@@ -24,7 +24,11 @@ from bidzoo_training.shark._response import sampled_prospects
 RESPECT = 2.0
 """Added to the reader's log odds, so that a rival counts as a master until it shows otherwise."""
 SAMPLES = 256
-EFFORT = RESPONSE.model_copy(update={"lowest": 3, "later_least": 0.04, "positions": 300})
+EFFORT = RESPONSE.model_copy(update={
+    "temperature": 0.008, "later_temperature": 0.008, "lowest": 3, "later_least": 0.04,
+    "positions": 200,
+})  # fmt: skip
+"""Its forecasts are not exact, so it stays anchored to the master's network. Files depend on it."""
 # A master is not worth solving the round for below this chance.
 _NEGLIGIBLE = 0.02
 # No single pick is taken as proof, since neither forecast is exact.
