@@ -161,7 +161,9 @@ class SearchPolicy:
             if player == _SEARCHER:
                 last = made[games, 0] == self.horizon
                 if last.any():
-                    judged[games[last]] = policy.critic(rows[last])
+                    judged[games[last]] = values = policy.critic(rows[last])
+                    if not np.isfinite(values).all():
+                        raise BidzooError(f"{policy.name} gave values that are not finite.")
                     turns.stop(games[last])
                 if last.all():
                     continue
