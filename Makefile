@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 PINS = --prefer-binary -c constraints.txt
 TORCH = $(PINS) torch
 
-.PHONY: setup demo test lint format bench
+.PHONY: setup demo test lint docs format bench
 
 # Each extra is installed once, and again when the dependencies change.
 $(VENV)/.with-%: pyproject.toml constraints.txt
@@ -26,6 +26,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=tests $(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/.with-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs build/docs
 
 format: setup
 	$(BIN)/ruff check --fix .

@@ -35,8 +35,8 @@ def both_ways(game: str, first: str, second: str, **options) -> list[str]:
 
 def measure(name: str, champion: str) -> None:
     game = bidzoo.get_game(name)
-    harness.heading(f"{game.title}: {champion} alone among a rival / that rival alone among them")
-    harness.row("Rival", *(f"{count} players" for count in game.players))
+    harness.heading(f"{game.title}: {champion} alone among an opponent / the reverse")
+    harness.row("Opponent", *(f"{count} players" for count in game.players))
     for style in game.styles:
         label = f"`{style.name}`" + " (held out)" * style.held_out
         harness.row(label, *both_ways(name, champion, style.name))
@@ -49,6 +49,7 @@ def measure(name: str, champion: str) -> None:
 
 def ladder(game: str) -> None:
     harness.heading(f"{game}, four players: alone among heuristic, and alone among champions")
+    harness.row("Player", "Alone among `heuristic`", "Alone among `champion`")
     for player in ("novice", "club", "champion", "champion-recall", "champion-search"):
         games = SEARCH_GAMES[game] if player == "champion-search" else None
         fields = ("heuristic", "champion")

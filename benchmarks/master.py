@@ -106,6 +106,7 @@ def products() -> None:
 
 def quick() -> None:
     harness.heading("Points lost among masters after two minutes of training, by bidzoo review")
+    harness.row("Recipe", "Points lost")
     for game in bidzoo.list_games():
         with tempfile.TemporaryDirectory() as folder:
             run = train(f"{game}-quick-master", out=folder, evaluation_games=4)
@@ -120,6 +121,7 @@ def goofspiel() -> None:
 
     tree = bidzoo.openspiel.GameTree(bidzoo.openspiel.load_game(goofspiel.GAME, cards=4))
     recipe = {"players": 2, "cards": 4, "value_share": 0.5, "steps": 4_000_000}
+    harness.row("Run", "Exploitability")
     for seed in range(3):
         with tempfile.TemporaryDirectory() as folder:
             run = train("goofspiel", out=folder, seed=seed, evaluations=1, **recipe)
@@ -131,6 +133,7 @@ def goofspiel() -> None:
         found = exploit("goofspiel", network, cards=4, method="planning", steps=2_000_000)
         exact = tree.gains(bidzoo.load_policy(network, goofspiel.GAME)).mean() / 2
     shown = harness.percent(found.gain, found.gain_interval)
+    harness.row("Against", "Found", "Exact")
     harness.row("a briefly trained network", shown, f"{100 * exact:.1f}")
 
 

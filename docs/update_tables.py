@@ -1,15 +1,24 @@
-"""Rewrites the tables of observations, recipe keys and results: `python docs/update_tables.py`."""
+"""Rewrites the tables of observations, recipe keys, flags and results. Run it with Python."""
 
+import argparse
+import importlib
 import json
 import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import bidzoo
 from bidzoo.files import write_atomically
 from bidzoo.kit import Choice, Field, Flag, Game, Members
+from bidzoo_app.cli import _COMMANDS
 from bidzoo_training import Recipe
 
 DOCS = Path(__file__).parent
+RESULTS = DOCS.parent / "benchmarks" / "results"
+NO_RESULT = "No result is saved for this version.\n"
+TARGET = re.compile(r" +\(at (least|most) [^()]*: (met|MISSED)\)")
 HEADINGS = {
     "table": "The table observation has {size} numbers:",
     "recall": '`observation="recall"` goes on, to {size} numbers:',
@@ -69,22 +78,79 @@ def number(value: float) -> str:
     return f"{int(value):,}" if value < 2**64 else f"{value:g}"
 
 
-def results(folder: Path = DOCS.parent / "benchmarks" / "results") -> str:
+def markdown(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    cells = ((cell.replace("|", r"\|") for cell in line) for line in lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in cells)
+
+
+def commands() -> str:
+    """A section for each command, with what its `--help` says of all but the games' options."""
+    parts = []
+    for name, summary in _COMMANDS.items():
+        parser = argparse.ArgumentParser(add_help=False)
+        importlib.import_module(f"bidzoo_app._commands.{name}").add_arguments(parser)
+        own = (each for each in parser._actions if not each.dest.startswith("option_"))
+        rows = [[f"`{spelled(each)}`", (each.help or "").replace("%%", "%")] for each in own]
+        table = markdown(["Argument", "Meaning"], rows)
+        parts.append(f"## bidzoo {name}\n\n{summary[0].upper()}{summary[1:]}.\n\n{table}")
+    return "\n".join(parts)
+
+
+def spelled(argument: argparse.Action) -> str:
+    value = argument.metavar or "|".join(argument.choices or [argument.dest.upper()])
+    values = {0: [], "+": [value, "..."], "*": [value, "..."]}.get(argument.nargs, [value])
+    return " ".join([*argument.option_strings, *values])
+
+
+def saved_output(text: str) -> str:
+    """What a benchmark printed through `harness`, as Markdown and without its targets."""
+    lines = [TARGET.sub("", line).rstrip() for line in text.splitlines() if line[:2] != "|-"]
+    parts = []
+    for kind, run in groupby(lines, kind_of):
+        if kind == "==":
+            parts += [re.sub(r"== (.*?)( \(.*\))?$", r"**\1**\2\n", line) for line in run]
+        elif kind == "|":
+            parts += printed_tables([[c.strip() for c in line.split("|")[1:-1]] for line in run])
+        elif kind:
+            parts.append(markdown(["Measure", "Result"], [reported(line) for line in run]))
+    return "\n".join(parts)
+
+
+def kind_of(line: str) -> str:
+    return next((mark for mark in ("==", "|") if line.startswith(mark)), line and "plain")
+
+
+def printed_tables(rows: list[list[str]]) -> Iterator[str]:
+    """The first row is a header unless it has figures, and so is any later one with no digit."""
+    if re.search(r"\d\.\d", "".join(rows[0])):
+        rows = [[""] * len(rows[0]), *rows]
+    starts = (at for at, row in enumerate(rows) if not re.search(r"\d", "".join(row)))
+    for start, end in pairwise(sorted({0, *starts, len(rows)})):
+        yield markdown(rows[start], rows[start + 1 : end])
+
+
+def reported(line: str) -> list[str]:
+    """The label and the figure of a line from `harness.report`, or of a plain one."""
+    if found := re.fullmatch(r" *(.*\S)  +(-?\d.*)|(.*): (.*)", line):
+        return [part.replace(" ×", "×").replace(" %", "%") for part in found.groups() if part]
+    return [f"**{line.strip()}**", ""]
+
+
+def results(folder: Path = RESULTS) -> str:
     """A table for each protocol of the benchmark, with the policy that loses least first."""
     parts = []
-    for protocol in sorted(folder.glob("*")):
+    for protocol in sorted({path.parent for path in folder.glob("*/*.json")}):
         found = {path.stem: json.loads(path.read_text("utf-8")) for path in protocol.glob("*.json")}
         ranked = sorted(found, key=lambda row: (found[row]["scores"]["points_lost"]["mean"], row))
         names = list(found[ranked[0]]["scores"])
-        lines = [
-            [f"`{protocol.name}`", "Observation", *(f"`{name}`" for name in names), "Seconds"],
-            ["---"] * (len(names) + 3),
-        ]
+        header = [f"`{protocol.name}`", "Observation", *(f"`{name}`" for name in names), "Seconds"]
+        lines = []
         for row in ranked:
             own = found[row]
             scores = (score(name, own["scores"][name]) for name in names)
             lines.append([f"`{row}`", own["observation"], *scores, f"{own['seconds']:.0f}"])
-        parts.append("".join(f"| {' | '.join(line)} |\n" for line in lines))
+        parts.append(markdown(header, lines))
     return "\n".join(parts)
 
 
@@ -106,11 +172,22 @@ def updated(page: str, game: Game) -> str:
     return between_markers(page, "fields", tables(game))
 
 
+def with_results(page: str, folder: Path = RESULTS) -> str:
+    """The results page with each saved output between the markers of its name."""
+    found = dict.fromkeys(re.findall(r"<!-- (\w+) -->", page), "") | {"protocols": results(folder)}
+    found |= {path.stem: saved_output(path.read_text("utf-8")) for path in folder.glob("*.txt")}
+    for name, tables in found.items():
+        page = between_markers(page, name, f"\n{tables or NO_RESULT}\n")
+    return page
+
+
+def rewrite(name: str, change: Callable[[str], str]) -> None:
+    write_atomically(DOCS / name, change((DOCS / name).read_text("utf-8")))
+
+
 if __name__ == "__main__":
     for name in bidzoo.list_games():
-        path = DOCS / f"{name}.md"
-        write_atomically(path, updated(path.read_text("utf-8"), bidzoo.get_game(name)))
-    path = DOCS / "recipes.md"
-    write_atomically(path, between_markers(path.read_text("utf-8"), "keys", recipe_keys()))
-    path = DOCS / "benchmark.md"
-    write_atomically(path, between_markers(path.read_text("utf-8"), "results", results()))
+        rewrite(f"reference/{name}.md", partial(updated, game=bidzoo.get_game(name)))
+    rewrite("reference/recipes.md", lambda page: between_markers(page, "keys", recipe_keys()))
+    rewrite("reference/commands.md", lambda page: between_markers(page, "commands", commands()))
+    rewrite("results.md", with_results)

@@ -46,6 +46,9 @@ jobs:
       - name: Lint
         if: runner.os == 'Linux'
         run: make lint VENV="$pythonLocation" --assume-old=setup
+      - name: Build the manual
+        if: runner.os == 'Linux'
+        run: make docs VENV="$pythonLocation"
       - name: Test
         run: python -m pytest -n 2 --dist loadfile
 

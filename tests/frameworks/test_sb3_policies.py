@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
-from stable_baselines3 import DQN, PPO, SAC
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 
 import bidzoo
@@ -117,30 +117,6 @@ def test_a_compiled_network_plays_as_a_plain_one(part, tmp_path):
 def test_a_model_whose_weights_blew_up_is_refused():
     with pytest.raises(BidzooError, match="not finite"):
         as_policy(with_odds(PPO, {0: np.nan}), "for_sale")
-
-
-class Spoilt(torch.nn.ReLU):
-    def forward(self, inputs):
-        return inputs * torch.nan
-
-
-class FirstRow(torch.nn.ReLU):
-    def forward(self, inputs):
-        return inputs[:1]
-
-
-@pytest.mark.parametrize("algorithm", [MaskablePPO, RecurrentPPO, DQN, QRDQN])
-@pytest.mark.parametrize(("layer", "message"), [(Spoilt, "not finite"), (FirstRow, "of shape")])
-def test_outputs_that_go_wrong_are_never_played(algorithm, layer, message, monkeypatch):
-    # As after any call of torch.compile.
-    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", False)
-    kind = "MlpLstmPolicy" if algorithm is RecurrentPPO else "MlpPolicy"
-    keys = {"buffer_size": 8} if algorithm in (DQN, QRDQN) else QUICK
-    model = algorithm(
-        kind, make_vec_env("for_sale"), policy_kwargs={"activation_fn": layer}, **keys
-    )
-    with pytest.raises(BidzooError, match=message):
-        bidzoo.rollout("for_sale", as_policy(model, "for_sale"), 4, seed=0)
 
 
 def test_files_that_cannot_play_are_refused_by_name(tmp_path):

@@ -28,7 +28,7 @@ def test_the_best_property_is_sold_for_the_only_good_check(master):
 
 def test_the_command_answers_the_docs_position_however_it_was_saved(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    text = blocks("docs/advise.md", "toml")[0]
+    text = blocks("docs/guides/advise.md", "toml")[0]
     Path("clean.toml").write_text(text)
     Path("notepad.toml").write_bytes(text.upper().replace("\n", "\r\n").encode("utf-8-sig"))
     for name in ("clean", "notepad"):
@@ -57,4 +57,4 @@ def test_a_bad_file_is_named(text, message, tmp_path, capsys):
 
 
 def test_the_docs_code_runs():
-    assert run_python("docs/advise.md")["best"].name in ("sell 3", "sell 28")
+    assert run_python("docs/guides/advise.md")["best"].name in ("sell 3", "sell 28")

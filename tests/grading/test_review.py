@@ -202,4 +202,4 @@ def test_what_cannot_be_reviewed_is_refused(folder, tmp_path):
 
 
 def test_the_docs_code_runs():
-    assert run_python("docs/review.md")["costs"].shape == (2, len(FOR_SALE.actions))
+    assert run_python("docs/guides/review.md")["costs"].shape == (2, len(FOR_SALE.actions))

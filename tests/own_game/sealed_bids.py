@@ -1,4 +1,4 @@
-"""Sealed Bids: a whole game in one file. docs/new_game.md walks through it.
+"""Sealed Bids: a whole game in one file. docs/guides/new_game.md walks through it.
 
 Each player has 15 coins, and rolls a die in secret: their taste, which is what a gem is worth to
 them. Each round a chest with a gem and a die's roll of coins is for sale, and all bid in secret.

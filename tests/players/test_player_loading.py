@@ -27,7 +27,8 @@ number = 7
 def make():
     return Lowest()
 """
-PAGE = Path(__file__).parents[2] / "docs" / "scripted_players.md"
+DOCS = Path(__file__).parents[2] / "docs"
+PAGES = ("guides/policies.md", "reference/policies.md", "reference/players.md")
 
 
 @pytest.fixture
@@ -173,7 +174,7 @@ def test_random_picks_each_legal_action_as_often():
 
 
 def test_the_page_describes_every_style_and_its_code_runs():
-    page = PAGE.read_text(encoding="utf-8")
+    page = "".join((DOCS / name).read_text("utf-8") for name in PAGES)
     for game in GAMES:
         assert all(f"| `{style.name}` | {style.meaning}" in page for style in game.styles)
     names = {}
@@ -182,6 +183,7 @@ def test_the_page_describes_every_style_and_its_code_runs():
     assert names["actions"].shape == (256,)
     assert names["scores"][:, :3].all()
     assert isinstance(names["Thrifty"](), bidzoo.Policy)
+    assert len(bidzoo.rollout("for_sale", names["Counting"](), 1, seed=0)) > 0
 
 
 def test_a_class_is_made_into_a_policy_and_a_file_name_is_explained():

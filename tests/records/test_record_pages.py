@@ -15,7 +15,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["records.md", "frameworks/openspiel.md"])
+@pytest.mark.parametrize("page", ["guides/records.md", "frameworks/openspiel.md"])
 def test_code_on_the_page_runs(page, tmp_path, monkeypatch, goofspiel):
     monkeypatch.chdir(tmp_path)
     if "openspiel" in page:  # It judges a player that the reader has trained.
@@ -26,7 +26,7 @@ def test_code_on_the_page_runs(page, tmp_path, monkeypatch, goofspiel):
 
 
 def test_record_on_the_page_needs_no_key():
-    [text] = blocks("records.md", "json")
+    [text] = blocks("reference/formats.md", "json")
     env = bidzoo.replay(json.loads(text))
     assert scores(env) == [13 + 8, 10 + 15, 14 + 0]
     assert list(env.rewards.values()) == [-0.5, 1.0, -0.5]

@@ -113,7 +113,7 @@ def test_bad_input_is_explained(policies, options, message):
 
 def test_the_code_on_the_page_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page, names = (ROOT / "docs" / "environments.md").read_text("utf-8"), {}
+    page, names = (ROOT / "docs/guides/environments.md").read_text("utf-8"), {}
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["first_seats_rewards"].shape == (1024,)
     assert (tmp_path / "games.npz").is_file()

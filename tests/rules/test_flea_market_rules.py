@@ -1,4 +1,4 @@
-"""Flea Market's worked examples and decisions, as docs/flea_market.md gives them."""
+"""Flea Market's worked examples and decisions, as docs/reference/flea_market.md gives them."""
 
 from functools import partial
 

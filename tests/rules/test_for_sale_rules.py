@@ -1,4 +1,4 @@
-"""For Sale's worked examples and decisions, as docs/for_sale.md gives them."""
+"""For Sale's worked examples and decisions, as docs/reference/for_sale.md gives them."""
 
 from functools import partial
 

@@ -14,7 +14,7 @@ updated = runpy.run_path(str(DOCS / "update_tables.py"))["updated"]
 
 
 def page(name):
-    return (DOCS / f"{name}.md").read_text("utf-8")
+    return (DOCS / "reference" / f"{name}.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", GAMES)

@@ -87,19 +87,16 @@ def test_a_subclass_of_ppo_is_trained_by_its_own_loss():
 
 
 def test_a_subclass_that_keeps_the_loss_keeps_the_short_cut():
-    taken = {"steps": 7, "Seconds": 8, "points_lost_low": 9}
-
     @register_algorithm("counting")
     class Counting(PPO):
         def update(self, decisions, rng):
-            return super().update(decisions, rng) | taken | {"seen": len(decisions)}
+            return super().update(decisions, rng) | {"steps": 7, "seen": len(decisions)}
 
     own, usual = (
         Learner(load_recipe("for_sale", algorithm=a, **TINY)) for a in ("counting", "ppo")
     )
     metrics = next(own.rounds())
-    moved = {f"algorithm_{name}": value for name, value in taken.items()}
-    assert metrics == next(usual.rounds()) | moved | {"seen": own.steps}
+    assert metrics == next(usual.rounds()) | {"algorithm_steps": 7, "seen": own.steps}
     assert (metrics["compiled"], own.report().update) == (1, "soap, compiled")
     torch.testing.assert_close(own.network.state_dict(), usual.network.state_dict(), rtol=0, atol=0)
 

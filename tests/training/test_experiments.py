@@ -1,4 +1,4 @@
-"""The sweep and the tracker of docs/runs.md, and the tutorial, cut short."""
+"""The sweep and the tracker of the manual, and the tutorial, cut short."""
 
 import csv
 import re
@@ -16,7 +16,8 @@ BRIEF = "steps=6000, games=64, evaluations=2, evaluation_games=8"
 
 
 def run_snippet(library):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "runs.md").read_text(), re.DOTALL)
+    page = (ROOT / "docs/guides/experiments.md").read_text("utf-8")
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     [code] = [block for block in blocks if f"import {library}" in block]
     variables = {}
     exec(code.replace("steps=2e6", BRIEF).replace("n_trials=20", "n_trials=2"), variables)

@@ -25,7 +25,7 @@ def test_the_page_runs(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(bidzoo_training, "train", brief)
-    text = (ROOT / "docs" / "extending.md").read_text("utf-8")
+    text = (ROOT / "docs/guides/extending.md").read_text("utf-8")
     code, page = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {}
     exec(re.sub(r"steps=10\*\*\d", "steps=1", code), page)
     assert isinstance(page["policy"].module, page["Tiny"]) and page["learner"].steps > 0

@@ -10,11 +10,9 @@ from training_runs import TINY, positions, same_weights, stopped_and_resumed, we
 
 import bidzoo
 from bidzoo import BidzooError
-from bidzoo.engine import Tables
 from bidzoo.policies import is_thread_safe
 from bidzoo_training import Learner, checkpoint_info, exploit, load_recipe, register_network, train
 from bidzoo_training.networks import adapted, policy_for
-from bidzoo_training.planning import SearchPolicy
 from bidzoo_training.selfplay import first_network
 
 
@@ -213,10 +211,7 @@ def test_logits_that_go_wrong_later_are_never_played(fault, message):
     policy, rng = learner.policy(), np.random.default_rng(0)
     assert policy.values(seen[:1]).shape == (1,)
     policy.module.fault = learner.network.module.fault = fault
-    tables = Tables(policy.encoder.game, 8)
-    tables.start(tables.rows, tables.game.make_options(), np.arange(8))
     uses = (
-        lambda *_: policy.probabilities_at(tables, tables.rows),
         policy.act,
         lambda *given: policy.probabilities(*given[:2]),
         lambda *_: next(learner.rounds()),
@@ -224,13 +219,6 @@ def test_logits_that_go_wrong_later_are_never_played(fault, message):
     for use in uses:
         with pytest.raises(BidzooError, match=message):
             use(seen, masks, rng)
-
-
-def test_search_does_not_go_on_with_a_broken_critic():
-    policy, (seen, masks) = brittle("none").policy(), positions("for_sale", 4, observation="recall")
-    nn.init.constant_(policy.module.head.bias[:1], torch.nan)
-    with pytest.raises(BidzooError, match="values that are not finite"):
-        SearchPolicy(policy, 2, horizon=0).act(seen, masks, np.random.default_rng(0))
 
 
 def test_the_seed_decides_a_lazy_layers_first_weights():

@@ -74,7 +74,7 @@ def test_the_payoff_matrix_has_the_lone_policy_as_its_row():
 
 
 def test_the_page_runs():
-    page, names = (ROOT / "docs" / "populations.md").read_text("utf-8"), {}
+    page, names = (ROOT / "docs/guides/populations.md").read_text("utf-8"), {}
     exec("\n".join(re.findall("```python\n(.*?)```", page, re.DOTALL)), names)
     assert names["payoffs"][0, 1] > names["payoffs"][0, 2] > 0.25
     keys = tomllib.loads(re.findall("```toml\n(.*?)```", page, re.DOTALL)[0])

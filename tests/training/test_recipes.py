@@ -117,10 +117,11 @@ def test_the_shipped_networks_take_their_sizes_as_options_too():
 def test_the_manuals_table_of_keys_is_up_to_date():
     table = runpy.run_path(str(ROOT / "docs" / "update_tables.py"))["recipe_keys"]()
     assert "| `width` | `128` | from 1 to 4,096 |" in table
-    assert table in (ROOT / "docs" / "recipes.md").read_text("utf-8"), "Run docs/update_tables.py."
+    page = (ROOT / "docs/reference/recipes.md").read_text("utf-8")
+    assert table in page, "Run docs/update_tables.py."
 
 
 def test_the_manual_explains_every_metric(finished_run):
-    page = (ROOT / "docs" / "training.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/runs.md").read_text("utf-8")
     metrics = (finished_run.folder / "metrics.csv").read_text().splitlines()[0].split(",")
     assert [name for name in metrics if f"`{name}`" not in page] == []

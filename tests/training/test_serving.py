@@ -12,7 +12,7 @@ from test_docs import run_python
 
 def test_the_pages_onnx_players_draw_actions_as_the_policies_do(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    page, (seen, masks) = run_python("docs/serving.md"), positions("for_sale", 12, turns=5)
+    page, (seen, masks) = run_python("docs/guides/serving.md"), positions("for_sale", 12, turns=5)
     learner = Learner(load_recipe("for_sale", encoded=False, **TINY))
     torch.nn.init.normal_(learner.average.module.policy.weight, std=3)
     page["export"](learner.policy(), "raw.onnx")

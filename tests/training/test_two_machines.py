@@ -45,7 +45,7 @@ def machines():
 
 @pytest.mark.usefixtures("machines")
 def test_two_machines_whose_own_names_are_loopbacks_train_together(tmp_path):
-    (command,) = (line for line in blocks("docs/training.md", "bash") if "torchrun" in line)
+    (command,) = (line for line in blocks("docs/guides/training.md", "bash") if "torchrun" in line)
     command = command.strip().replace("HOST", "node0").replace("per-node 4", "per-node 1")
     command = command.replace(
         "torchrun", shlex.join([sys.executable, "-m", "torch.distributed.run"])

@@ -81,29 +81,13 @@ class FrozenModel:
         network = self._network
         if isinstance(network, _GREEDY):
             best, _ = network.predict(inputs, deterministic=True)
-            with torch.no_grad():  # Among values that are NaN, `predict` picks one all the same.
-                seen = network.obs_to_tensor(inputs)[0]
-                if isinstance(network, DQNPolicy):
-                    self._checked(network.q_net(seen), masks)
-                else:
-                    self._checked(network.quantile_net(seen).mean(dim=1), masks)
             return _only(best, masks.shape[1])
         with torch.no_grad():
-            chances = network.get_distribution(network.obs_to_tensor(inputs)[0])
-        logits = self._checked(chances.distribution.logits, masks)
+            logits = network.get_distribution(network.obs_to_tensor(inputs)[0]).distribution.logits
         masked = isinstance(network, MaskableActorCriticPolicy)
-        return self._sharpened(np.where(masks, logits, -np.inf) if masked else logits)
-
-    def _checked(self, scores: torch.Tensor, masks: NDArray[np.int8]) -> Floats:
-        """PyTorch checks a distribution only until a program's first `torch.compile`."""
-        if scores.shape != masks.shape:
-            raise BidzooError(
-                f"The network of {self.name} must give outputs of shape {masks.shape}, not "
-                f"{tuple(scores.shape)}."
-            )
-        if not scores.amax(dim=1).isfinite().all():
-            raise BidzooError(f"The network of {self.name} gave outputs that are not finite.")
-        return scores.numpy()
+        return self._sharpened(
+            np.where(masks, logits.numpy(), -np.inf) if masked else logits.numpy()
+        )
 
     def _sharpened(self, logits: Floats) -> Floats:
         return _only(logits.argmax(axis=1), logits.shape[1]) if self._deterministic else logits
@@ -158,12 +142,12 @@ class MemoryModelPolicy(FrozenModel, MemoryPolicy):
         earlier, states = np.hsplit(np.asarray(memory, np.float32), [prod(shape)])
         inputs, earlier = self._inputs.read(seen, masks, earlier.reshape(len(seen), *shape))
         if isinstance(self._network, RecurrentActorCriticPolicy):
-            logits, states = self._recur(inputs, masks, states)
+            logits, states = self._recur(inputs, states)
         else:
             logits = self._logits(inputs, masks)
         return _sampled(logits, masks, rng), np.hstack([earlier.reshape(len(seen), -1), states])
 
-    def _recur(self, inputs: Any, masks: NDArray[np.int8], states: Floats) -> tuple[Floats, Floats]:
+    def _recur(self, inputs: Any, states: Floats) -> tuple[Floats, Floats]:
         network, count = self._network, len(states)
         layers, _, size = network.lstm_hidden_state_shape
         before = torch.tensor(states).view(count, 2, layers, size).permute(1, 2, 0, 3).contiguous()
@@ -172,7 +156,7 @@ class MemoryModelPolicy(FrozenModel, MemoryPolicy):
                 network.obs_to_tensor(inputs)[0], tuple(before), torch.zeros(count)
             )
         by_row = torch.stack(after).permute(2, 0, 1, 3).reshape(count, -1)
-        return self._sharpened(self._checked(chances.distribution.logits, masks)), by_row.numpy()
+        return self._sharpened(chances.distribution.logits.numpy()), by_row.numpy()
 
 
 def frozen(

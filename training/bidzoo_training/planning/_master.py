@@ -45,7 +45,8 @@ class MasterLearner(Learner):
 
     A game with no open choices needs no network, and spends all the run on its values.
 
-    `recipe`, `network` and `opponents` are as for `Learner`.
+    `recipe`, `network` and `opponents` are as for `Learner`. `kept` is the player that the recipe's
+    `secret_values` names, if it is already loaded.
 
     Raises:
         BidzooError: If the game does not suit a master.

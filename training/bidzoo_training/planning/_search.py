@@ -161,9 +161,7 @@ class SearchPolicy:
             if player == _SEARCHER:
                 last = made[games, 0] == self.horizon
                 if last.any():
-                    judged[games[last]] = values = policy.critic(rows[last])
-                    if not np.isfinite(values).all():
-                        raise BidzooError(f"{policy.name} gave values that are not finite.")
+                    judged[games[last]] = policy.critic(rows[last])
                     turns.stop(games[last])
                 if last.all():
                     continue

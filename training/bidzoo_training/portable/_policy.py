@@ -95,14 +95,11 @@ class EncodedPolicy(ABC):
         if not len(chosen):
             return Thought(masks, chosen, moves.astype(np.float32), moves, memory)
         logits, memory = self._play(features, memory)
-        return Thought(masks, chosen, self._finite(logits, moves), moves, memory)
-
-    def _finite(self, logits: Floats, moves: Masks) -> Floats:
         if not np.isfinite(logits).all():  # It may rule a move out, or ignore an illegal one.
             legal = moves != ILLEGAL
             if not np.isfinite(logits.max(1, where=legal, initial=-np.inf)[legal.any(1)]).all():
                 raise BidzooError(f"The network of {self.name} gave logits that are not finite.")
-        return logits
+        return Thought(masks, chosen, logits, moves, memory)
 
     @abstractmethod
     def _play(self, features: Floats, memory: Floats | None) -> tuple[Floats, Floats | None]:
@@ -125,7 +122,7 @@ class MemorylessPolicy(EncodedPolicy):
         """The same for the movers of these games, faster. It reads only what they may know."""
         inputs, moves = self.encoder.read_movers(tables, rows, self.observation != "table")
         odds = np.zeros((len(rows), len(tables.game.actions)), np.float32)
-        spread_odds(self._finite(self.logits(inputs), moves), moves, odds)
+        spread_odds(self.logits(inputs), moves, odds)
         return odds
 
     def logits(self, rows: Floats) -> Floats:

@@ -23,7 +23,7 @@ Groups = Mapping[str, Mapping[str, Tensor]]
 _EXPLOSION = 100
 _OWN_METRICS = {
     "steps", "seconds", "learning_rate", "decisions_per_second", "win_share", "win_share_low",
-    "win_share_high", "compiled", *(f"time_{part}" for part in PARTS),
+    "win_share_high", "compiled", "points_lost", *(f"time_{part}" for part in PARTS),
 }  # fmt: skip
 
 
@@ -121,7 +121,7 @@ class SelfPlay(Stage):
         compiled = isinstance(self.algorithm, PPO) and self.algorithm.is_compiled
         where = "compiled" if compiled else f"in PyTorch on {self._compute.device}"
         self.path = f"{self._recipe.rates().optimiser}, {where}"
-        named = {_column(name): float(value) for name, value in measured.items()}
+        named = {f"algorithm_{n}" if n in _OWN_METRICS else n: float(measured[n]) for n in measured}
         return named | {"learning_rate": rate, "compiled": float(compiled)}
 
     def _check_health(self, made: Decisions, progress: float) -> None:
@@ -153,10 +153,3 @@ class SelfPlay(Stage):
             snapshot.load_state_dict(groups[f"league{number}"])
         own = {name: state for name, state in groups.items() if name.startswith("algorithm.")}
         self.algorithm.restore({name.removeprefix("algorithm."): own[name] for name in own})
-
-
-def _column(metric: str) -> str:
-    """An algorithm's metric makes way for the run's own, which `compare` reads in either case."""
-    name = str(metric).lower()
-    is_taken = name in _OWN_METRICS or name.startswith("points_lost")
-    return f"algorithm_{metric}" if is_taken else metric
