@@ -16,6 +16,8 @@ from bidzoo_training.shark import load_shark
 HERE = Path(__file__).parent
 GAMES = ["for_sale", "flea_market"]
 PACKAGES = ["bidzoo", "bidzoo_training", "bidzoo_app"]
+SEPARATE = {"bidzoo_training.openenv"}
+"""Modules whose extra only `make test-frameworks` installs."""
 REPORTS = {
     "head_to_head": "arena for_sale heuristic random --games 40",
     "ratings": "arena for_sale heuristic random --rate-by wins --games 40",
@@ -60,7 +62,8 @@ def public_modules():
         for path in sorted(folder.rglob("*.py")):
             parts = path.relative_to(folder.parent).with_suffix("").parts
             name = ".".join(parts).removesuffix(".__init__")
-            if "._" not in name and hasattr(module := importlib.import_module(name), "__all__"):
+            is_probed = "._" not in name and name not in SEPARATE
+            if is_probed and hasattr(module := importlib.import_module(name), "__all__"):
                 yield module
 
 
