@@ -31,6 +31,8 @@ REPLIES = {
             "Pass. On second thought, I bid 3.", "Should I pass? No. Bid 3 (I can pass later).",
             "I was going to pass, but bid 3 instead.", "Bid 4... no wait, bid 3",
             "I'm bidding $3.", "~~pass~~ bid 3", "Pass. I mean, bid 3.",
+            "I bid 3 now. Next round I will pass.", "I bid 3. Later, I'll pass.",
+            "Move: bid 3\nThe alternative:\npass",
         ],
         "bid 13": ["Bid 13", "I bid thirteen."],
         "pass": [
@@ -39,6 +41,7 @@ REPLIES = {
             "I could bid 3, but I will pass.", "Pass, because a bid of 4 is expensive.",
             "I can't bid 15, so pass.", "I bid 3. Wait, no. I pass.", "Action: PASS",
             "I would bid 3, however it is better to pass.", "I weighed bid 3. Pass is better.",
+            "To save cash for later, I will pass.", "It is too costly to go on and I pass.",
         ],
         None: [
             "", "  \n", "Hello!", "I bid.", "bid 2", "bid 30", "bid 300", "bid 3.5", "bid -3",
@@ -49,7 +52,8 @@ REPLIES = {
             "I pass. Move: bid 3 or bid 4", "<think>Move: pass", "I bid 3. No wait, that is bad.",
             "A compass is forbid 3", "There are 3 players.", "Bid 3. Pass.", "Move: 3 or 4",
             "You: pass.\nYou took property 9.\nRival 1: pass.", "Rival 2: bid 4.",
-            "Move: not pass", "Move: pass if it is cheap",
+            "Move: not pass", "Move: pass if it is cheap", "I refuse to pass.", "bid 3 hundred",
+            "It is a mistake to pass here.", "Move: bid 3 to 5", "I bid 3 dollars more",
         ],
     },
     "selling": {
@@ -58,7 +62,10 @@ REPLIES = {
             "I sell 17 and will sell 30 later.", "Sell the 17, as rival 1 may sell 29.",
         ],
         "sell 21": ["sell twenty-one"],
-        None: ["sell 1", "47", "sell 3 and sell 17", "Sell one of them", "pass", "bid 17"],
+        None: [
+            "sell 1", "47", "sell 3 and sell 17", "Sell one of them", "pass", "bid 17",
+            "Sell 3 and 17",
+        ],
     },
     "dice": {
         "keep": ["Keep both dice.", "I keep 3 and 5", "I won't roll the lower die again. Keep."],
@@ -74,7 +81,10 @@ REPLIES = {
     "sale": {
         "buy": ["Buy token 11 for $7.", "I'll buy it."],
         "pass": ["I don't buy. I pass on it.", "I keep my money and pass"],
-        None: ["Legal moves: pass, buy", "buy or pass", "I will not buy"],
+        None: [
+            "Legal moves: pass, buy", "buy or pass", "I will not buy", "Too expensive to buy.",
+            "That is a bad buy.",
+        ],
     },
 }  # fmt: skip
 

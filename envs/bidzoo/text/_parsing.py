@@ -69,17 +69,19 @@ _INTENT = re.compile(
     r"|just|now|place|make|a|recommend))*$"
 )
 _CONDITIONAL = re.compile(_any_of("if unless whether otherwise suppose"))
+_A_LATER_TURN = re.compile(r" *(?:later|afterwards|(?:in the )?next (?:round|turn|time)) +i\b")
 _POSSIBLE = re.compile(_any_of("can could may might maybe perhaps either options consider"))
 _NOT_MEANT = re.compile(
     _any_of(r"not no never cannot \w+n't avoid than instead_of without rivals? opponents? players?")
     + "|"
     + _any_of(r"they\S* he she someone current last highest previous standing")
+    + rf"|{_any_of('refuse decline foolish unwise mistake wrong too_[a-z]+')} to$|\bbad$"
 )
 _TAKEN_BACK = re.compile(
     rf"^{_any_of('or more higher over above of')}|{_any_of('earlier already')}|^(?:\S+ )?later\b"
     rf"|^(?:in the )?{_any_of('last next')}"
     rf"|^{_any_of('is was would seems')}.*{_any_of('too not also bad worse risky illegal mistake')}"
-    rf"|^\w+n't"
+    rf"|^\w+n't|^(?:and|to) \d|^{_any_of('hundred dollars?_more')}"
 )
 _A_SUBJECT = re.compile(_any_of("is was would seems means costs gives gets takes"))
 
@@ -104,9 +106,11 @@ def parse(game: str | Game, reply: str, action_mask: ArrayLike) -> int | None:
         raise BidzooError(f"A reply must be a string, not {shown(reply)}.")
     spoken = re.split("</think(?:ing)?>", reply)[-1].partition("<think")[0]
     text, moves = _plain(spoken[-MAX_CHARACTERS:]), _Moves(game, legal)
-    *_, before, last = ["", "", *filter(str.strip, text.splitlines())]
-    # A move on the last line is the answer, unless it ends a list of them.
-    action = moves.named(last) if _MARK in last or moves.named(before) is None else None
+    *earlier, before, last = ["", "", *filter(str.strip, text.splitlines())]
+    # A move on the last line is the answer, unless it ends a list, or another was announced.
+    others = [before, *(line for line in earlier if _MARK in line)]
+    decides = _MARK in last or all(moves.named(line) is None for line in others)
+    action = moves.named(last) if decides else None
     if action is None:
         action = moves.numbered(text)
     if action is None:
@@ -199,6 +203,8 @@ def _meant(statement: str, moves: _Moves) -> Iterator[tuple[_Firmness, int | Non
         for before, action, after in moves.mentions(clause):
             lead, link = f"{opening} {before}", before.rpartition(" ")[2]
             if _CONDITIONAL.search(lead) or _NOT_MEANT.search(before) or _TAKEN_BACK.search(after):
+                continue
+            if _A_LATER_TURN.match(lead):
                 continue
             if link == "or" or _CONDITIONAL.match(after):
                 yield _Firmness.ANSWER if announced else _Firmness.COMMAND, None
