@@ -6,12 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from bidzoo.records import as_text, match_from
 from bidzoo_training.arena import Cell, Estimate, Exhibit, Grid, Layout, Report
 from bidzoo_training.grading._decisions import Decision
 from bidzoo_training.grading._report import POINTS, Review
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_ROWS = 12
 _LOST = "Points lost a game"
@@ -55,7 +58,7 @@ class ReviewLayout(Layout):
                  saved or "--records DIR saves these games for bidzoo replay."),
         ]  # fmt: skip
 
-    def _charts(self) -> list[Callable[[Any], None]]:
+    def _charts(self) -> list[Callable[["Axes"], None]]:
         return [partial(_kinds, self._review.by_mistake), partial(_rounds, self._review.by_round)]
 
     def _exhibits(self) -> list[Exhibit]:
@@ -89,7 +92,7 @@ def _rows(losses: Mapping[str, Estimate]) -> list[list[Cell]]:
     return [[Cell(name), _cell(loss)] for name, loss in losses.items()]
 
 
-def _kinds(losses: Mapping[str, Estimate], axes: Any) -> None:
+def _kinds(losses: Mapping[str, Estimate], axes: "Axes") -> None:
     kinds = list(losses.items())[:_MOST_ROWS]
     for place, (_, loss) in enumerate(kinds):
         axes.barh(place, loss.mean, 0.7, color="C0")
@@ -101,12 +104,12 @@ def _kinds(losses: Mapping[str, Estimate], axes: Any) -> None:
     axes.grid(axis="x")
 
 
-def _rounds(phases: Mapping[str, Mapping[int, Estimate]], axes: Any) -> None:
+def _rounds(phases: Mapping[str, Mapping[int, Estimate]], axes: "Axes") -> None:
     for phase, losses in phases.items():
         means = [loss.mean for loss in losses.values()]
         (line,) = axes.plot(list(losses), means, marker="o", markersize=3.5, label=phase)
-        ends = ([loss.interval[end] for loss in losses.values()] for end in (0, 1))
-        axes.fill_between(list(losses), *ends, color=line.get_color(), alpha=0.18, linewidth=0)
+        low, high = ([loss.interval[end] for loss in losses.values()] for end in (0, 1))
+        axes.fill_between(list(losses), low, high, color=line.get_color(), alpha=0.18, linewidth=0)
     axes.set(title="By round", xlabel="Round", ylabel=_LOST)
     axes.locator_params(axis="x", integer=True)
     axes.legend()

@@ -37,7 +37,7 @@ class Recorded(NamedTuple):
         return Blunder(decision, record_of(self.match) | {"players": self.names}, self.file)
 
 
-def records_in(game: Game, subject: Any) -> Sequence[Source] | None:
+def records_in(game: Game, subject: object) -> Sequence[Source] | None:
     """The records that `subject` stands for, or `None` if it is a policy."""
     if folder := arena.as_folder(game, subject):
         if (folder / "policy.safetensors").is_file():
@@ -46,7 +46,7 @@ def records_in(game: Game, subject: Any) -> Sequence[Source] | None:
             raise BidzooError(f"{folder} holds no record: their names end in .json.")
         return found
     if isinstance(subject, Mapping) or _is_json(subject):
-        return [subject]
+        return [cast(Source, subject)]
     return subject if isinstance(subject, list | tuple) else None
 
 
