@@ -1,3 +1,4 @@
+import csv
 import itertools
 import json
 import pickle
@@ -152,7 +153,7 @@ def test_a_local_server_needs_no_key_but_there_must_be_a_server(monkeypatch):
         llm()
 
 
-def test_each_report_counts_its_own_invalid_replies():
+def test_each_report_counts_its_own_invalid_replies(tmp_path):
     policy = text.TextPolicy(lambda _prompt: "No idea.", "for_sale", name="lost")
     for player in (policy, policy, bidzoo.policies.Mixture({policy: 1}, "for_sale", name="lost")):
         before = policy.replies
@@ -160,6 +161,30 @@ def test_each_report_counts_its_own_invalid_replies():
         about, replies = report.to_json()["policies"][0], policy.replies - before
         assert about["replies"] == about["invalid_replies"] == 2 * about["fallbacks"] == replies > 0
         assert f"lost: {replies} of its {replies} replies were invalid" in report.cautions[0]
+        report.save_csv(tmp_path / "report.csv")
+        rows = csv.DictReader((tmp_path / "report.csv").read_text().splitlines())
+        counted = [(r["policy"], r["value"]) for r in rows if r["measure"] == "invalid_replies"]
+        assert counted == [("lost", str(replies))]
+
+
+def test_a_failing_model_is_not_asked_again_even_in_a_mixture(server):
+    server.answer = lambda _prompt: refusal(500, "Gone")
+    mixed = bidzoo.policies.Mixture({llm("?retries=0&concurrency=1"): 1}, "for_sale")
+    with pytest.raises(BidzooError, match="Gone"):
+        arena.one_way("for_sale", mixed, "random", games=48, num_players=3, rounds=1)
+    assert len(server.requests) == 1
+
+
+def test_a_rollout_keeps_the_games_that_a_failing_model_had_finished():
+    def play(ask, games):
+        return bidzoo.rollout("for_sale", text.TextPolicy(ask, "for_sale"), games, 0, rounds=1)
+
+    whole = play(lambda _prompt: "pass", 64)
+    replies = ["pass"] * (whole.action_mask.sum(axis=1) > 1).sum()
+    with pytest.raises(IndexError) as caught:
+        play(lambda _prompt: replies.pop(), 100)
+    for name in ("observation", "action", "reward", "final_scores"):
+        np.testing.assert_array_equal(getattr(caught.value.report, name), getattr(whole, name))
 
 
 def test_a_dead_server_stops_the_arena_which_keeps_the_finished_games(server, tmp_path, capsys):

@@ -55,6 +55,7 @@ class Mixture(MemoryPolicy):
         drawable = self._drawable.values()
         self.observation = max((each.observation for each in drawable), key=OBSERVATIONS.index)
         self.thread_safe = all(map(is_thread_safe, drawable))
+        self.asks_a_model = any(getattr(each, "asks_a_model", False) for each in drawable)
         parts = [f"{self.chances[i]:.0%} {policy_name(each)}" for i, each in self._drawable.items()]
         few = len(parts) <= _MOST_NAMED
         self.name = name or (" + ".join(parts) if few else f"a mixture of {len(parts)}")

@@ -31,7 +31,7 @@ MAX_TURNS = 2**25
 MAX_TURNS_WITH_HISTORY = 2**21
 
 # Games that are played side by side. The first of them show whether all would pass the limit.
-_AT_ONCE = 4096
+_AT_ONCE, _AT_ONCE_WITH_A_MODEL = 4096, 64
 _SAVED = (
     "observation", "action_mask", "action", "reward", "done", "truncated", "game", "seat", "state",
     "final_scores", "turn",
@@ -129,7 +129,8 @@ def rollout(
         The turns, as arrays.
 
     Raises:
-        BidzooError: If an argument is wrong, or there would be too many turns.
+        BidzooError: If an argument is wrong, or there would be too many turns. A language
+            model's error has the games that had finished, if any, as its `report`.
         IllegalActionError: If a policy breaks a rule.
     """
     game = get_game(game)
@@ -142,12 +143,6 @@ def rollout(
     num_games, seed = whole_number("num_games", num_games, 1, MAX_GAMES), checked_seed(seed)
     seats = _fill_seats(settings, sources)
 
-    rng, tables = np.random.default_rng(seed), Tables(game, num_games)
-    parts: list[_Turns] = []
-    for first in range(0, num_games, _AT_ONCE):
-        rows = np.arange(first, min(first + _AT_ONCE, num_games))
-        parts += _play(settings, seats, seed, rows, rng, tables)
-        _check_size(settings, sum(len(games) for games, *_ in parts) / (rows[-1] + 1), num_games)
     metadata = {
         "game": game.name,
         "game_version": game.version,
@@ -157,6 +152,21 @@ def rollout(
         "seed": seed,
         "policies": [policy_name(policy) for policy in seats],
     }
+    rng, tables = np.random.default_rng(seed), Tables(game, num_games)
+    costly = any(getattr(policy, "asks_a_model", False) for policy in seats)
+    at_once = _AT_ONCE_WITH_A_MODEL if costly else _AT_ONCE
+    parts: list[_Turns] = []
+    for first in range(0, num_games, at_once):
+        rows = np.arange(first, min(first + at_once, num_games))
+        try:
+            parts += _play(settings, seats, seed, rows, rng, tables)
+        except Exception as error:
+            if costly and first:
+                finished = Tables(game, first)
+                _as_bytes(finished)[:] = _as_bytes(tables)[:first]
+                vars(error)["report"] = _arrange(settings, finished, parts, metadata)
+            raise
+        _check_size(settings, sum(len(games) for games, *_ in parts) / (rows[-1] + 1), num_games)
     return _arrange(settings, tables, parts, metadata)
 
 

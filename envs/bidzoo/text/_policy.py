@@ -52,6 +52,9 @@ class TextPolicy:
         BidzooError: If an argument is not valid, or the transcript cannot be written.
     """
 
+    asks_a_model = True
+    """Its moves are costly, so it plays few games at a time, and is not asked again on failing."""
+
     def __init__(
         self,
         ask: Callable[[str], str | Reply | None],

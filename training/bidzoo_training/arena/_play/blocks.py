@@ -21,7 +21,6 @@ from bidzoo.kit import Game, deal_keys
 from bidzoo.kit.arrays import Doubles, Ints, Keys, Options
 from bidzoo.policies import Seating, needs_history
 from bidzoo.records import make_record
-from bidzoo.text import TextPolicy
 from bidzoo_training.arena._luck.stretches import Actions
 from bidzoo_training.arena._play.entrants import Entrant
 from bidzoo_training.arena._play.style import Sums, Watcher
@@ -178,7 +177,7 @@ def _at_fault(error: Exception, seating: Seating, player: int, tables: Tables, r
     if isinstance(error, IllegalActionError) and error.row is not None:
         return int(rows[error.row])
     # A language model is not asked again, since each of its replies is paid for and counted.
-    while len(rows) > 1 and not isinstance(seating.policies[player], TextPolicy):
+    while len(rows) > 1 and not getattr(seating.policies[player], "asks_a_model", False):
         first, second = np.array_split(rows, 2)
         try:
             copy.deepcopy(seating).ask(player, tables, first, np.random.default_rng(0))

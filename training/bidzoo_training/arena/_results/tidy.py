@@ -9,6 +9,8 @@ from bidzoo_training.arena._statistics.standings import Matchup, Standing
 
 FORMAT_VERSION = 1
 
+_REPLY_COUNTS = ("replies", "invalid_replies", "fallbacks")
+
 
 class Figure(NamedTuple):
     """One row."""
@@ -43,7 +45,13 @@ def figures_of(standings: Iterable[Standing]) -> Iterator[Figure]:
 def save_figures(path: PathLike, origin: Mapping[str, Any], figures: Iterable[Figure]) -> None:
     """Writes a CSV file. `origin` is the report's `provenance`."""
     shared = {"format_version": FORMAT_VERSION, "game": origin["game"], "seed": origin["seed"]}
-    write_csv(path, (shared | figure._asdict() for figure in figures))
+    counts = (
+        Figure(policy["name"], None, None, measure, policy[measure])
+        for policy in origin["policies"]
+        for measure in _REPLY_COUNTS
+        if measure in policy
+    )
+    write_csv(path, (shared | figure._asdict() for figure in (*figures, *counts)))
 
 
 def save_standings(
