@@ -50,7 +50,7 @@ class SharkPolicy(MemoryPolicy):
         options: The game's options, for the rules that an observation does not show.
     """
 
-    observation = "recall"
+    observation, thread_safe = "recall", True
 
     def __init__(
         self, master: MasterPolicy, reader: Reader, values: Values, open_policy: MemorylessPolicy,
