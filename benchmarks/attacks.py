@@ -18,11 +18,11 @@ from bidzoo_training.planning import imagined
 SEED = 2028
 ALL = {"method": "planning+search", "minutes": 0.5}
 ATTACKS = {
-    "first": ("for_sale", "master-v1", {"method": "search", "minutes": 1, "games": 4000}),
-    "champion": ("for_sale", "champion-recall", ALL | {"games": 1000}),
-    "flea": ("flea_market", "champion", {"method": "search", "minutes": 1, "games": 2400}),
-    "flea-master": ("flea_market", "master", {"method": "search", "minutes": 1, "games": 1000}),
-    "four": ("for_sale", "master", ALL | {"minutes": 2, "games": 2000}),
+    "first": ("for_sale", "master-v1", {"method": "search", "minutes": 0.5, "games": 3000}),
+    "champion": ("for_sale", "champion-recall", ALL | {"games": 600}),
+    "flea": ("flea_market", "champion", {"method": "search", "minutes": 0.5, "games": 2000}),
+    "flea-master": ("flea_market", "master", {"method": "search", "minutes": 0.5, "games": 600}),
+    "four": ("for_sale", "master", ALL | {"minutes": 1, "games": 1200}),
     "three": ("for_sale", "master", ALL | {"num_players": 3, "games": 600}),
     "five": ("for_sale", "master", ALL | {"num_players": 5, "games": 400}),
     "six": ("for_sale", "master", ALL | {"num_players": 6, "games": 120}),

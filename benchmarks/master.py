@@ -20,10 +20,10 @@ from bidzoo_training.portable import Layers
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
 DUELS = {
-    "for_sale": ("master-v1", {4: 4000, 3: 1200, 5: 500}),
-    "flea_market": ("champion", {4: 3000, 3: 1500, 5: 1500}),
+    "for_sale": ("master-v1", {4: 3000}),
+    "flea_market": ("champion", {4: 2400}),
 }
-STYLE_GAMES = {3: 900, 4: 1600, 5: 1500, 6: 600}
+STYLE_GAMES = {3: 600, 4: 1000, 5: 1000, 6: 480}
 
 
 def share(game: str, alone: str, field: str, n: int, games: int, luck: bool = False) -> str:

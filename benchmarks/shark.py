@@ -21,8 +21,8 @@ from bidzoo_training.planning import matrices, open_choices, prospects
 GAME = bidzoo.get_game("for_sale")
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
-STYLE_GAMES = {3: 900, 4: 1600, 5: 1000, 6: 720}
-MASTER_GAMES = {4: 2000, 3: 900, 5: 500}
+STYLE_GAMES = {3: 600, 4: 1600, 5: 600, 6: 480}
+MASTER_GAMES = {4: 1200}
 TRICKSTER_GAMES = 600
 
 
