@@ -51,6 +51,7 @@ class Api(SphinxDirective):
 
     def run(self):
         document = new_document(self.get_source_info()[0], self.state.document.settings)
+        document.reporter = self.state.document.reporter  # So that a warning fails the build.
         MockRSTParser().parse("\n".join(self._lines(self.arguments[0])), document)
         return document.children
 
