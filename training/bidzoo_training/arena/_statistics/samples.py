@@ -135,7 +135,7 @@ class Sample:
         return self.estimate(low, high)
 
     def estimate_within(self, limit: float) -> Estimate:
-        """For values that could reach ±`limit` but never come near, where bets are too timid."""
+        """For values that could reach ± `limit` but never come near, where bets are too timid."""
         if len(self.counts) == 1:
             return self.estimate(-limit, limit)
         reach = student(self.size) * (self.variance / self.size) ** 0.5
