@@ -18,6 +18,7 @@ class Policy(Protocol):
     - `name`: what reports call it, by default its class's name.
     - `thread_safe`: whether several threads may call it at once.
     - `takes_forced_turns`: whether it may be asked when it has no choice.
+    - `asks_a_model`: whether each call is costly, so that a rollout plays few games at a time.
     - `rules_warning(options)`: a sentence if it was made for other rules, and otherwise `None`.
     - `probabilities`: as in `TransparentPolicy`.
     - `new_memory` and `act_with_memory`, in place of `act`: as in `MemoryPolicy`.
