@@ -79,6 +79,14 @@ def imagine(game, sight):
         game.chips[seat], game.taken[seat] = sight.chips[seat], sight.taken[seat]
 
 
+def read_deal(deal, options):
+    given = kit.short_list("cards", deal.get("cards"), len(CARDS))
+    cards = [kit.whole_number("a card", card, CARDS[0], CARDS[-1]) for card in given]
+    if len(set(cards)) < len(cards):
+        raise bidzoo.BidzooError(f"There is one card of each value, but cards is {cards}.")
+    return dict(enumerate(cards))
+
+
 EACH_SEAT = {"rows": PLAYERS, "count": kit.each_seat}
 GAME = kit.Game(
     name="hot_potato",
@@ -104,7 +112,7 @@ GAME = kit.Game(
         Field("taken", "The sum of each player's cards", high=ALL_CARDS, scale=4, **EACH_SEAT),
     ]),
     deals=kit.Deals(
-        ("cards",), lambda deal, options: dict(enumerate(deal.get("cards", ()))),
+        ("cards",), read_deal,
         lambda outcomes, options: {"cards": [outcomes[slot] for slot in sorted(outcomes)]},
         lambda options: len(CARDS),
     ),

@@ -47,12 +47,8 @@ def test_the_same_seed_gives_the_same_weights_and_another_does_not(finished_run,
 def test_a_run_leaves_its_config_metrics_curve_and_snapshots(finished_run):
     folder = finished_run.folder
     config = tomllib.loads((folder / "config.toml").read_text())
-    assert config.keys() == Recipe.model_fields.keys() - {
-        "minutes",
-        "init",
-        "muon_rate",
-        "soap_rate",
-    }
+    unset = {"minutes", "init", "master", "secret_values", "muon_rate", "soap_rate"}
+    assert config.keys() == Recipe.model_fields.keys() - unset
     assert load_recipe(folder / "config.toml") == load_recipe("for_sale", **TINY)
 
     rows = list(csv.DictReader((folder / "metrics.csv").open()))

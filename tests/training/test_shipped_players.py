@@ -40,4 +40,12 @@ def test_a_shipped_player_is_small_and_comes_from_its_committed_recipe(game, nam
     assert policy.observation == "table"
     assert policy.path.stat().st_size <= 5_000_000
     trained = Recipe.model_validate(checkpoint_info(policy.path).recipe)
-    assert trained.model_dump() == load_recipe(f"{game}-{name}").model_dump()
+    assert not trained.differences(load_recipe(f"{game}-{name}"))
+
+
+@pytest.mark.parametrize("name", ["for_sale-master", "for_sale-shark", "flea_market-master"])
+def test_a_shipped_planner_is_small_and_plans_as_its_recipe_says(name):
+    policy = bidzoo.load_policy(*name.split("-")[::-1])
+    effort = load_recipe(name.replace("shark", "master")).effort
+    assert policy.path.stat().st_size <= 5_000_000
+    assert effort.items() <= getattr(policy, "master", policy).lookahead.effort.model_dump().items()

@@ -22,7 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a name, a checkpoint, an SB3 .zip, package.module:attribute, or a folder of "
         "checkpoints; two go head to head, and more or a folder are rated",
     )
-    add("--players", type=_player_count, metavar="N|all", help="the player count (default 4)")
+    add(
+        "--players",
+        type=_player_count,
+        metavar="N|all",
+        help="the player count (default: the usual one)",
+    )
     add(
         "--games",
         type=int,

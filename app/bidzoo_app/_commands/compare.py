@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         help="two or more settings, each a folder of runs from bidzoo train --seeds",
     )
-    add("--players", type=int, metavar="N", help="the player count (default 4)")
+    add("--players", type=int, metavar="N", help="the player count (default: the usual one)")
     add(
         "--games",
         type=int,

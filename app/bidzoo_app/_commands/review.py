@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("a policy's games").add_argument
     add("--games", type=int, metavar="G", help="games to play among masters (default 1,000)")
-    add("--players", type=int, metavar="N", help="the player count (default 4)")
+    add("--players", type=int, metavar="N", help="the player count (default: the usual one)")
     add("--seed", type=int, metavar="S", help="picks the deals (default 0)")
     add("--luck-adjusted", action="store_true", help="take the luck out of the count of real wins")
 

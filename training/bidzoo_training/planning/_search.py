@@ -62,7 +62,9 @@ class SearchPolicy:
                 "no past for its seats to remember."
             )
         if not isinstance(policy, MemorylessPolicy):
-            raise BidzooError(f"Search needs a trained network's policy, not {shown(policy)}.")
+            raise BidzooError(
+                f"Search needs a trained network's policy, not {policy_name(policy)}."
+            )
         self._game = policy.encoder.game
         if self._game.rules.imagine is None:
             raise BidzooError(f"{self._game.title} has no `imagine` rule, which search needs.")
