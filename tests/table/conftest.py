@@ -40,7 +40,7 @@ def tabs(browser, home):
     """Opens tabs. At the end, none may have logged an error but for the expected refusals."""
     contexts, errors, expected = [], [], set()
 
-    def open_tab(address=home, *, refusals=(), **device):
+    def open_tab(address=home, *, refusals=(), clock=False, **device):
         pace = {"origin": home, "localStorage": [{"name": "bidzoo.pace", "value": "instant"}]}
         usual = {"viewport": WIDE, "reduced_motion": "reduce", "storage_state": {"origins": [pace]}}
         context = browser.new_context(**usual | device)
@@ -51,6 +51,8 @@ def tabs(browser, home):
         contexts.append(context)
         expected.update(map(str, refusals))
         page = context.new_page()
+        if clock:  # Before the page loads, since it cannot clear the timers of the real clock.
+            page.clock.install()
         page.goto(address)
         return page
 

@@ -93,8 +93,7 @@ def test_rivals_keep_their_colours_and_the_set_up_is_remembered(tabs):
 
 
 def test_a_sale_is_announced_with_the_cash_after_it_and_a_pause_shows_a_whole_turn(tabs):
-    page = tabs()
-    page.clock.install()
+    page = tabs(clock=True)
     dice = {"items": [9, 9], "dice": [[[1, 1], [3, 4], [1, 2]]]}
     open_record(page, [0, 0, 0, 4, 0], "flea_market", dice, bonus_track=[5] * 16)
     expect(page.locator(".own h3")).to_have_text("Blue")

@@ -11,9 +11,7 @@ KEEP, PASS = 0, 3
 
 def phone(tabs):
     """A small phone whose clock the test can stop."""
-    page = tabs(viewport=SMALL_PHONE, has_touch=True)
-    page.clock.install()
-    return page
+    return tabs(viewport=SMALL_PHONE, has_touch=True, clock=True)
 
 
 def stop_the_clock(page):
@@ -124,8 +122,7 @@ def test_a_long_replay_shows_its_loading_fetches_each_run_once_and_steps_through
 
 
 def test_a_hung_server_and_a_finished_table_that_is_gone_are_told_of(tabs):
-    page = tabs(refusals=[404])
-    page.clock.install()
+    page = tabs(refusals=[404], clock=True)
     sit(page, "for_sale", rounds="1")
     status, glances = page.locator("#status"), held(page, "/turn")
     page.clock.run_for(9000)
