@@ -34,6 +34,8 @@ DEALS, MOVES, FIRST_ROLLOUTS, SECOND_ROLLOUTS = 75, 6, 24, 128
 
 def attack(game: str, policy: str, how: dict) -> None:
     found = exploit(game, policy, seed=SEED, luck_adjusted=True, **how)
+    if not found.finished:
+        sys.exit(f"The attack on {policy} was cut short, so it has no figure.")
     table = f"{found.matchup.num_players}, {how.get('rules', 'base')}"
     gain = harness.percent(found.gain, found.gain_interval)
     harness.row(
