@@ -59,10 +59,10 @@ class Grader:
 
     def grade(self, tables: Tables, moves: Sequence[Move]) -> None:
         """Grades those of these moves that are not forced."""
-        groups = defaultdict(list)
+        groups, legal = defaultdict(list), tables.legal
         for move in moves:
-            if (state := tables.states[move.row])["legal"] & (state["legal"] - 1):
-                groups[self._game.options_left(state, self._options)].append(move)
+            if legal[move.row] & (legal[move.row] - 1):
+                groups[self._game.options_left(tables.states[move.row], self._options)].append(move)
         for options, group in groups.items():
             master = self._master if options == self._options else self._master.under(options)
             grades = grade(master, *tables.observe([move.row for move in group], "recall"))
@@ -72,18 +72,18 @@ class Grader:
                 state, made, better = tables.states[row], (index, action), int(advised[index])
                 figures = grades.probabilities[made], grades.chances[made], expected[index]
                 decision = (
-                    game, turn, int(state["mover"]), player, *self._moment(state, game),
+                    game, turn, int(tables.movers[row]), player, *self._moment(tables, row, game),
                     names[action], names[better], *map(float, figures), float(costs[made]),
                     "" if in_mix[made] else self._mistake(state, action, better),
                 )  # fmt: skip
                 self.decisions.append(Decision._make(decision))
 
-    def _moment(self, state: Record, game: int) -> tuple[str, int]:
+    def _moment(self, tables: Tables, row: int, game: int) -> tuple[str, int]:
         if self._game.coaching:
-            return self._game.coaching.moment(state)
-        seat = game, int(state["mover"])
+            return self._game.coaching.moment(tables.states[row])
+        seat = game, int(tables.movers[row])
         self._made[seat] += 1
-        return PLAIN_PHASES[bool(state["choosers"])], self._made[seat]
+        return PLAIN_PHASES[bool(tables.choosers[row])], self._made[seat]
 
     def _mistake(self, state: Record, played: int, advised: int) -> str:
         if self._game.coaching:
@@ -104,7 +104,7 @@ class Onlooker(Grader):
         moves, movers = [], tables.movers.tolist()
         for row, action in zip(rows.tolist(), actions.tolist(), strict=True):
             if not (earlier := self._actions[game := first + row]):
-                self._keys[game] = int(tables.states[row]["key"])
+                self._keys[game] = int(tables.keys[row])
             if movers[row] == game % self._options.num_players:
                 moves.append(Move(row, game, len(earlier), self._alone, action))
             earlier.append(action)
