@@ -151,10 +151,9 @@ def test_a_second_click_plays_nothing_and_a_stale_tab_catches_up(tabs):
 
 def test_a_double_tap_on_the_last_move_leaves_the_result(tabs):
     """Taps that the browser does not count, with "Play this deal again" under the second."""
-    page = tabs()
+    page = tabs(clock=True)
     sit(page, "for_sale", rounds="1")
     play(page, 1)
-    page.clock.install()
     page.clock.pause_at(page.evaluate("Date.now() / 1000 + 3600"))
     page.locator(MOVES).click()
     again, opened = page.get_by_role("button", name="Play this deal again"), []
