@@ -14,10 +14,10 @@ from contextlib import chdir
 from pathlib import Path
 
 import bidzoo
-from bidzoo.files import write_atomically
+from bidzoo.files import file_hash, write_atomically
 from bidzoo_training import bundled
 from bidzoo_training.grading import benchmark
-from bidzoo_training.grading._protocols import Protocol, file_hash
+from bidzoo_training.grading._protocols import Protocol
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import hashlib
 import io
 import os
 import time
@@ -187,3 +188,9 @@ def decode_text(data: bytes, *, name: str) -> str:
     except UnicodeDecodeError as error:
         raise BidzooError(f"{name} is not text at byte {error.start}. Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def file_hash(path: PathLike) -> str:
+    """The SHA-256 by which reports, runs and protocols know a checkpoint."""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,10 +9,11 @@ import pytest
 
 import bidzoo
 from bidzoo import BidzooError, get_game
+from bidzoo.files import file_hash
 from bidzoo_app.cli import main
 from bidzoo_training import arena, bundled
 from bidzoo_training.grading import benchmark, review
-from bidzoo_training.grading._protocols import Protocol, file_hash
+from bidzoo_training.grading._protocols import Protocol
 
 ROOT = Path(__file__).parents[2]
 FOR_SALE = get_game("for_sale")

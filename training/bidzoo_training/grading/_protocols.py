@@ -10,6 +10,7 @@ import numpy as np
 
 from bidzoo import Policy, load_policy, rollout
 from bidzoo.errors import BidzooError
+from bidzoo.files import file_hash
 from bidzoo.kit import Game, known_keys
 from bidzoo_training import bundled
 
@@ -74,7 +75,3 @@ class Protocol:
             f"This bidzoo's {rival} is not the one that {self.name} pins, so the scores would "
             "compare with nobody's. Install a release of bidzoo afresh."
         )
-
-
-def file_hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()

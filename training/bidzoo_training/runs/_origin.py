@@ -1,6 +1,5 @@
 """Finds the policies that a recipe names again, wherever the run is resumed from."""
 
-import hashlib
 import os
 from contextlib import chdir
 from typing import Literal
@@ -9,6 +8,7 @@ from pydantic import BaseModel
 
 from bidzoo import Policy, load_policy
 from bidzoo.errors import BidzooError
+from bidzoo.files import file_hash
 from bidzoo.kit import shown
 from bidzoo_training.recipes import Recipe
 
@@ -48,5 +48,4 @@ def _digest(source: str, policy: Policy) -> str | None:
     path = getattr(policy, "path", None) or source
     if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
         return None
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_hash(path)

@@ -1,6 +1,5 @@
 """The policies in a contest, each under a name of its own."""
 
-import hashlib
 import os
 import threading
 import warnings
@@ -9,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 
+from bidzoo.files import file_hash
 from bidzoo.kit import Game
 from bidzoo.kit.arrays import Options
 from bidzoo.policies import (
@@ -109,8 +109,7 @@ def _counts(policy: Policy) -> Counter[str]:
 def _digest(path: object) -> str | None:
     if not (isinstance(path, str | os.PathLike) and os.path.isfile(path)):
         return None
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_hash(path)
 
 
 def _unused(name: str, entrants: Sequence[Entrant]) -> str:
