@@ -26,15 +26,26 @@ def test_the_fake_device_notices_a_misplaced_tensor(mps):
             mistake()
 
 
-@pytest.mark.parametrize(
-    "keys",
-    [{}, {"network": "gru", "algorithm": "mmd", "algorithm_options": {"magnet": "average"}}],
-    ids=["mlp", "gru"],
-)
-def test_a_run_keeps_its_tensors_on_one_device_through_a_stop(keys, mps, tmp_path):
-    brief = {"device": "mps", "steps": 300, "games": 4, "rounds": 2, "evaluations": 1}
-    assert stopped_and_resumed("for_sale", tmp_path, **TINY | brief | keys).finished
+BRIEF = TINY | {"steps": 300, "games": 4, "rounds": 2, "evaluations": 1}
+RUNS = {
+    "mlp": {},
+    "gru": {"network": "gru", "algorithm": "mmd", "algorithm_options": {"magnet": "average"}},
+    "master": {"value_share": 0.2, "steps": 600, "evaluation_games": 4},
+}
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_run_keeps_its_tensors_on_one_device_through_a_stop(run, mps, tmp_path):
+    assert stopped_and_resumed("for_sale", tmp_path, **BRIEF | RUNS[run], device="mps").finished
     assert mps.products > 100
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("run", RUNS)
+def test_a_run_on_a_gpu_goes_on_after_a_stop(run, tmp_path):
+    torch.cuda.reset_peak_memory_stats()
+    assert stopped_and_resumed("for_sale", tmp_path, **BRIEF | RUNS[run], device="cuda").finished
+    assert torch.cuda.max_memory_allocated() > 0
 
 
 def test_processes_take_turns_over_the_gpus_unless_one_is_named(monkeypatch):

@@ -87,9 +87,9 @@ class Network:
     def move_towards(self, other: "Network", share: float) -> None:
         """One step of a moving average of `other`'s weights. Its buffers are taken as they are."""
         for mean, weight in zip(self.module.parameters(), other.module.parameters(), strict=True):
-            mean.lerp_(weight, share)
+            mean.lerp_(weight.to(mean.device), share)
         for own, buffer in zip(self.module.buffers(), other.module.buffers(), strict=True):
-            own.copy_(buffer)
+            own.copy_(buffer.to(own.device))
 
     def state_dict(self) -> dict[str, Tensor]:
         return self.module.state_dict()

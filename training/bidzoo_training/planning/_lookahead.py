@@ -75,12 +75,15 @@ class Lookahead:
         guide: The odds to which its own moves are anchored, and by which it prunes them.
         effort: How widely it looks.
         rival: The odds by which the rivals choose. Without them, all seats plan alike.
+        stand_in: Quicker odds for the rivals, for the many worlds of a private choice.
     """
 
     def __init__(
-        self, values: Values, guide: Odds, effort: Effort, rival: Odds | None = None
-    ) -> None:
+        self, values: Values, guide: Odds, effort: Effort, rival: Odds | None = None,
+        stand_in: Odds | None = None,
+    ) -> None:  # fmt: skip
         self.values, self.effort, self._guide, self._rival = values, effort, guide, rival
+        self._stand_in = stand_in or rival
         self.lone = 0 if rival else NOBODY
 
     def plan(
@@ -121,7 +124,7 @@ class Lookahead:
         """Roughly, each seat's chance in games at any seat's open move. And the cells judged."""
         effort = self.effort.model_copy(update=_ROUGH | {"lowest": self.effort.lowest // 2})
         graph = Graph(tables, tables.rows, effort.positions, shared=False)
-        cells = self._solve(graph, tables.rows, effort)
+        cells = self._solve(graph, tables.rows, effort, self._rival)
         return graph.worth[: len(tables.states)], cells
 
     def _after(
@@ -136,12 +139,13 @@ class Lookahead:
             roots = played(worlds, rows, np.vstack([actions, joint[1:, rows]]))
             graph = Graph(roots, owners[rows], effort.positions + 16 * each, shared=False)
             # Among so many worlds, asking the guide would cost more than trying both of two moves.
-            cells = self._solve(graph, origins, effort, unguided=0 if self._rival else 2)
+            unguided = 0 if self._rival else 2
+            cells = self._solve(graph, origins, effort, self._stand_in, unguided=unguided)
             worth = graph.worth[: len(rows)]
         else:
             graph = Graph(worlds, owners, effort.positions + 16 * each, shared=bool(memory))
             graph.begin_with(tried[owners])
-            cells = self._solve(graph, origins, effort, memory, first=len(owners))
+            cells = self._solve(graph, origins, effort, self._rival, memory, first=len(owners))
             rows, actions, worth = graph.first_moves()
         places = owners[rows] * tried.shape[1] + actions
         sums = np.stack([np.bincount(places, column, tried.size) for column in worth.T], axis=1)
@@ -154,14 +158,14 @@ class Lookahead:
             if len(rows := rows[copies.movers[rows] != 0]):
                 keys = keys_of(copies.observe(rows, "recall")[0], origins[rows])
                 _, some, alike = np.unique(keys, return_index=True, return_inverse=True)
-                odds = (self._rival or self._guide)(copies, rows[some], origins[rows[some]])
+                odds = (self._stand_in or self._guide)(copies, rows[some], origins[rows[some]])
                 luck = luck_from(worlds.keys[rows], copies.movers[rows])
                 joint[copies.movers[rows], rows] = drawn(odds[alike], luck)
         return joint
 
     def _solve(
-        self, graph: Graph, origins: Ints, effort: Effort, memory: Memory | None = None, *,
-        first: int = 0, unguided: int = 0,
+        self, graph: Graph, origins: Ints, effort: Effort, rival: Odds | None,
+        memory: Memory | None = None, *, first: int = 0, unguided: int = 0,
     ) -> int:  # fmt: skip
         """Grows and solves the graph from its `first` node on, and counts the cells judged."""
         manners, n, asked = self._manners(effort, graph.worth.shape[1]), graph.worth.shape[1], 0
@@ -180,8 +184,8 @@ class Lookahead:
             for _ in range(unguided):
                 legal &= legal - 1
             guided = legal != 0
-            is_rival = (graph.tables.movers[rows] != 0) & bool(self._rival)
-            for model, own in (self._guide, guided & ~is_rival), (self._rival, is_rival):
+            is_rival = (graph.tables.movers[rows] != 0) & bool(rival)
+            for model, own in (self._guide, guided & ~is_rival), (rival, is_rival):
                 if model and len(some := rows[own]):
                     odds[own] = model(graph.tables, some, origins[graph.nodes["owner"][some]])
                     asked += len(some)

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
+import numpy as np
 import torch
 from pydantic import ValidationError
 from torch import Tensor
 
 from bidzoo import Policy, get_game, load_policy
+from bidzoo.engine import Tables
 from bidzoo.errors import BidzooError
 from bidzoo.kit import Game, known_keys
-from bidzoo.kit.arrays import Options
+from bidzoo.kit.arrays import Bools, Floats, Ints, Options
 from bidzoo.policies import ScriptedPolicy
 from bidzoo_training.algorithms import Setup
 from bidzoo_training.networks import Network, NetworkPolicy, flattened, grouped, policy_for
@@ -67,7 +69,12 @@ class MasterLearner(Learner):
         self._effort = _effort_of(recipe) if plans_ahead else None
         # A master must be ready for any rival's moves.
         self._styles = [ScriptedPolicy(game, s).varied() for s in game.styles if not s.held_out]
-        super().__init__(recipe, network, opponents)
+        # Where the secret rounds come last and their values are known, self-play can stop there.
+        is_judged = recipe.secret_values and not any(each.open_after for each in self._surveys)
+        super().__init__(recipe, network, opponents, self._judge if is_judged else None)
+
+    def _judge(self, tables: Tables, rows: Ints, is_lone: Bools) -> Floats:
+        return self.values.judge(tables, rows, np.zeros_like(is_lone))
 
     def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
         if self.network.memory_size or self.recipe.observation == "history":
@@ -80,7 +87,7 @@ class MasterLearner(Learner):
             stages.append(self._induction(share * lap.values, lap.rate))
             if own := share * lap.teaching:
                 stages.append(Teaching(
-                    self.average, self._master, self._styles, options, length=length_of(self, own),
+                    self.average, self._teacher, self._styles, options, length=length_of(self, own),
                     compute=self.compute, share=own,
                 ))  # fmt: skip
         return stages
@@ -98,6 +105,12 @@ class MasterLearner(Learner):
         """One that plays by the weights in training."""
         network = cast(NetworkPolicy, policy_for(self.average, "master"))
         return MasterPolicy(self.values, network, "master", options, self._effort)
+
+    def _teacher(self, options: Options) -> MasterPolicy | NetworkPolicy:
+        """Self-play's own weights are never taught, so they still make the moves that it learnt."""
+        if options.num_players in self.recipe.untaught_players:
+            return cast(NetworkPolicy, policy_for(self.network.copy("cpu"), "teacher"))
+        return self._master(options)
 
     def policy(self, name: str = "learner") -> MasterPolicy:  # type: ignore[override]
         network, options = cast(NetworkPolicy, super().policy(name)), self.recipe.game_options()[0]
@@ -131,8 +144,7 @@ class MasterLearner(Learner):
             self._stages = [self._self_play, self._induction(share)]
         elif any(each.open_before for each in self._surveys):
             setup = Setup(self.network, self.recipe, self.compute)
-            judge = lambda tables, rows, lone: self.values.judge(tables, rows, lone & False)  # noqa: E731
-            self._self_play = SelfPlay(setup, self.average, self.league, self._watch, judge)
+            self._self_play = SelfPlay(setup, self.average, self.league, self._watch, self._judge)
             self._self_play.share, self.algorithm = 1 - share, self._self_play.algorithm
             self._stages = [self._induction(share), self._self_play]
 

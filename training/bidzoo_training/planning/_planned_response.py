@@ -49,7 +49,8 @@ def planned_response(
     guide = odds_of(quick_policy(frozen), game)
     is_network = isinstance(frozen, PlanningPolicy) and not frozen.lookahead
     is_alike = is_network and not survey(game, options).private_in_secret
-    lookahead = Lookahead(values, guide, RESPONSE, guide if is_alike else odds_of(frozen, game))
+    rival = guide if is_alike else odds_of(frozen, game)
+    lookahead = Lookahead(values, guide, RESPONSE, rival, stand_in=guide)
     planner = None if method == SEARCH else BestResponse(values, frozen)
     return PlanningPolicy(planner, frozen, NAME, options, None if method == PLANNING else lookahead)
 

@@ -136,6 +136,8 @@ class Recipe(BaseModel):
     """Above 0 the run trains a master, and spends this share on planning, after its self-play."""
     effort: dict[str, float] = {}
     """How widely a master plans its open moves, and how firmly it acts on the plan."""
+    untaught_players: list[Whole] = Field([], max_length=100)
+    """Player counts at which a master's network keeps to self-play's moves, not its planner's."""
     secret_values: str | None = None
     """A master or shark whose values for secret rounds the run keeps. It learns the others."""
     master: str | None = None

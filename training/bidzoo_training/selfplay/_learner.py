@@ -89,8 +89,8 @@ class Learner:
         self.network.module.to(self.compute.device)
         if not recipe.critic_sees_all and isinstance(self.network.module, Mlp):
             torch.nn.init.zeros_(self.network.module.critic_hidden.weight)
-        self.average = self.network.copy()
-        """The moving average of the weights, which is the player that gets saved."""
+        self.average = self.network.copy("cpu")
+        """The moving average of the weights, on the CPU. It is the player that gets saved."""
         self.iteration, self.steps, self.seconds = 0, 0, 0.0
         if opponents is None:
             opponents = [load_policy(source, recipe.game) for source in recipe.opponents]
@@ -170,7 +170,7 @@ class Learner:
         """The averaged network as it is now, as a player called `name` that no longer changes."""
         recipe = self.recipe.model_dump(exclude_none=True)
         info = new_info(self.average, self.recipe.rules(), recipe, self.steps, self.seconds)
-        return policy_for(self.average.copy("cpu"), name, info=info)
+        return policy_for(self.average.copy(), name, info=info)
 
     def save(self, path: Path, **more: Any) -> None:
         """Writes that player to `path`. `more` can be `groups` and `extra`, to go with it."""
