@@ -37,14 +37,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=0.25, help="for each run")
     parser.add_argument("--seeds", type=int, default=3, help="for each row")
+    parser.add_argument("rows", nargs="*", default=CHANGES, help="their labels, by default all")
     args = parser.parse_args()
     budget = {"method": "training", "minutes": args.minutes / 3, "games": GAMES}
     harness.heading(f"{args.seeds} seeds of {args.minutes:g} minutes")
     harness.row("Setting", "Among heuristic", "Its best response", "Lead", "Verdict")
     with tempfile.TemporaryDirectory() as scratch:
         keys, full = QUIET | {"minutes": args.minutes}, Path(scratch, "full")
-        trained(GAME, full, range(args.seeds, args.seeds + 5), **keys)
-        for label, change in CHANGES.items():
+        trained(GAME, full, range(args.seeds, args.seeds + max(args.seeds, 5)), **keys)
+        for label in args.rows:
+            change = CHANGES[label]
             paths = trained(GAME, Path(scratch, label), range(args.seeds), **keys | change)
             columns = (
                 [play_matchup(GAME, path, "heuristic", games=GAMES, seed=1) for path in paths],

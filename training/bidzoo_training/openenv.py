@@ -58,11 +58,11 @@ def make_app(
 ) -> FastAPI:
     """An OpenEnv application, for `uvicorn.run`. Each client that connects has a game of its own.
 
-    It first plays some moves of one game itself, so that the rivals and the master are compiled.
+    It first plays some moves of one game itself, so that the opponents and the master are compiled.
 
     Args:
         game: The game, or its name.
-        opponents: The policy of the rivals, or a list to draw each from, as in Gymnasium.
+        opponents: The policy of the opponents, or a list to draw each from, as in Gymnasium.
         master: The name or path of the master whose grades are the rewards. With `None`, the only
             reward is the game's own, at its end.
         max_games: The most clients at once.

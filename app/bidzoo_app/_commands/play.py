@@ -9,7 +9,7 @@ from bidzoo_app._table import DEFAULT_PORT, LOOPBACK, play
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("game", nargs="?", metavar="GAME", help="the game; the start screen offers them all")
-    add("--opponents", nargs="+", default=(), metavar="P", help="the rivals, clockwise from you: "
+    add("--opponents", nargs="+", default=(), metavar="P", help="who plays, clockwise from you: "
         "names, checkpoints or package.module:attribute (default: novice)")  # fmt: skip
     add("--players", type=int, metavar="N", help="the number of players, you included")
     add("--seat", type=int, default=0, metavar="N", help="your seat, from 0 (default: 0)")

@@ -37,7 +37,7 @@ def play(
 
     Args:
         game: The game that the start screen suggests.
-        opponents: The rivals that it suggests, clockwise from `seat` and repeated as needed.
+        opponents: The opponents that it suggests, clockwise from `seat` and repeated as needed.
         seat: The person's seat, from 0.
         seed: Fixes the deals. The first is that of `env.reset(seed=seed)`.
         deal: Scripts the deals of `game`, as in `env.reset`.

@@ -77,7 +77,7 @@ class LearnerTables(HasOpponents):
         """The games whose reward has been paid, or which `max_episode_steps` has cut short."""
         self._rng: np.random.Generator | None = None
         self._ready = False
-        """False before the first reset, and after a rival's error has left games mid-turn."""
+        """False before the first reset, and after an opponent's error has left games mid-turn."""
 
     @property
     def seats(self) -> NDArray[np.int64]:

@@ -169,7 +169,7 @@ class Match:
     def determinize(self, seat: int, seed: int) -> "Match":
         """A game that has looked the same to `seat` all along, with all the rest drawn afresh.
 
-        Rivals who have made a choice that is still secret make it again, at random.
+        Opponents who have made a choice that is still secret make it again, at random.
         """
         hidden = self.hidden(seat)
         seen = {draw.slot: draw.outcome for draw in self.draws() if draw.slot not in hidden}

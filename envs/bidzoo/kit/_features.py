@@ -16,7 +16,7 @@ from bidzoo.kit._uncompiled import widened
 class Feature:
     """A named part of a network's input: one float, or `rows` of them.
 
-    With `parts`, each row is a record of those features instead, such as one for each rival.
+    With `parts`, each row is a record of those features instead, such as one for each opponent.
     """
 
     name: str

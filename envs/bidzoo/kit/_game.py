@@ -225,7 +225,7 @@ class Game:
     appraisal: Appraisal | None = None
     """What a planner judges positions by."""
     tells: Tells | None = None
-    """What a shark reads its rivals by."""
+    """What a shark reads its opponents by."""
     options_left: Callable[[Record, Any], Any] = lambda _game, options: options
     """`options_left(game, options)` gives the options for what is left of a game in play.
 

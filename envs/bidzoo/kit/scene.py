@@ -182,7 +182,7 @@ class Scene:
     """`contrast(outlook, options_left, better, worse)` says what speaks for one action and not
     for the other, as a clause that follows "because". It is empty if nothing does.
 
-    Its reader may be reviewing a rival's play, so it never calls the viewer "you".
+    Its reader may be reviewing an opponent's play, so it never calls the viewer "you".
     """
     countdown: Callable[[Any], str] = lambda _options_left: ""
     """`countdown(options_left)` warns in a sentence of a limit that no observation shows."""

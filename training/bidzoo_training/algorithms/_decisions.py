@@ -41,7 +41,7 @@ class Decisions:
     secret: Column
     """Whether it was a secret choice."""
     exposed: Column
-    """Whether it was a secret choice made without recall, which a rival could learn to foresee."""
+    """Whether it was a secret choice made without recall, which an opponent could foresee."""
     turns: Column
     """How many of these the seat had made before in its game."""
     following: Column

@@ -91,7 +91,7 @@ def benchmark(
         The scores. After Ctrl-C it is not `finished`, and holds those that it had come to.
 
     Raises:
-        BidzooError: If the game has no such protocol, or a rival is not the one that it pins.
+        BidzooError: If the game has no such protocol, or an opponent is not the one that it pins.
             A policy's own error has the scores so far as its `report`.
     """
     game, start = get_game(game), time.monotonic()

@@ -123,7 +123,7 @@ class PlanningPolicy:
     def _look(
         self, tables: Tables, allowed: Bools, is_private: bool, every_move: bool, rows: Ints
     ) -> Plan:
-        """Under private knowledge it guesses many times at what its rivals know."""
+        """Under private knowledge it guesses many times at what its opponents know."""
         assert self.lookahead
         tables, each = tables.copy(rows), self.lookahead.effort.worlds
         if not is_private:

@@ -42,7 +42,7 @@ class Spec:
     With the observation `"history"`, its `events` follow them.
     """
     num_secrets: int
-    """The critic's further inputs: recall, even if the player lacks it, and the rivals' secrets."""
+    """The critic's further inputs: recall, even if the player lacks it, and others' secrets."""
     num_moves: int
     """How many logits the network gives."""
     feature_names: tuple[str, ...]

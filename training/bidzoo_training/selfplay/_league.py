@@ -55,7 +55,7 @@ class League:
     def seat(self, counts: Ints, rng: np.random.Generator) -> Seating:
         """Seats games with these player counts. Player `LEARNER` has no policy.
 
-        A round has one rival of each kind, so that each makes its moves in few, large calls.
+        A round has one opponent of each kind, so that each makes its moves in few, large calls.
         Only the recipe's `opponent_draw` changes that.
         """
         recipe, num_games = self._recipe, len(counts)

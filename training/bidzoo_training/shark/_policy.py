@@ -36,16 +36,16 @@ _LEEWAY = 0.01
 
 
 class SharkPolicy(MemoryPolicy):
-    """Weighs, for each rival, whether it is a master, and how it will choose if it is not.
+    """Weighs, for each opponent, whether it is a master, and how it will choose if it is not.
 
     Get one from `load_policy`.
 
     Args:
         master: How it plays among masters.
-        reader: What judges the rivals' moves.
-        values: The chances of a lone seat that foresees its rivals' choices.
+        reader: What judges the opponents' moves.
+        values: The chances of a lone seat that foresees its opponents' choices.
         open_policy: The network that guides its plans. If the reader foresees no open moves, it
-            makes those among weaker rivals.
+            makes those among weaker opponents.
         name: What reports call it.
         options: The game's options, for the rules that an observation does not show.
     """
@@ -117,7 +117,7 @@ class SharkPolicy(MemoryPolicy):
         return actions, after
 
     def _read(self, seen: Floats, memory: Records, rivals: int) -> Records:
-        """Adds to this memory what the rivals have done since it was written."""
+        """Adds to this memory what the opponents have done since it was written."""
         game, evidence = self._game, memory["evidence"][:, :rivals]
         found = clues(game, sights_of(game, memory["seen"]), sights_of(game, seen), rivals)
         evidence += self.reader.weigh(found)
@@ -134,7 +134,7 @@ class SharkPolicy(MemoryPolicy):
     def _move(
         self, tables: Tables, seen: Floats, masks: Masks, evidence: Floats, rng: np.random.Generator
     ) -> Ints:
-        """Its open moves among rivals who are no masters: the best against what it foresees."""
+        """Its open moves among opponents who are no masters: the best against what it foresees."""
         if not self.reader.foresees_open_moves:
             return self.open_policy.act(seen, masks, rng)
         rivals = self.reader.odds(self.reader.styles(evidence))
@@ -144,7 +144,7 @@ class SharkPolicy(MemoryPolicy):
     def _pick(
         self, tables: Tables, masks: Bools, memory: Records, rng: np.random.Generator
     ) -> tuple[Ints, Floats]:
-        """Its secret choices, and the log odds for a master that each of a rival's would give."""
+        """Its secret choices, and the log odds for a master that each opposing one would give."""
         legal, rivals = open_choices(tables), int(tables.counts[0]) - 1
         is_master, evidence = memory["is_master"][:, :rivals], memory["evidence"][:, :rivals].copy()
         forecast = self.reader.forecast(
