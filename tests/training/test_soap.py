@@ -8,7 +8,7 @@ from training_runs import TINY
 
 from bidzoo import BidzooError
 from bidzoo_training import Learner, Recipe, load_recipe, register_network, train
-from bidzoo_training.algorithms import Muon
+from bidzoo_training.algorithms import Compute, Fitter, Muon, Optimiser
 from bidzoo_training.algorithms._soap import LONGEST_SIDE, WARM_UP_STEPS, Soap
 
 
@@ -134,3 +134,24 @@ def test_a_run_resumes_under_its_rates_in_either_spelling(tmp_path):
     assert train(load_recipe("for_sale", **keys), out=tmp_path, resume=True).finished
     with pytest.raises(BidzooError, match="cannot resume"):
         train(tmp_path, resume=True, optimiser="muon")
+
+
+def subnormals(tensors):
+    tiny = torch.finfo(torch.float32).tiny
+    return sum(int(((each != 0) & (each.abs() < tiny)).sum()) for each in tensors)
+
+
+@pytest.mark.parametrize("name", ["adam", "muon", "soap"])
+def test_an_optimiser_remembers_no_subnormal_numbers(name):
+    recipe = load_recipe("for_sale", **TINY | {"optimiser": name})
+    network = Learner(recipe).network
+    optimiser = Optimiser(network, recipe, Compute(recipe))
+    optimiser.descend(2e-38 * sum(weight.sum() for weight in network.module.parameters()))
+    assert optimiser.moments() and not subnormals(optimiser.moments())
+    assert subnormals([torch.tensor(2e-38) / 10]), "The caller's own arithmetic is as it was."
+
+
+def test_a_fitter_remembers_no_subnormal_numbers():
+    fitter = Fitter(layer := nn.Linear(32, 32))
+    fitter.fit([2e-38 * (layer.weight.sum() + layer.bias.sum())], 0)
+    assert fitter.state() and not subnormals(fitter.state().values())

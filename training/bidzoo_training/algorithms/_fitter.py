@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from bidzoo_training.algorithms._muon import Muon
-from bidzoo_training.algorithms._optimiser import DivergedError
+from bidzoo_training.algorithms._optimiser import DivergedError, without_subnormals
 from bidzoo_training.algorithms._state import restored, state_of
 
 ADAM_RATE, MUON_RATE = 0.003, 0.008
@@ -49,7 +49,8 @@ class Fitter:
             loss.backward()
             for optimiser in self._optimisers:
                 optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * (_END - progress)
-                optimiser.step()
+                with without_subnormals():
+                    optimiser.step()
         return sum(found) / len(found)
 
     def state(self) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """Gradient steps: SOAP or Muon for a network's matrices, and Adam for the rest."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
@@ -25,6 +26,20 @@ class DivergedError(BidzooError):
 
     def __init__(self, message: str = "The loss is no longer finite. Try lower learning rates."):
         super().__init__(message)
+
+
+@contextmanager
+def without_subnormals() -> Iterator[None]:
+    """Rounds the tiniest numbers to 0, since Intel's processors are very slow with them.
+
+    The momentum of a unit that no longer fires decays to such a number, and stays there.
+    """
+    before = sys.float_info.min / 2 == 0
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(before)
 
 
 class Optimiser:
@@ -114,6 +129,7 @@ class Optimiser:
         self._compute.average([*(w.grad for w in self._weights if w.grad is not None), busy])
         return bool(busy)
 
+    @without_subnormals()
     def _apply(self) -> None:
         foreach = self._compute.device.type != "mps"
         norm = nn.utils.clip_grad_norm_(self._weights, MAX_GRADIENT_NORM, foreach=foreach)
