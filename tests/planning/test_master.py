@@ -6,7 +6,8 @@ import pytest
 import safetensors.numpy
 
 import bidzoo
-from bidzoo_training import bundled, train
+from bidzoo_training import bundled, load_recipe, train
+from bidzoo_training.planning import MasterLearner
 
 QUIET = {"evaluations": 1, "evaluation_games": 6, "snapshots": 0, "games": 64}
 TINY = {"players": [3, 4], "rounds": 2, "steps": 200_000, "value_share": 0.95, **QUIET}
@@ -191,6 +192,31 @@ def test_a_run_stopped_in_any_stage_resumes_to_the_same_weights(tmp_path):
     assert (
         set(stages) == set(range(6)) and 0 < np.diff(steps).min() <= np.diff(steps).max() < 45_000
     )
+
+
+def test_self_play_stops_at_the_first_sale_when_the_sales_values_are_kept():
+    def first_steps(**keys):
+        learner = MasterLearner(load_recipe("for_sale", **TINY, **keys))
+        next(learner.rounds())
+        return learner.steps
+
+    # Each game has a sale with a choice, in which at least one seat is the learner's.
+    assert 0 < first_steps(secret_values="master-v1") < first_steps() - TINY["games"]
+
+
+def test_at_untaught_counts_the_network_keeps_to_the_moves_of_self_play():
+    played = bidzoo.rollout("for_sale", "steady", 40, seed=0, rounds=2, observation="recall")
+    bids = played.action_mask[:, 0] != 0
+    asked = played.observation[bids], played.action_mask[bids]
+
+    def drift(untaught):
+        keys = TINY | {"players": 4, "observation": "recall", "untaught_players": untaught}
+        learner = MasterLearner(load_recipe("for_sale", **keys | {"average": 0}))
+        mixes = [learner.policy().open_policy for at in learner.rounds() if at["stage"] in (1, 5)]
+        before, after = (mixes[at].probabilities(*asked) for at in (0, -1))
+        return np.abs(after - before).sum(axis=1).mean()
+
+    assert drift([4]) < drift([]) / 2
 
 
 def test_a_game_with_private_dice_gets_a_master_that_knows_who_is_winning(tmp_path):
