@@ -42,6 +42,7 @@ def main() -> None:
         players = {"bidzoo": load_policy(result.checkpoint, args.game), "heuristic": "heuristic"}
     players["MaskablePPO"] = as_policy(model, args.game)
     print(f"Decisions trained on: MaskablePPO {model.num_timesteps:,}, bidzoo {result.steps:,}")
+    harness.row("Alone", "Among", "Wins, in percent")
     for alone, field in (
         ("MaskablePPO", "heuristic"),
         ("bidzoo", "heuristic"),
@@ -49,8 +50,7 @@ def main() -> None:
         ("MaskablePPO", "bidzoo"),
     ):
         matchup = play_matchup(args.game, players[alone], players[field], games=20_000, seed=1)
-        low, high = matchup.interval
-        print(f"{alone} alone among {field}: {matchup.win_share:.1%} ({low:.1%} to {high:.1%})")
+        harness.row(alone, field, harness.percent(matchup.win_share, matchup.interval))
 
 
 if __name__ == "__main__":
