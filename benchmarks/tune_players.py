@@ -88,7 +88,7 @@ def every_table(game: Game) -> list[Any]:
 
 
 def as_shipped(game: Game, style: Style, count: int) -> Players:
-    return Players(style, np.repeat(ScriptedPolicy(game, style)._own, count))
+    return Players(style, np.repeat(ScriptedPolicy(game, style).own, count))
 
 
 def placed(style: Style, places: NDArray[np.float64]) -> Players:

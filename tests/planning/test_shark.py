@@ -13,7 +13,7 @@ from bidzoo_training.planning import matrices, open_choices, prospects
 from bidzoo_training.planning._sampled import sampled_prospects
 from bidzoo_training.players import bundled
 from bidzoo_training.players._clues import clues, sights_of
-from bidzoo_training.stages import Population, _reading
+from bidzoo_training.stages import Crowd, _reading
 
 GAME = bidzoo.get_game("for_sale")
 PASS, SELL = 0, 30
@@ -142,8 +142,8 @@ def test_sampled_prospects_agree_with_the_whole_matrix(shark):
 
 def test_training_and_play_gather_the_same_evidence(shark):
     rng = np.random.default_rng(0)
-    population = Population(GAME, shark.master.open_policy)
-    (watched,) = _reading.watch(shark.reader.encoder, population, [GAME.make_options()], rng)
+    crowd = Crowd(GAME, shark.master.open_policy)
+    (watched,) = _reading.watch(shark.reader.encoder, crowd, [GAME.make_options()], rng)
     own, memory = np.flatnonzero(watched.starts == watched.starts[-1]), shark.new_memory(1)
     for sight in watched.now[own]:
         cells = np.frombuffer(sight.tobytes(), np.int16) / GAME.fields.scales
@@ -153,15 +153,13 @@ def test_training_and_play_gather_the_same_evidence(shark):
     assert memory["evidence"][0, :3] == pytest.approx(taught, abs=1e-3)
 
 
-def test_the_population_has_no_held_out_style_and_no_list_offers_its_families(shark):
-    population = Population(GAME, shark.master.open_policy)
-    names, sparring = {each.name for each in population.members}, GAME.tells.sparring
-    assert {"heuristic", "champion-recall", "saver"} <= names
-    assert not names & {style.name for style in GAME.styles if style.held_out}
-    assert not {style.name for style in sparring} & set(bidzoo.list_policies(GAME))
+def test_the_crowd_has_the_shipped_networks_and_no_list_offers_its_families(shark):
+    crowd = Crowd(GAME, shark.master.open_policy)
+    assert {"club", "champion-recall"} <= {each.name for each in crowd.networks}
+    assert not {style.name for style in GAME.sparring} & set(bidzoo.list_policies(GAME))
 
 
-@pytest.mark.parametrize("style", GAME.tells.sparring, ids=lambda style: style.name)
+@pytest.mark.parametrize("style", GAME.sparring, ids=lambda style: style.name)
 def test_each_family_beats_random(style):
     assert (
         arena.play_matchup(GAME, ScriptedPolicy(GAME, style), "random", games=400).win_share > 0.6

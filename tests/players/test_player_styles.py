@@ -60,11 +60,11 @@ def wish_kernel(choose):
 def test_a_style_wishes_only_for_legal_actions(game, style):
     seen, masks, legal = positions(game)
     rng, policy, count = np.random.default_rng(2), bidzoo.load_policy(style.name, game), len(seen)
-    absurd = np.repeat(policy._own, count)
+    absurd = np.repeat(policy.own, count)
     for name in style.habits:
         absurd[name] = rng.choice([-HABIT_LIMIT, -1, 0, 1, HABIT_LIMIT], count)
     sights, wishes = game.fields.sights(seen), np.empty(count, np.int64)
-    for habits in (np.repeat(policy._own, count), policy._random_habits(count, rng), absurd):
+    for habits in (np.repeat(policy.own, count), policy._random_habits(count, rng), absurd):
         wish_kernel(style.choose)(
             sights, legal, habits, rng.bit_generator.random_raw(count), wishes
         )
@@ -92,7 +92,7 @@ def test_every_habit_lies_in_its_range_and_matters(game, style):
         habits, moves = policy._random_habits(len(seen), np.random.default_rng(5)), []
         for value in (low, high):
             habits[name] = value
-            moves.append(policy._act(seen, masks, np.random.default_rng(5), habits))
+            moves.append(policy.act_by(seen, masks, np.random.default_rng(5), habits))
         assert not np.array_equal(*moves), name
 
 
@@ -120,7 +120,7 @@ def test_each_row_can_have_habits_of_its_own(game):
     policy = bidzoo.load_policy("steady", game)
     pair = policy._random_habits(2, np.random.default_rng(7))
     turns = np.arange(len(seen)) % 2
-    mixed = policy._act(seen, masks, np.random.default_rng(8), pair[turns])
+    mixed = policy.act_by(seen, masks, np.random.default_rng(8), pair[turns])
     for turn, habits in enumerate(pair):
         alone = bidzoo.load_policy("steady", game, **{n: habits[n] for n in pair.dtype.names})
         actions = alone.act(seen, masks, np.random.default_rng(8))

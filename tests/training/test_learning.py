@@ -74,11 +74,9 @@ def test_a_run_ends_by_playing_the_baselines_but_not_the_held_out_styles(finishe
 @pytest.mark.parametrize("game", ["for_sale", "flea_market"])
 def test_the_league_never_seats_a_held_out_style(game):
     styles = {style.name: style.held_out for style in bidzoo.get_game(game).styles}
-    league = League(load_recipe(game, snapshot_share=0))
-    rng = np.random.default_rng(0)
-    seated = {league.seat(np.array([4]), rng).policies[1].name for _ in range(100)}
+    seated = {style.name for style in League(load_recipe(game)).population.styles}
     assert sum(styles.values()) >= 2
-    assert seated == {name for name in styles if not styles[name]}
+    assert seated & set(styles) == {name for name in styles if not styles[name]}
 
 
 def test_league_games_have_the_learner_and_an_opponent_in_the_shares_asked_for():

@@ -7,7 +7,7 @@ from bidzoo.for_sale._coaching import COACHING
 from bidzoo.for_sale._deals import DEALS
 from bidzoo.for_sale._drawing import DRAWING
 from bidzoo.for_sale._encoding import ENCODINGS
-from bidzoo.for_sale._players import STYLES
+from bidzoo.for_sale._players import SPARRING, STYLES
 from bidzoo.for_sale._scene import SCENE
 from bidzoo.for_sale._tells import TELLS
 from bidzoo.for_sale._text import brief, describe
@@ -38,6 +38,7 @@ GAME = Game(
     most_score=_options.most_score,
     presets=tuple({"rules": name} for name in _options.PRESETS),
     styles=STYLES,
+    sparring=SPARRING,
     encodings=ENCODINGS,
     describe=describe,
     drawing=DRAWING,

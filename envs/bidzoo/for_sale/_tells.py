@@ -5,7 +5,6 @@ Checkpoints depend on every number here. To change one, raise the version of the
 
 import numpy as np
 
-from bidzoo.for_sale._players.sparring import SPARRING
 from bidzoo.for_sale._reading import (
     best_on_offer,
     describe_unseen_checks,
@@ -181,5 +180,4 @@ TELLS = Tells(
     choice=CHOICE,
     write_choice=write_choice,
     revealed=revealed,
-    sparring=SPARRING,
 )

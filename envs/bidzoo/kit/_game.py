@@ -102,6 +102,8 @@ class Game:
     """
     open_appraisal: Appraisal | None = None
     """What a planner judges by where an open move is next, if `appraisal` does not suit that."""
+    sparring: tuple[Style, ...] = ()
+    """More styles to train on, beside `styles`. No list of players offers them."""
 
     def __post_init__(self) -> None:
         if problem := next(_problems(self), None):

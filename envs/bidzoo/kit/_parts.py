@@ -213,5 +213,3 @@ class Tells:
     """`write_choice(sight, place, action, out)`."""
     revealed: Callable[[Record, int], int]
     """`revealed(sight, place)` is the opponent's action in the last secret round."""
-    sparring: tuple[Style, ...] = ()
-    """More styles to train on, beside the game's own. No list of players offers them."""

@@ -9,6 +9,7 @@ from bidzoo.policies._loading import (
 )
 from bidzoo.policies._luck import policy_rng
 from bidzoo.policies._mixture import Mixture
+from bidzoo.policies._population import Population
 from bidzoo.policies._probabilities import CheckedProbabilities
 from bidzoo.policies._protocol import (
     MemoryPolicy,
@@ -24,7 +25,14 @@ from bidzoo.policies._protocol import (
     sets_of,
     under,
 )
-from bidzoo.policies._scripted import RANDOM, ScriptedPolicy, read_mask
+from bidzoo.policies._scripted import RANDOM, ScriptedPolicy, read_mask, scripted_choice
 from bidzoo.policies._seating import Seating
 
-__all__ = ["MemoryPolicy", "Mixture", "ScriptedPolicy", "Seating", "TransparentPolicy"]
+__all__ = [
+    "MemoryPolicy",
+    "Mixture",
+    "Population",
+    "ScriptedPolicy",
+    "Seating",
+    "TransparentPolicy",
+]

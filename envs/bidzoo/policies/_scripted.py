@@ -14,6 +14,7 @@ from bidzoo.kit import (
     LEVELS,
     PLAYING,
     Game,
+    Key,
     Record,
     Style,
     below,
@@ -123,7 +124,7 @@ class ScriptedPolicy:
         self._style = style
         # Numba has no empty record, hence the spare field.
         fields = self.habits or {"none": 0.0}
-        self._own = np.array([tuple(fields.values())], [(name, np.float64) for name in fields])
+        self.own = np.array([tuple(fields.values())], [(name, np.float64) for name in fields])
 
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self._game.name}>"
@@ -131,7 +132,7 @@ class ScriptedPolicy:
     def act(
         self, observations: ArrayLike, action_masks: ArrayLike, rng: np.random.Generator
     ) -> Ints:
-        return self._act(observations, action_masks, rng, self._own)
+        return self.act_by(observations, action_masks, rng, self.own)
 
     def varied(self, usual_share: float = 0.0) -> "VariedPolicy":
         """This style, with other habits in each seat of each game.
@@ -150,12 +151,12 @@ class ScriptedPolicy:
 
     def _random_habits(self, count: int, rng: np.random.Generator) -> Records:
         """Habits for `count` players of this style, each drawn evenly from its range."""
-        habits = np.repeat(self._own, count)
+        habits = np.repeat(self.own, count)
         for name, (low, high) in self._style.ranges.items():
             habits[name] = rng.uniform(low, high, count)
         return habits
 
-    def _act(
+    def act_by(
         self,
         observations: ArrayLike,
         action_masks: ArrayLike,
@@ -196,11 +197,11 @@ class VariedPolicy(MemoryPolicy):
     ) -> tuple[Ints, Doubles]:
         policy = self._policy
         memory = np.array(memory, np.float64, order="C")
-        habits = memory.view(policy._own.dtype).reshape(len(memory))
+        habits = memory.view(policy.own.dtype).reshape(len(memory))
         if len(new := np.flatnonzero(np.isnan(memory[:, 0]))):
             habits[new] = policy._random_habits(len(new), rng)
-            habits[new[rng.random(len(new)) < self._usual_share]] = policy._own
-        return policy._act(observations, action_masks, rng, habits), memory
+            habits[new[rng.random(len(new)) < self._usual_share]] = policy.own
+        return policy.act_by(observations, action_masks, rng, habits), memory
 
 
 # A short cut plays all of a style's turns that follow one another in one compiled loop. The style
@@ -225,17 +226,28 @@ def play_scripted(
     play_on = _play_on_kernel(tables.game, policy._style.choose, policy.observation)
     keys = rng.bit_generator.random_raw(len(rows))
     scratch = new_scratch(tables.game, 1)
-    play_on(
-        tables.states, rows, players, player, policy._own, keys, *scratch, tables.script, NO_LOG
-    )
+    play_on(tables.states, rows, players, player, policy.own, keys, *scratch, tables.script, NO_LOG)
+
+
+@cache
+def scripted_choice(game: Game, choose: Kernel, level_name: str) -> Kernel:
+    """A rule for the action of the mover in one `game`. It needs `new_scratch` to observe."""
+    observe, level = game.rules.observe, LEVELS.index(level_name)
+    width, wait = game.fields.sizes[level_name], game.wait
+
+    @rule
+    def choice(game: Record, habits: Record, key: Key, sights: Records, cells: Cells) -> int:
+        clear(cells[0], width)
+        observe(game, game.mover, sights[0], level)
+        return _legal_or_lowest(choose(sights[0], game.legal, habits, key), game.legal, wait)
+
+    return choice
 
 
 @cache
 def _play_on_kernel(game: Game, choose: Kernel, level_name: str) -> Kernel:
-    observe, play, legal_actions = game.rules.observe, game.rules.play, game.rules.legal_actions
-    level = LEVELS.index(level_name)
-    width = game.fields.sizes[level_name]
-    wait = game.wait
+    play, legal_actions = game.rules.play, game.rules.legal_actions
+    choice = scripted_choice(game, choose, level_name)
 
     def play_on(
         games: Records,
@@ -255,10 +267,7 @@ def _play_on_kernel(game: Game, choose: Kernel, level_name: str) -> Kernel:
             while game.status == PLAYING and players[row, game.mover] == player:
                 action = lowest(game.legal)
                 if size(game.legal) > 1:
-                    clear(cells[0], width)
-                    observe(game, game.mover, sights[0], level)
-                    wanted = choose(sights[0], game.legal, habits[0], mix(keys[index], turn))
-                    action = _legal_or_lowest(wanted, game.legal, wait)
+                    action = choice(game, habits[0], mix(keys[index], turn), sights, cells)
                 play(game, (script, log), action)
                 game.legal = legal_actions(game, game.mover) if game.status == PLAYING else 0
                 turn += 1

@@ -130,6 +130,8 @@ class Recipe(BaseModel):
     """Above 0 the run trains a master, and spends this share on planning, after its self-play."""
     value_rate: Weight = 1.0
     """A factor on the learning rates of that share. Lower it to go on gently from a master."""
+    teaching: bool = True
+    """Whether the planner teaches a master's network its moves, which changes its conventions."""
     effort: dict[str, float] = {}
     """How widely a master plans its open moves, and how firmly it acts on the plan."""
     secret_values: str | None = None
@@ -138,7 +140,9 @@ class Recipe(BaseModel):
     """A master's file or name. The run then trains a shark on it: a reader, and then values."""
 
     scripted_share: Share = 0.2
-    """The share of games against scripted players."""
+    """The share of games against the population of scripted players."""
+    baseline_share: Share = 0.0
+    """The share of those games that are against just the game's first style."""
     snapshot_share: Share = 0.1
     """The share of games against an earlier self."""
     opponents: list[str] = Field([], max_length=1000)

@@ -13,8 +13,8 @@ from bidzoo.policies import Seating, needs_history
 from bidzoo_training.algorithms import CompiledMlp, Compute, Decisions, Setup, count_pieces
 from bidzoo_training.portable import Encoder, sample
 from bidzoo_training.registry import registered
-from bidzoo_training.stages._compiled_turns import play_on
-from bidzoo_training.stages._league import LEARNER, League
+from bidzoo_training.stages._compiled_turns import Seats, play_on
+from bidzoo_training.stages._league import LEARNER, SCRIPTED, League
 from bidzoo_training.stages._stopwatch import Stopwatch
 
 # Batches and the arena count their episodes from 0, so they never meet a deal of training's.
@@ -87,17 +87,18 @@ class Collector:
         counts = tables.counts.astype(np.int64)
         seating = self._league.seat(counts, rng)
         recalls = self._recalls(rng.random(seating.players.shape), counts)
+        members = self._league.population.seated(len(counts), self._recipe.baseline_share, rng)
         self._watch.lap("engine")
-        made = self._play(seating, recalls, rng)
+        made = self._play(seating, Seats(seating.players, members, recalls), rng)
         made.settle(self._rewards(seating, margin_bonus), self._recipe.gae_lambda)
         self._watch.lap("engine")
         return made
 
-    def _play(self, seating: Seating, recalls: Bools, rng: np.random.Generator) -> Decisions:
-        """The games with opponents are the first piece, so those stay on the calling thread."""
+    def _play(self, seating: Seating, seats: Seats, rng: np.random.Generator) -> Decisions:
+        """The games with other policies are the first piece, which stays on the calling thread."""
         tables, encoder, compute = self._tables, self._network.encoder, self._compute
-        mlp = None if tables.keeps_history else self._compiled
-        is_shared = (seating.players == LEARNER).all(axis=1) & bool(mlp)
+        mlp, population = None if tables.keeps_history else self._compiled, self._league.population
+        is_shared = (seats.players <= SCRIPTED).all(axis=1) & bool(mlp)
         pieces = [] if is_shared.all() else [np.flatnonzero(~is_shared)]
         if is_shared.any():
             count = max(count_pieces(len(is_shared), _LEAST_GAMES) - len(pieces), 1)
@@ -110,15 +111,21 @@ class Collector:
             # A lone thread plays the pieces in order, and so has nothing to join.
             store, rng = self._stores[number if compute.num_threads > 1 else 0], rngs[number]
             for player, rows in self._turns(seating, pieces[number]):
-                if player != LEARNER:
+                if player > SCRIPTED:
                     self._move(seating, player, rows, rng)
                 elif mlp:
                     into, open_only = store.room(_TURNS_AT_ONCE * len(rows)), bool(self._bootstrap)
                     store.used += play_on(
-                        mlp, encoder, tables, rows, seating.players, recalls, open_only, into, rng
+                        mlp, encoder, population, tables, rows, seats, open_only, into, rng
                     )
+                elif player == SCRIPTED:
+                    members = seats.members[rows, tables.movers[rows]]
+                    seen = tables.observe(rows, population.observation)
+                    tables.play(rows, population.act_with_memory(*seen, members, rng)[0])
+                    self._watch.lap("opponents")
                 else:
-                    tables.play(rows, self._decide(store.room(len(rows)), rows, recalls, rng))
+                    into = store.room(len(rows))
+                    tables.play(rows, self._decide(into, rows, seats.recalls, rng))
                     store.used += len(rows)
 
         compute.map(play, range(len(pieces)))

@@ -1,4 +1,4 @@
-"""Teaches the reader from games among the population, as one seat sees them."""
+"""Teaches the reader from games among the crowd, as one seat sees them."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -18,8 +18,8 @@ from bidzoo_training.planning import folded
 from bidzoo_training.players import Clues, Reader, choices, clues, sights_of
 from bidzoo_training.portable import ILLEGAL, Encoder
 from bidzoo_training.stages._budget import Budget
+from bidzoo_training.stages._crowd import MASTER, Crowd
 from bidzoo_training.stages._examples import raw
-from bidzoo_training.stages._population import MASTER, Population
 from bidzoo_training.stages._self_play import Groups, Metrics, Stage
 
 MASTER_SHARE, MIXED_TABLES, RATE = 0.2, 0.35, 1.5
@@ -58,22 +58,22 @@ class Watched(NamedTuple):
 
 
 def watch(
-    encoder: Encoder, population: Population, options: Sequence[Options], rng: np.random.Generator
+    encoder: Encoder, crowd: Crowd, options: Sequence[Options], rng: np.random.Generator
 ) -> list[Watched]:
     """`GAMES` games with each of these options. Seat 0 stands in for the shark."""
     game, tables = encoder.game, Tables(encoder.game, GAMES * len(options))
     for each, rows in zip(options, np.split(tables.rows, len(options)), strict=True):
         tables.start(rows, each, rng.bit_generator.random_raw(GAMES))
     rng = policy_rng(rng.integers(2**63))  # The other one has dealt.
-    who = population.drawn(len(tables.states) * game.players[-1], rng, MASTER_SHARE)
+    who = crowd.drawn(len(tables.states) * game.players[-1], rng, MASTER_SHARE)
     who = who.reshape(len(tables.states), -1, *who.shape[1:])
     is_uniform = rng.random(len(who)) >= MIXED_TABLES
     who[is_uniform, 2:] = who[is_uniform, 1:2]
-    who[rng.random(len(who)) < 0.5, 0, 0, 0] = MASTER
+    who[rng.random(len(who)) < 0.5, 0, 0] = MASTER
     own_turns, opponents_moves, turns = [], [], np.zeros(len(who), np.int64)
     for _, rows in Turns(tables, np.zeros(who.shape[:2]), every_turn=True):
         seats, (seen, masks) = tables.movers[rows], tables.observe(rows, "recall")
-        actions = population.act_with_memory(seen, masks, who[rows, seats], rng)[0]
+        actions = crowd.act_with_memory(seen, masks, who[rows, seats], rng)[0]
         own_turns.append((rows[seats == 0], raw(sights_of(game, seen[seats == 0]))))
         turns[rows[seats == 0]] += 1
         is_open = (seats != 0) & (tables.choosers[rows] == 0) & (masks.sum(axis=1) > 1)
@@ -101,7 +101,7 @@ def watch(
         made = OpenMoves(
             turn, opponents[own].astype(np.int64), features[own], moves[own], matches[own].argmax(1)
         )
-        is_master = who[rows[a:b], 1 : each.num_players, 0, 0] == MASTER
+        is_master = who[rows[a:b], 1 : each.num_players, 0] == MASTER
         found.append(
             Watched(before[a:b].view(kind), now[a:b].view(kind), starts[a:b] - a, is_master, made)
         )
@@ -150,8 +150,8 @@ class Reading(Stage):
 
     def _watch(self, count: int, rng: np.random.Generator) -> list[Watched]:
         options = [self._options[each] for each in rng.integers(len(self._options), size=count)]
-        population = Population(self._reader.game, self._master)
-        return watch(self._reader.encoder, population, options, rng)
+        crowd = Crowd(self._reader.game, self._master)
+        return watch(self._reader.encoder, crowd, options, rng)
 
     def _losses(self, batch: Watched) -> tuple[Tensor, Tensor, Tensor]:
         reader, made = self._reader, batch.open_moves

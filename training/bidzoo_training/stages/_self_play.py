@@ -106,7 +106,6 @@ class SelfPlay(Stage):
 
     def warm_up(self) -> None:
         self._league.remember(self._network, 0)
-        self._league.warm_up(self._recipe.game_options()[0])
         with self._compute.threads(), seeded(0, self._compute.device):
             made = self.collector.collect(0, 0, np.random.default_rng(0))
             if not self._choices(made):

@@ -32,10 +32,10 @@ from bidzoo_training.players import (
 )
 from bidzoo_training.portable import grouped
 from bidzoo_training.recipes import Recipe, load_recipe
+from bidzoo_training.stages._crowd import Crowd
 from bidzoo_training.stages._induction import Induction
 from bidzoo_training.stages._learner import Learner
 from bidzoo_training.stages._master_learner import length_of, secret_values_of, tensors_of
-from bidzoo_training.stages._population import Population
 from bidzoo_training.stages._reading import Reading, watch
 from bidzoo_training.stages._self_play import Metrics, SelfPlay, Stage
 
@@ -149,8 +149,8 @@ class _Foresight:
                 reader, rng, found = self._reader, np.random.default_rng(n), []
                 options = [each for each in self._options if each.num_players == n]
                 batches = (options * _BATCHES_OF_READINGS)[:_BATCHES_OF_READINGS]
-                population = Population(reader.game, self.master)
-                for watched in watch(reader.encoder, population, batches, rng):
+                crowd = Crowd(reader.game, self.master)
+                for watched in watch(reader.encoder, crowd, batches, rng):
                     at_each_turn = watched.read(reader.trainable()[0])[0].numpy()
                     secret = np.unique(choices(reader.game, watched.now, n - 1).turns)
                     found.append(at_each_turn[secret] if len(secret) else at_each_turn)
@@ -160,7 +160,7 @@ class _Foresight:
 
 
 class _Foreseeing(Induction):
-    """The values of a lone seat that answers the reader's forecasts, among the population."""
+    """The values of a lone seat that answers the reader's forecasts, among the crowd."""
 
     planner: _Foresight
 
@@ -172,6 +172,6 @@ class _Foreseeing(Induction):
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
         master = self.planner.master
-        self.policies = [Population(self.values.game, master), master]
+        self.policies = [Crowd(self.values.game, master), master]
         self.planner.shift = int(rng.integers(2**31))
         return super().work(iteration, progress, rng)
