@@ -1,12 +1,12 @@
 # Runs every example with its framework. TorchRL and AgileRL need different releases of tensordict,
-# so they get an environment each. RLlib and AgileRL pin old releases of Gymnasium and PettingZoo,
+# so they get an environment each, and JAX shares TorchRL's. RLlib and AgileRL pin old releases of Gymnasium and PettingZoo,
 # so the core tests run in theirs too.
 
-TORCHRL_PACKAGES = "torchrl==0.15.*"
+TORCHRL_PACKAGES = "torchrl==0.15.*" jax optax
 # AgileRL imports peft without requiring it.
 PINNED_PACKAGES = gymnasium==1.2.2 "pettingzoo==1.26.*" "ray[rllib]==2.61.*" "tianshou==2.1.*" \
 	"agilerl==2.58.*" peft "sb3-contrib==2.9.*" supersuit
-LANGUAGE_PACKAGES = "openenv==0.10.*" "trl==1.20.*" "transformers[serving]==5.27.*" scipy matplotlib
+LANGUAGE_PACKAGES = "openenv==0.10.*" "trl==1.20.*" "transformers[serving]==5.27.*"
 SEPARATE = tests/frameworks/separate
 # Little of these large packages is ever imported, so they are compiled as needed, and only once.
 PYTEST = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(<D)/bin/python -m pytest
@@ -17,7 +17,7 @@ test-frameworks: setup test-torchrl test-pinned test-language
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest tests/frameworks tests/openspiel
 
 test-torchrl: .venv-torchrl/.installed
-	$(PYTEST) $(SEPARATE)/torchrl_checks.py
+	$(PYTEST) $(SEPARATE)/torchrl_checks.py $(SEPARATE)/jax_checks.py
 
 test-pinned: .venv-pinned/.installed
 	$(PYTEST) $(SEPARATE)/pinned_checks.py $(SEPARATE)/supersuit_checks.py \
@@ -33,7 +33,7 @@ test-language: .venv-language/.installed
 .venv-torchrl/.installed .venv-pinned/.installed .venv-language/.installed: pyproject.toml frameworks.mk
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH)
-	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH) -e . pytest hypothesis $(PACKAGES)
+	$(@D)/bin/python -m pip install --quiet --no-compile $(TORCH) -e ".[arena]" pytest hypothesis $(PACKAGES)
 	touch $@
 
 # Both ends of the ranges in pyproject.toml: the lowest version of each dependency, and the newest

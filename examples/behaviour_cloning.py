@@ -61,5 +61,6 @@ class Clone:
         return logits(torch.from_numpy(observations), torch.from_numpy(action_masks)).argmax(dim=1)
 
 
-matchup = play_matchup(args.game, Clone(), "random", games=2000)
-print(f"Win share among three random players: {matchup.win_share:.1%}")
+for field in ("heuristic", "random"):
+    share = play_matchup(args.game, Clone(), field, games=4000).win_share
+    print(f"Win share among three {field} players: {share:.1%}")

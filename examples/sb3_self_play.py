@@ -11,6 +11,7 @@ from bidzoo_training.arena import play_matchup
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--game", default="for_sale")
 parser.add_argument("--steps", type=int, default=1_000_000)
+parser.add_argument("--seed", type=int, default=0)
 parser.add_argument("--out", default="self_play.zip")
 args = parser.parse_args()
 
@@ -26,11 +27,11 @@ model = MaskablePPO(
     gae_lambda=0.65,
     ent_coef=0.01,
     policy_kwargs={"activation_fn": torch.nn.ReLU},
-    seed=0,
+    seed=args.seed,
 )
 model.learn(args.steps, callback=SelfPlayCallback(every=20_000, keep=4)).save(args.out)
 print("Last opponents:", ", ".join(policy.name for policy in envs.opponents))
 
 for field in ("heuristic", "random"):
-    share = play_matchup(args.game, args.out, field).win_share
+    share = play_matchup(args.game, args.out, field, games=4000).win_share
     print(f"Win share among three {field} players: {share:.1%}")

@@ -1,4 +1,4 @@
-"""Self-play in one file: PPO on whole games from `bidzoo.rollout`."""
+"""Self-play in one file: PPO on whole games from `bidzoo.rollout`, with a game's features."""
 
 import argparse
 
@@ -7,15 +7,17 @@ import torch
 from torch import nn
 
 import bidzoo
+from bidzoo_training.arena import play_matchup
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--game", default="for_sale")
-parser.add_argument("--rounds", type=int, default=200)
+parser.add_argument("--steps", type=int, default=8_000_000)
+parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
-torch.manual_seed(0)
+torch.manual_seed(args.seed)
 
-game = bidzoo.get_game(args.game)
-width, num_actions = game.fields.sizes["table"], len(game.actions)
+sample = bidzoo.rollout(args.game, "random", num_games=1, observation="features")
+width, num_actions = sample.observation.shape[1], sample.action_mask.shape[1]
 layers = nn.Linear(width, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU()
 network = nn.Sequential(*layers, nn.Linear(128, 1 + num_actions))
 optimizer = torch.optim.Adam(network.parameters(), lr=2e-3)
@@ -29,7 +31,7 @@ def think(observations, action_masks):
 
 
 class Learner:
-    observation = "table"
+    observation = "features"
 
     @torch.no_grad()
     def act(self, observations, action_masks, rng):
@@ -37,10 +39,12 @@ class Learner:
         return (log_probs + rng.gumbel(size=log_probs.shape)).argmax(axis=1)
 
 
-learner, rng = Learner(), np.random.default_rng(0)
-for number in range(args.rounds):
+learner, rng = Learner(), np.random.default_rng(args.seed)
+steps = 0
+while steps < args.steps:
+    optimizer.param_groups[0]["lr"] = 2e-3 * (1 - steps / args.steps)
     # The learner sits in every seat, and each turn is credited with its seat's final reward.
-    played = bidzoo.rollout(game, learner, num_games=256, seed=number)
+    played = bidzoo.rollout(args.game, learner, 256, rng.integers(2**32), observation="features")
     actions, returns = torch.from_numpy(played.action)[:, None], torch.from_numpy(played.returns)
     with torch.no_grad():
         log_probs, values = think(played.observation, played.action_mask)
@@ -56,7 +60,8 @@ for number in range(args.rounds):
         optimizer.zero_grad()
         loss.mean().backward()
         optimizer.step()
+    steps += len(played.action)
 
-test = bidzoo.rollout(game, [learner, "random", "random", "random"], 2000, seed=args.rounds)
-reward = test.reward[test.done & (test.seat == 0)].mean()
-print(f"Win share among three random players: {(3 * reward + 1) / 4:.1%}")
+for field in ("heuristic", "random"):
+    share = play_matchup(args.game, learner, field, games=4000).win_share
+    print(f"Win share among three {field} players: {share:.1%}")

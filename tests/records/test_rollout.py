@@ -128,7 +128,7 @@ def test_it_needs_no_pytorch():
 @pytest.mark.parametrize(
     ("name", "untrained", "trained"),
     [
-        ("self_play.py", "--rounds 0", "--rounds 12"),
+        ("self_play.py", "--steps 0", "--steps 200000"),
         ("behaviour_cloning.py", "--games 1 --epochs 0", "--games 400 --epochs 3"),
     ],
 )

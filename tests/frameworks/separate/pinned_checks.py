@@ -32,22 +32,15 @@ def test_this_environment_has_old_releases_because_of_pins():
 
 @pytest.mark.parametrize(
     ("name", "steps"),
-    [("rllib_ppo.py", 10_000), ("tianshou_dqn.py", 16_000), ("agilerl_ppo.py", 163_840)],
+    [("rllib_ppo.py", 24_000), ("tianshou_dqn.py", 64_000), ("agilerl_ppo.py", 163_840)],
 )
 def test_the_example_learns(name, steps, tmp_path):
     assert run_example(name, "--steps", steps, cwd=tmp_path) > 35  # The fair share is 25.
 
 
-@pytest.mark.parametrize(
-    ("name", "flags"),
-    [
-        ("rllib_ppo.py", ["--env", "bidzoo/FleaMarket-v0"]),
-        ("tianshou_dqn.py", ["--game", "flea_market"]),
-        ("agilerl_ppo.py", ["--env", "bidzoo/FleaMarket-v0"]),
-    ],
-)
-def test_the_example_runs_on_flea_market(name, flags, tmp_path):
-    assert 0 < run_example(name, *flags, "--steps", 2000, cwd=tmp_path) < 100
+@pytest.mark.parametrize("name", ["rllib_ppo.py", "tianshou_dqn.py", "agilerl_ppo.py"])
+def test_the_example_runs_on_flea_market(name, tmp_path):
+    assert 0 < run_example(name, "--game", "flea_market", "--steps", 2000, cwd=tmp_path) < 100
 
 
 def test_rllib_pays_every_player_of_the_page_in_full():

@@ -14,11 +14,11 @@ from frameworks.helpers import both_games, ignores_masks, run_example, run_page,
 
 
 def test_the_example_learns(tmp_path):
-    assert run_example("torchrl_ppo.py", cwd=tmp_path) > 50
+    assert run_example("torchrl_ppo.py", "--steps", 200_000, cwd=tmp_path) > 50
 
 
 def test_the_example_runs_on_flea_market(tmp_path):
-    flags = "--env", "bidzoo/FleaMarket-v0", "--steps", 24_576
+    flags = "--game", "flea_market", "--steps", 24_576
     assert 15 < run_example("torchrl_ppo.py", *flags, cwd=tmp_path) < 100
 
 
