@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NoReturn
 
+from numba.core import event
+
 import bidzoo
 from bidzoo import BidzooError
 from bidzoo.commands import importing
@@ -69,6 +71,20 @@ def _show_warning(message: Warning | str, *_where: object, **_more: object) -> N
     print(f"bidzoo: warning: {message}", file=sys.stderr)
 
 
+class _CompileNotice(event.Listener):
+    """Says once why nothing happens yet. Numba tells it only of code that is not in the cache."""
+
+    has_spoken = False
+
+    def on_start(self, _event: event.Event) -> None:
+        if not self.has_spoken:
+            print("bidzoo: compiling for this machine. Later runs start at once.", file=sys.stderr)
+        self.has_spoken = True
+
+    def on_end(self, _event: event.Event) -> None:
+        pass
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command, as the program `bidzoo` does.
 
@@ -82,6 +98,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A character that the terminal's encoding lacks must not cost the user the result.
         sys.stdout.reconfigure(errors="replace")
+    if argv is None:
+        event.register("numba:compile", _CompileNotice())
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

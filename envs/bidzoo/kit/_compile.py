@@ -7,6 +7,7 @@ import numba
 from numba import extending
 
 from bidzoo.kit._cache import KernelCache
+from bidzoo.kit._compilers import KernelCompiler, RuleCompiler
 from bidzoo.kit._uncompiled import uncompiled_kernel, uncompiled_rule
 from bidzoo.kit.arrays import Kernel
 
@@ -16,7 +17,7 @@ Record = Any
 """One element of a structured array. Compiled code reads its fields as attributes."""
 
 # Rules never allocate, so they need no reference counts, which would cost more than they do.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _CONFIG: Any = numba.config
 
 
@@ -24,7 +25,7 @@ def rule(function: Function) -> Function:
     """Marks a `function` that compiled code may call. It is inlined there, and cannot allocate."""
     if _CONFIG.DISABLE_JIT:
         return uncompiled_rule(function)
-    extending.register_jitable(forceinline=True, **_OPTIONS)(function)
+    extending.register_jitable(forceinline=True, pipeline_class=RuleCompiler, **_OPTIONS)(function)
     return function
 
 
@@ -39,7 +40,7 @@ def kernel(loop: Callable[..., Any]) -> Any:
     """The `loop` that calls rules, compiled at its first call. It releases the GIL."""
     if _CONFIG.DISABLE_JIT:
         return uncompiled_kernel(loop)
-    compiled: Any = numba.njit(loop, nogil=True, **_OPTIONS)
+    compiled: Any = numba.njit(loop, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)
     compiled._cache = KernelCache(loop, _OPTIONS, _CONFIG.BOUNDSCHECK)
     return compiled
 

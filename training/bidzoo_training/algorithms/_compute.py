@@ -2,7 +2,6 @@
 
 import math
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -22,7 +21,7 @@ from bidzoo_training.algorithms._compiled_mlp import CompiledMlp
 from bidzoo_training.algorithms._processes import rank_and_size
 from bidzoo_training.networks import Mlp, Network
 from bidzoo_training.recipes import Recipe
-from bidzoo_training.threads import usable_cores
+from bidzoo_training.threads import usable_cores, without_subnormals
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -34,20 +33,6 @@ _GRAIN = 32
 _BFLOAT16_WIDTH = 128
 # Wider layers outgrow the cache, and are no slower in PyTorch.
 _COMPILED_WIDTH = 256
-
-
-@contextmanager
-def without_subnormals() -> Iterator[None]:
-    """Rounds the tiniest numbers to 0, since Intel's processors are very slow with them.
-
-    The momentum of a unit that no longer fires decays to such a number, and stays there.
-    """
-    before = sys.float_info.min / 2 == 0
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(before)
 
 
 class Compute:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from bidzoo_training.algorithms._compute import without_subnormals
 from bidzoo_training.algorithms._muon import Muon
 from bidzoo_training.algorithms._optimiser import DivergedError
 from bidzoo_training.algorithms._state import restored, state_of
+from bidzoo_training.threads import without_subnormals
 
 ADAM_RATE, MUON_RATE = 0.003, 0.008
 _NARROWEST_FOR_MUON = 24

@@ -7,11 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from bidzoo.errors import BidzooError
-from bidzoo_training.algorithms._compute import Compute, without_subnormals
+from bidzoo_training.algorithms._compute import Compute
 from bidzoo_training.algorithms._muon import Muon
 from bidzoo_training.algorithms._soap import LONGEST_SIDE, Soap
 from bidzoo_training.networks import Mlp, Network
 from bidzoo_training.recipes import Recipe
+from bidzoo_training.threads import without_subnormals
 
 MAX_GRADIENT_NORM = 1.0
 _NEVER_FINITE = (

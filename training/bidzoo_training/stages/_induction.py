@@ -73,9 +73,9 @@ class Induction(Stage):
     """Each game has one. A player count gets its share of these as its share of the work."""
     length: Budget
     """Of one process's work."""
+    compute: Compute
     rate: float = 1
     """A factor on the learning rates. Lower it for values that are already trained."""
-    compute: Compute | None = None
     share: float = 1
     settled: Container[int] = ()
     """The periods of the game that need no more training."""
@@ -94,7 +94,7 @@ class Induction(Stage):
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
         piece, subjects = self.length.piece(), self._own_subjects(progress)
-        lanes = self.length.lanes(self.compute.num_threads) if self.compute else 1
+        lanes = self.length.lanes(self.compute.num_threads)
         lanes = min(lanes, len(subjects) or 1)
         games = int(min(max(lanes * piece.size / _STEPS_A_GAME, 16), 1024))
         self._taught.clear()
@@ -120,20 +120,19 @@ class Induction(Stage):
         def fit(subject: Subject) -> list[float]:
             return [each.teach(self._fitters[subject], progress) for each in by_subject[subject]]
 
-        share_out = self.compute.map if self.compute else map
-        lessons, by_subject = list(share_out(plan, range(len(turns)))), defaultdict(list)
+        lessons, by_subject = self.compute.map(plan, range(len(turns))), defaultdict(list)
         for subject, lesson in zip(turns, lessons, strict=True):
             if len(lesson.inputs):
                 self._fitter(*subject)
                 by_subject[subject].append(lesson)
-        losses = list(chain(*share_out(fit, list(by_subject))))
+        losses = list(chain(*self.compute.map(fit, list(by_subject))))
         self._taught.update(by_subject)
         steps = piece.steps + sum(max(each.budget.steps, 1) for each in lessons)
         return steps, metrics | ({"value_divergence": fmean(losses)} if losses else {})
 
     def settle(self, iteration: int) -> None:
         """Each network becomes its mean over the processes that have just trained it."""
-        if not self.compute or self.compute.size == 1:
+        if self.compute.size == 1:
             return
         subjects = sorted(self.values.networks)
         shares = torch.tensor([float(subject in self._taught) for subject in subjects])
@@ -171,7 +170,7 @@ class Induction(Stage):
                 self.values.begin(n, period)
             begun = [(n, period) for period in periods if (n, period) in self.values.networks]
             subjects += begun * (shares[n] // gcd(*shares.values()))
-        rank, size = (self.compute.rank, self.compute.size) if self.compute else (0, 1)
+        rank, size = self.compute.rank, self.compute.size
         if size > 1 and subjects:  # Few processes then have any one network.
             subjects = sorted(subjects * ceil(size / len(subjects)))
         return subjects[len(subjects) * rank // size : len(subjects) * (rank + 1) // size]

@@ -1,4 +1,7 @@
-"""Rounds the tiniest numbers to 0, since x86 processors can be very slow with them."""
+"""Rounds the tiniest numbers to 0, since x86 processors can be very slow with them.
+
+The momentum of a unit that no longer fires decays to such a number, and stays there.
+"""
 
 import platform
 from collections.abc import Iterator, Sequence
