@@ -16,16 +16,18 @@ from bidzoo_training import exploit
 from bidzoo_training.planning import imagined
 
 SEED = 2028
+STEEP_TRACK = (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 12, 12, 12)
 ATTACKS = {
+    "four": ("for_sale", "master", {"minutes": 20, "games": 2400}),
+    "three": ("for_sale", "master", {"minutes": 10, "num_players": 3, "games": 1500}),
+    "five": ("for_sale", "master", {"minutes": 10, "num_players": 5, "games": 1000}),
+    "six": ("for_sale", "master", {"minutes": 10, "num_players": 6, "games": 480}),
+    "gryphon": ("for_sale", "master", {"minutes": 10, "rules": "gryphon", "games": 1000}),
+    "iello": ("for_sale", "master", {"minutes": 10, "rules": "iello", "games": 1000}),
+    "flea": ("flea_market", "master", {"minutes": 4, "games": 1600}),
+    "track": ("flea_market", "master", {"minutes": 4, "bonus_track": STEEP_TRACK, "games": 1600}),
     "champion": ("for_sale", "champion-recall", {"minutes": 1, "games": 600}),
-    "flea": ("flea_market", "champion", {"minutes": 2, "games": 4000}),
-    "flea-master": ("flea_market", "master", {"minutes": 2, "games": 1600}),
-    "four": ("for_sale", "master", {"minutes": 6, "games": 2400}),
-    "three": ("for_sale", "master", {"minutes": 1, "num_players": 3, "games": 900}),
-    "five": ("for_sale", "master", {"minutes": 1, "num_players": 5, "games": 600}),
-    "six": ("for_sale", "master", {"minutes": 1, "num_players": 6, "games": 240}),
-    "gryphon": ("for_sale", "master", {"minutes": 1, "rules": "gryphon", "games": 800}),
-    "iello": ("for_sale", "master", {"minutes": 1, "rules": "iello", "games": 800}),
+    "flea-champion": ("flea_market", "champion", {"minutes": 2, "games": 4000}),
 }
 DEALS, MOVES, FIRST_ROLLOUTS, SECOND_ROLLOUTS = 75, 6, 24, 128
 
@@ -34,7 +36,8 @@ def attack(game: str, policy: str, how: dict) -> None:
     found = exploit(game, policy, seed=SEED, luck_adjusted=True, **how)
     if not found.finished:
         sys.exit(f"The attack on {policy} was cut short, so it has no figure.")
-    table = f"{found.matchup.num_players}, {how.get('rules', 'base')}"
+    rules = "a steep track" if "bonus_track" in how else how.get("rules", "usual")
+    table = f"{found.matchup.num_players}, {rules}"
     gain = harness.percent(found.gain, found.gain_interval)
     harness.row(
         game,
@@ -88,7 +91,7 @@ def rollouts(name: str) -> None:
     harness.row(
         "for_sale",
         f"`{name}`",
-        "4, base",
+        "4, usual",
         "rollouts, judged at the first sale",
         "",
         str(4 * DEALS),

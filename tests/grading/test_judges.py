@@ -23,6 +23,7 @@ def judge_for(game, master="master", **rules):
     [
         ("flea_market", {"target_cash": 60}, r"target_cash=45 \(here 60\)(.|\n)*--target-cash 60"),
         ("flea_market", {"bonus_track": [13] * 16}, "bonus_track="),
+        ("flea_market", {"bonus_track": [0] * 16}, "much shorter games"),
         ("flea_market", {"max_rounds": 5}, "No master can, since games are often cut short"),
         ("flea_market", {"max_rounds": 30}, "No master can"),
         (

@@ -17,6 +17,8 @@ from bidzoo_training.planning import survey
 from bidzoo_training.players import JudgeError, MasterPolicy, bundled
 
 MASTER = "master"
+LONGEST = 2.25
+"""Errors add up over a game. So it may last only this many times as long as the judge's usual."""
 
 Judge = MasterPolicy
 """A master whose training has finished, under rules that it was trained for."""
@@ -55,6 +57,7 @@ def load_judge(game: str | Game, options: Options, master: PolicySource = MASTER
     game = get_game(game)
     policy = load_master(game, master)
     changes, found = policy.info.outside(options), survey(game, options)
+    changes = changes or _shorter_games(game, options, policy)
     trained = f", since it was trained for {changes}" if changes else ""
     refusal = f"{policy.name} cannot judge these rules{trained}."
     if found.is_cut_short:
@@ -76,6 +79,14 @@ def load_judge(game: str | Game, options: Options, master: PolicySource = MASTER
             f"{policy.name} cannot judge, since its run has not finished. Resume that first."
         )
     return policy.under(options)
+
+
+def _shorter_games(game: Game, options: Options, master: MasterPolicy) -> str:
+    """Says so if games are much longer than under its first rules with as many players."""
+    alike = [rules for rules in master.info.rules if rules["num_players"] == options.num_players]
+    usual = game.make_options(**alike[0]) if alike else options
+    is_long = survey(game, options).turns > LONGEST * survey(game, usual).turns
+    return "much shorter games" if is_long else ""
 
 
 def _training_command(game: Game, options: Options, master: MasterPolicy, folder: str) -> str:

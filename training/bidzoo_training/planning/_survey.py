@@ -21,6 +21,8 @@ class Survey(NamedTuple):
     """Why no planner can play the game, if none can."""
     is_cut_short: bool = False
     """Whether games are truncated so soon that a judge would have to know the time."""
+    turns: float = 0
+    """The choices in a game, on average."""
     secret: bool = False
     """Whether players have secret choices."""
     open_before: bool = False
@@ -47,8 +49,9 @@ def survey(game: Game, options: Options) -> Survey:
     tables, rng = Tables(game, _GAMES), np.random.default_rng(0)
     tables.start(tables.rows, options, tables.rows)
     begun, before, after, cells = np.zeros(_GAMES, bool), False, False, 0.0
-    private = np.zeros(2, bool)
+    private, turns = np.zeros(2, bool), 0.0
     for _, rows in islice(Turns(tables, np.zeros((_GAMES, game.players[-1]))), _TURNS):
+        turns += len(rows) / _GAMES
         is_secret = tables.choosers[rows] != 0
         before |= bool((~is_secret & ~begun[rows]).any())
         after |= bool((~is_secret & begun[rows]).any())
@@ -65,7 +68,7 @@ def survey(game: Game, options: Options) -> Survey:
     if not (before or begun.any()):
         return Survey(f"a player of {game.title} has no choice under these rules")
     is_cut_short = bool(tables.truncated.any())
-    return Survey(None, is_cut_short, bool(begun.any()), before, after, *private.tolist())
+    return Survey(None, is_cut_short, turns, bool(begun.any()), before, after, *private.tolist())
 
 
 def _whole(tables: Tables) -> Floats:

@@ -50,7 +50,7 @@ _BATCHES_OF_READINGS = 16
 class SharkLearner(Learner):
     """A `Learner` whose player is a shark. Its network is the master's, and stays as it is.
 
-    If `first` is a shark, the reader starts from that one's.
+    If `first` is a shark, the reader and the values start from that one's.
     """
 
     def __init__(
@@ -67,14 +67,15 @@ class SharkLearner(Learner):
             raise BidzooError(f'A shark needs a master, and "{recipe.master}" is none.')
         self.master, self.values = master, master.round_values.copy()
         self.values.open_appraisal = self.values.game.open_appraisal
-        if kept:
-            self.values.networks |= secret_values_of(kept)
         encoder = master.open_policy.encoder
         self.reader = Reader.drawn(encoder, np.random.default_rng(recipe.seed))
         if first:
             if not (isinstance(first, SharkPolicy) and first.reader.encoder is encoder):
                 raise BidzooError("init must be a shark whose master reads the same features.")
             self.reader = Reader(encoder, first.reader.weights())
+            self.values.networks |= first.round_values.copy().networks
+        if kept:
+            self.values.networks |= secret_values_of(kept)
         super().__init__(load_recipe(recipe), master.network, [master])
 
     def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
@@ -92,7 +93,7 @@ class SharkLearner(Learner):
             [network],
             options,
             length=length_of(self, share),
-            rate=VALUE_RATE,
+            rate=VALUE_RATE * self.recipe.value_rate,
             compute=self.compute,
             share=share,
             settled=SECRET if self.recipe.secret_values else (),
