@@ -13,9 +13,9 @@ import numpy as np
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from bidzoo.engine import clear, new_scratch
+from bidzoo.engine import clear, feature_writer, new_scratch
 from bidzoo.errors import needs_extra
-from bidzoo.kit import FULL, SEATS, Game, Record, kernel, rule, steps_to
+from bidzoo.kit import FULL, SEATS, Game, kernel, steps_to
 from bidzoo.kit.arrays import Floats, Ints, Kernel, Options, Records
 from bidzoo_training.arena._luck.stretches import replay
 from bidzoo_training.arena._play import (
@@ -71,19 +71,13 @@ class Appraiser:
         return values, np.sqrt(variances)
 
 
-@rule
-def _no_features(_sight: Record, _out: Floats, _level: int) -> None:
-    pass
-
-
 @cache
 def _reader(game: Game, version: int) -> tuple[Kernel, int]:
     encoding = next((each for each in game.encodings if each.version == version), None)
     observe = game.rules.observe
-    features = encoding.features if encoding else _no_features
-    scales = game.fields.scales
+    write = feature_writer(game, encoding)
     num_cells = game.fields.sizes["full"]
-    width, raw = (encoding.sizes["full"], 0) if encoding else (num_cells, num_cells)
+    width = (encoding or game.fields).sizes["full"]
 
     def read_games(games: Records, seats: Ints, sights: Records, cells: Ints, rows: Floats) -> None:
         for index in range(seats.size):
@@ -92,9 +86,7 @@ def _reader(game: Game, version: int) -> tuple[Kernel, int]:
             row = rows[index]
             clear(cells[0], num_cells)
             observe(game, seat, sights[0], FULL)
-            features(sights[0], row, FULL)
-            for column in range(raw):
-                row[column] = cells[0, column] / scales[column]
+            write(sights[0], cells[0], row, FULL)
             row[width + steps_to(seat, game.mover, game.num_players)] = 1
 
     return kernel(read_games), width + SEATS
