@@ -8,9 +8,10 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from bidzoo import Policy, load_policy
+from bidzoo import Policy, get_game, load_policy
 from bidzoo.errors import BidzooError, shown
 from bidzoo.files import file_hash
+from bidzoo_training.arena import enter
 from bidzoo_training.players import bundled
 
 
@@ -28,10 +29,10 @@ class Origin(BaseModel):
         the run has its `own_copy` of the old one.
         """
         if source not in self.digests:
-            policy = load_policy(source, game)
+            (found,) = enter(get_game(game), [source])
             self.folder = self.folder if self.digests else os.getcwd()
-            self.digests[source] = _digest(source, policy)
-            return policy
+            self.digests[source] = found.digest
+            return found.policy
         shipped = bundled.checkpoints(game).get(bundled.split_suffix(source)[0].strip().lower())
         if not shipped:
             return self._users_own(source, game)
@@ -49,9 +50,9 @@ class Origin(BaseModel):
         for folder in (self.folder, os.curdir):  # The second is for a project that has been moved.
             try:
                 with chdir(folder):
-                    policy = load_policy(source, game)
-                    if _digest(source, policy) == self.digests[source]:
-                        return policy
+                    (found,) = enter(get_game(game), [source])
+                    if found.digest == self.digests[source]:
+                        return found.policy
                 problems.insert(0, "It has changed since.")
             except BidzooError as error:
                 problems.append(str(error))
@@ -61,10 +62,3 @@ class Origin(BaseModel):
             f"The run was started in {self.folder} with the policy {shown(source)}. {problems[0]} "
             "Put that policy back, or start a new run from this one's with --init."
         )
-
-
-def _digest(source: str, policy: Policy) -> str | None:
-    path = getattr(policy, "path", None) or source
-    if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):
-        return None
-    return file_hash(path)

@@ -4,7 +4,7 @@ import math
 import os
 import time
 import uuid
-from typing import Self
+from contextlib import AbstractContextManager
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_PICTURES = 0.25
 _SECONDS_BETWEEN_LINES = 10
 
 
-class LiveStatus:
+class LiveStatus(AbstractContextManager["LiveStatus"]):
     """A context manager that keeps one picture up to date, or else logs a line now and then.
 
     With `transient`, the picture is wiped at the end. In a notebook it needs no widgets.
@@ -29,9 +29,6 @@ class LiveStatus:
         self._cell_id = uuid.uuid4().hex
         self._latest: tuple[RenderableType, str] | None = None
         self._shown_at = -math.inf
-
-    def __enter__(self) -> Self:
-        return self
 
     def show(self, picture: RenderableType, line: str) -> None:
         """Takes the latest state, both as a Rich `picture` and as a `line` for a log.

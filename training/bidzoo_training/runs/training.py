@@ -1,6 +1,5 @@
 """A training run from start to finish: learning, evaluation, saving and resuming."""
 
-import json
 from collections.abc import Callable
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 from bidzoo.files import PathLike, write_atomically
 from bidzoo.kit import whole_number
 from bidzoo_training.algorithms import DivergedError, joining_torchrun, on_first
-from bidzoo_training.arena import Matchup
+from bidzoo_training.arena import Matchup, json_text
 from bidzoo_training.players import MasterPolicy, NetworkPolicy, RecurrentPolicy
 from bidzoo_training.recipes import Recipe
 from bidzoo_training.registry import register_reward
@@ -185,7 +184,7 @@ class _Run:
                 master.save(folder.policy)
             matchups = list(self._baselines.final(learner.policy("trained")))
             results = {"format_version": 1, "matchups": [each.to_json() for each in matchups]}
-            write_atomically(folder.baselines, json.dumps(results, indent=2) + "\n")
+            write_atomically(folder.baselines, json_text(results))
         threads = learner.report().threads
         return TrainResult(
             folder.path, folder.policy, learner.steps, learner.seconds, finished, matchups, threads
