@@ -173,9 +173,8 @@ class Review(Report):
     def _sample(self, decisions: Sequence[Decision], player: str | None = None) -> Sample:
         """The games of one deal are not independent, so they count as one."""
         seats = np.array([game.count(player) if player else len(game) for game in self._players])
-        costs = np.zeros(len(seats))
-        for decision in decisions:
-            costs[decision.game] += POINTS * decision.cost
+        games = np.array([each.game for each in decisions], np.int64)
+        costs = np.bincount(games, [POINTS * each.cost for each in decisions], len(seats))
         losses = costs[seats > 0] / seats[seats > 0]
         by_deal = losses.reshape(-1, self.matchup.num_players if self.matchup else 1).mean(axis=1)
         return Sample.of(by_deal)

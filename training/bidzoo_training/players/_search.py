@@ -48,7 +48,6 @@ class SearchPolicy:
     """
 
     observation, takes_forced_turns = "recall", True
-    thread_safe = True
 
     def __init__(
         self,
@@ -76,7 +75,7 @@ class SearchPolicy:
             raise BidzooError(f"temperature must be a number above 0, not {shown(temperature)}.")
         self.rollouts = whole_number("rollouts", rollouts, 1, MAX_ROLLOUTS)
         self.horizon = whole_number("horizon", horizon, 0, _NO_HORIZON)
-        if policy.info and policy.info.recipe.get("reward", "win") != "win":
+        if policy.info.recipe.get("reward", "win") != "win":
             self.horizon = _NO_HORIZON  # Its critic does not know the chance of winning.
         self.temperature = temperature
         """The edge in the chance of winning that makes a move e times as likely."""

@@ -93,5 +93,3 @@ def _checked(entries: Mapping[str, Any], place: str = "") -> Recipe:
         raise BidzooError(
             f"{place}{key} {problem[0].lower()}{problem[1:]}, not {shown(first['input'])}."
         ) from None
-    except BidzooError as error:
-        raise BidzooError(f"{place}{error}") from None
