@@ -7,7 +7,9 @@ class FakeMaster(MasterPolicy):
     """A judge of any rules, whose `probabilities` and `win_chances` a test gives."""
 
     errors, path, steps, thread_safe = (), None, 0, False
-    info = SimpleNamespace(outside=lambda _options: "", is_finished=True, recipe={}, seed=0)
+    info = SimpleNamespace(
+        outside=lambda _options: "", rules=[], is_finished=True, recipe={}, seed=0
+    )
 
     def __init__(self):
         pass
