@@ -62,6 +62,19 @@ def test_on_a_phone_six_names_are_whole_beside_the_cash(tabs):
     assert page.locator(".who h3").evaluate_all(whole)
 
 
+def test_on_a_phone_the_captions_of_the_last_two_cards_stand_apart(tabs):
+    page = tabs(viewport=SMALL_PHONE)
+    open_record(page, [0], "for_sale", {})
+    page.get_by_label("Turn").fill("1")
+    captions = page.locator(".centre .spot > small")
+    expect(page.locator(".centre .card")).to_have_count(2)
+    expect(captions).to_have_text(["for passing", "for winning"])
+    for width, height in [*SIZES, (375, 812)]:
+        page.set_viewport_size({"width": width, "height": height})
+        left, right = (caption.bounding_box() for caption in captions.all())
+        assert right["x"] - left["x"] - left["width"] >= 9, width
+
+
 def test_opponents_keep_their_colours_and_the_set_up_is_remembered(tabs):
     page = tabs()
     expect(page.locator(".setup")).to_contain_text("starts with $14k")
