@@ -127,13 +127,13 @@ def read_text(path: PathLike, *, limit: int) -> str:
             data = file.read(limit + 1)
     except OSError as error:
         raise BidzooError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if len(data) > limit:
-        raise BidzooError(f"{path} is larger than the limit of {limit:,} bytes.")
-    return decode_text(data, name=str(path))
+    return decode_text(data, name=str(path), limit=limit)
 
 
-def decode_text(data: bytes, *, name: str) -> str:
+def decode_text(data: bytes, *, name: str, limit: int) -> str:
     """The text of the file `name`, with plain line endings and no byte order mark."""
+    if len(data) > limit:
+        raise BidzooError(f"{name} is larger than the limit of {limit:,} bytes.")
     try:
         return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
     except UnicodeDecodeError as error:

@@ -18,7 +18,7 @@ from bidzoo import BidzooError, get_game
 from bidzoo.kit import Game, whole_number
 from bidzoo.kit.arrays import Options
 from bidzoo.records import parse_record
-from bidzoo_app._table._advice import answer
+from bidzoo_app._table._coach import answer
 from bidzoo_app._table._following import MAX_EVENTS, follow
 from bidzoo_app._table._guard import Guard, refusal
 from bidzoo_app._table._lobby import Lobby, NoSuchTableError

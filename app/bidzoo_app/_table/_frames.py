@@ -4,7 +4,7 @@ All that a person is shown of a game is made here, and from three things only: t
 whose turn it is, and the actions that were not secret.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bidzoo.engine import Match
@@ -143,20 +143,12 @@ class Viewer:
         return (seat - viewer) % len(self._names)
 
 
-def replayed(match: Match) -> Iterator[Match]:
-    """The game before each of its actions. It is one object, which moves on between yields."""
-    earlier = match.rewound(0)
-    for action in match.actions:
-        yield earlier
-        earlier.play(action)
-
-
 def _ends_secret_round(match: Match) -> bool:
     return match.choosers.bit_count() == 1
 
 
 def _secret_rounds_over(match: Match) -> int:
-    return sum(map(_ends_secret_round, replayed(match)))
+    return sum(map(_ends_secret_round, match.replayed()))
 
 
 def _numbered(match: Match, number: int, words: str) -> str:

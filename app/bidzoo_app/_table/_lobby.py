@@ -11,10 +11,10 @@ from bidzoo import BidzooError, Policy, get_game, list_games
 from bidzoo.engine import NO_SCRIPT, Match, checked_seed, read_deal
 from bidzoo.errors import listed
 from bidzoo.files import PathLike
-from bidzoo.kit import Game, deal_keys, members_of, short_list, whole_number
+from bidzoo.kit import Game, deal_keys, members_of, whole_number
 from bidzoo.kit.arrays import Options
 from bidzoo.policies import PolicySource, Seating
-from bidzoo.records import match_from
+from bidzoo.records import GameRecord, match_from
 from bidzoo_app._table._coach import grades_at
 from bidzoo_app._table._roster import Roster
 from bidzoo_app._table._sitting import NotNowError, Sitting
@@ -89,10 +89,9 @@ class Lobby:
                 sitting.stand_ins += " To seat a policy of your own, name it with --opponents."
         return self._add(sitting)
 
-    def open_record(self, record: Mapping[str, object]) -> str:
+    def open_record(self, record: GameRecord) -> str:
         match = match_from(record)
-        given = short_list("players", record.get("players"), match.options.num_players)
-        players = given or [f"player_{seat}" for seat in range(match.options.num_players)]
+        players = record.get("players") or [f"player_{n}" for n in range(match.options.num_players)]
         # It opens at the person's seat, or else at that of the first policy that plays only one.
         lone = (name for name in players if players.count(name) == 1)
         seat = players.index(PERSON if PERSON in players else next(lone, players[0]))

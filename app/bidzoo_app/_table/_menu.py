@@ -8,7 +8,6 @@ from bidzoo.errors import shown
 from bidzoo.kit import Game, known_keys
 from bidzoo.kit.arrays import Options
 from bidzoo.records import MAX_RECORD_BYTES
-from bidzoo_app._table._advice import position_form
 from bidzoo_app._table._lobby import Lobby
 from bidzoo_app._table._plain import scene_of
 from bidzoo_app._table._sitting import COLOURS
@@ -45,7 +44,7 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, object]:
         "how_to_play": list(scene.how_to_play.items()),
         "no_coach": lobby.rosters[game].why_no_coach(game.make_options()),
         "followable": scene.witness is not None,
-        "positions": position_form(game),
+        "positions": _position_form(game),
         "players": list(game.players),
         "num_players": int(in_force["num_players"]),
         "seat": lobby.seat if is_asked_for else 0,
@@ -67,6 +66,18 @@ def _entry(lobby: Lobby, game: Game) -> dict[str, object]:
         ],
         # What a field that is left empty stands for, in each edition and at each player count.
         "defaults": [{"values": _as_text(each), "terms": scene.terms(each)} for each in usual],
+    }
+
+
+def _position_form(game: Game) -> dict[str, list[dict[str, object]]]:
+    """The fields of each phase. A game that has no words for its positions has no form."""
+    phases = game.coaching.phases if game.coaching else {}
+    return {
+        phase: [
+            dataclasses.asdict(entry) | {"values": [entry.values[0], entry.values[-1]]}
+            for entry in entries
+        ]
+        for phase, entries in phases.items()
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bidzoo.engine import Match
 from bidzoo_app._table._coach import grades_at
-from bidzoo_app._table._frames import Viewer, replayed
+from bidzoo_app._table._frames import Viewer
 from bidzoo_training.grading import Judge, loss_of
 
 COSTLIEST = 3
@@ -46,7 +46,7 @@ def review(
     judge: Judge, finished: Match, viewer: Viewer, decisions: list[Decision], seconds: float
 ) -> Review:
     """Adds to the viewer's `decisions` for about this long, so that a caller can show progress."""
-    own = [len(match.actions) for match in replayed(finished) if match.mover == viewer.seat]
+    own = [len(match.actions) for match in finished.replayed() if match.mover == viewer.seat]
     turns = own[-MAX_DECISIONS:]
     deadline = time.monotonic() + seconds
     for turn in turns[len(decisions) :]:

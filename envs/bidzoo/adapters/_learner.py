@@ -214,7 +214,7 @@ class LearnerTables(HasOpponents):
     def action_masks(self) -> Masks:
         """The learner's mask in each game, with shape `(num_envs, num_actions)`."""
         self._check_ready()
-        octets = self._legal_sets().astype("<i8").view(np.uint8).reshape(-1, 8)
+        octets = self._tables.legal_or_wait.astype("<i8").view(np.uint8).reshape(-1, 8)
         bits = np.unpackbits(octets, axis=1, count=len(self.game.actions), bitorder="little")
         return bits.view(np.int8)
 
@@ -310,15 +310,12 @@ class LearnerTables(HasOpponents):
         self._finished |= ended | cut
         return rewards, ended & ~truncated, truncated | cut
 
-    def _legal_sets(self) -> Ints:
-        return np.where(self._tables.over, 1 << self.game.wait, self._tables.legal)
-
     def _legal_actions(self, given: ArrayLike) -> Ints:
         """Checks the learner's actions, and applies `on_illegal` to them."""
         if getattr(given, "shape", None) == (self.num_envs, 1):
             given = np.asarray(given)[:, 0]
         actions = many_actions(self.game, given, self.num_envs)
-        legal = self._legal_sets()
+        legal = self._tables.legal_or_wait
         illegal = (legal >> actions & 1 == 0) & ~self._finished
         if not illegal.any():
             return actions

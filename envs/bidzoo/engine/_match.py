@@ -2,7 +2,7 @@
 
 import copy
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, Self
 
@@ -175,6 +175,13 @@ class Match:
         earlier = Match(self.game, self.options, self.key, self.script)
         earlier.play_all(self.actions[:count])
         return earlier
+
+    def replayed(self) -> Iterator["Match"]:
+        """This game before each of its actions. It is one object, which moves on between yields."""
+        earlier = self.rewound(0)
+        for action in self.actions:
+            yield earlier
+            earlier.play(action)
 
     def determinize(self, seat: int, seed: int) -> "Match":
         """A game that has looked the same to `seat` all along, with all the rest drawn afresh.

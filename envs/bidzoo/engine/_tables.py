@@ -169,6 +169,11 @@ class Tables:
         return self.states["legal"]
 
     @property
+    def legal_or_wait(self) -> Ints:
+        """The same, but with `wait` where the game is over, as in a mask."""
+        return np.where(self.over, 1 << self.game.wait, self.legal)
+
+    @property
     def over(self) -> Bools:
         """Whether each game has ended."""
         return np.not_equal(self.states["status"], PLAYING)

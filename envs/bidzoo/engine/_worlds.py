@@ -98,8 +98,7 @@ class Worlds:
             IllegalActionError: Likewise, if the rules forbid one.
         """
         tables = self._tables
-        legal = np.where(tables.over, 1 << tables.game.wait, tables.legal)
-        checked = checked_actions(tables.game, actions, legal, "the search")
+        checked = checked_actions(tables.game, actions, tables.legal_or_wait, "the search")
         playing = np.flatnonzero(~tables.over)
         tables.play(playing, checked[playing])
 

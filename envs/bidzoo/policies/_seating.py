@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Self, cast
 
 import numpy as np
@@ -33,6 +32,8 @@ class Seating:
         self.policies = list(policies)
         self.players = np.array([range(len(policies))] if players is None else players, np.int32)
         self._memories = Memories(*self.players.shape)
+        self._told: dict[tuple[int, Options], tuple[Policy, Policy]] = {}
+        """By player and options: the policy that was told them, and what it gave."""
 
     def restart(self, rows: Rows | slice = slice(None), players: ArrayLike | None = None) -> None:
         """Clears all memory in these `rows`, whose games start anew, perhaps with new `players`."""
@@ -130,20 +131,13 @@ class Seating:
         """
         self.restart(ONLY_ROW)
         if any(has_memory(self._policy_in(seat)) for seat in range(match.options.num_players)):
-            again = match.rewound(0)
-            for action in match.actions:
+            for again in match.replayed():
                 if has_memory(self._policy_in(again.mover)):
                     self.ask_match(again, rng)
-                again.play(action)
 
     def _policy_in(self, seat: int) -> Policy | None:
         player = self.players.item(0, seat)
         return None if player == NOBODY else self.policies[player]
-
-    @cached_property
-    def _told(self) -> dict[tuple[int, Options], tuple[Policy, Policy]]:
-        """By player and options: the policy that was told them, and what it gave."""
-        return {}
 
     def _under(self, player: int, options: Options) -> Policy:
         policy = cast(Policy, self.policies[player])

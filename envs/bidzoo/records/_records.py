@@ -110,9 +110,7 @@ def as_record(source: RecordSource) -> GameRecord:
 
 def parse_record(data: bytes, name: str) -> dict[str, Any]:
     """Reads and checks the bytes of a record's file, which messages call `name`."""
-    if len(data) > MAX_RECORD_BYTES:
-        raise BidzooError(f"{name} is larger than the limit of {MAX_RECORD_BYTES:,} bytes.")
-    return _from_json(decode_text(data, name=name), name)
+    return _from_json(decode_text(data, name=name, limit=MAX_RECORD_BYTES), name)
 
 
 def _from_json(text: str, name: str) -> dict[str, Any]:
