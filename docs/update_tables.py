@@ -106,16 +106,21 @@ def markdown(header: list[str], rows: list[list[str]]) -> str:
 
 
 def commands() -> str:
-    """A section for each command, with what its `--help` says of all but the games' options."""
-    parts = []
+    """Each command with the names of its flags, and what `--help` says of those of `train`."""
+    rows = []
     for name, summary in _COMMANDS.items():
-        parser = argparse.ArgumentParser(add_help=False)
-        add_flags(parser, [each for each in _module_of(name).FLAGS if each is not game_options])
-        own = parser._actions
-        rows = [[f"`{spelled(each)}`", (each.help or "").replace("%%", "%")] for each in own]
-        table = markdown(["Argument", "Meaning"], rows)
-        parts.append(f"## bidzoo {name}\n\n{summary[0].upper()}{summary[1:]}.\n\n{table}")
-    return "\n".join(parts)
+        flags = [flag for each in arguments(name) for flag in each.option_strings]
+        rows.append([f"`{name}`", summary, " ".join(f"`{flag}`" for flag in flags)])
+    overview = markdown(["Command", "Use it to", "Flags"], rows)
+    rows = [[f"`{spelled(each)}`", each.help or ""] for each in arguments("train")]
+    return f"{overview}\n## bidzoo train\n\n{markdown(['Argument', 'Meaning'], rows)}"
+
+
+def arguments(command: str) -> list[argparse.Action]:
+    """All but the games' options."""
+    parser = argparse.ArgumentParser(add_help=False)
+    add_flags(parser, [each for each in _module_of(command).FLAGS if each is not game_options])
+    return parser._actions
 
 
 def spelled(argument: argparse.Action) -> str:

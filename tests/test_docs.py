@@ -68,7 +68,7 @@ def test_the_training_page_trains(tmp_path, monkeypatch):
 
 
 def test_the_search_page_searches():
-    assert 0 < run_python("docs/methods/search.md")["chances"][0, 0] < 1
+    assert 0 < run_python("docs/guides/search.md")["chances"][0, 0] < 1
 
 
 def test_the_language_models_page_seats_a_function_and_reads_a_reply():

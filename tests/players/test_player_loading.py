@@ -28,7 +28,7 @@ def make():
     return Lowest()
 """
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = ("guides/policies.md", "reference/policies.md", "reference/players.md")
+PAGES = ("guides/policies.md", "reference/players.md")
 
 
 @pytest.fixture

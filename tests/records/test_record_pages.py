@@ -26,7 +26,7 @@ def test_code_on_the_page_runs(page, tmp_path, monkeypatch, goofspiel):
 
 
 def test_record_on_the_page_needs_no_key():
-    [text] = blocks("reference/formats.md", "json")
+    [text] = blocks("guides/records.md", "json")
     env = bidzoo.replay(json.loads(text))
     assert scores(env) == [13 + 8, 10 + 15, 14 + 0]
     assert list(env.rewards.values()) == [-0.5, 1.0, -0.5]
