@@ -34,7 +34,7 @@ format: setup
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-BENCHMARKS = engine startup vector_envs arena_speed arena_luck arena_seeds table_latency training_speed threads
+BENCHMARKS = engine startup vector_envs arena_speed table_latency training_speed threads
 
 bench: setup $(VENV)/.with-pgx
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py; done

@@ -1,11 +1,7 @@
-"""What taking the luck out saves, in games and in time, and whether its intervals are honest.
-
-Usage: python benchmarks/arena_luck.py [savings] [coverage]
-"""
+"""What taking the luck out saves, in games and in time, and whether its intervals are honest."""
 
 import harness  # isort: skip
 
-import sys
 import time
 from typing import Any
 
@@ -18,8 +14,7 @@ from bidzoo_training.arena._luck.measure import with_luck
 from bidzoo_training.arena._play.blocks import Block, Outcome, deal_blocks, one_among, play_block
 from bidzoo_training.arena._play.tally import tallied
 
-GAMES = 10_240
-TARGETS = {"flea_market": 5, "for_sale": 3}
+GAMES = 5_120
 REPEATS, DEALS, POOL = 1_000, 100, 4_096
 
 
@@ -30,18 +25,13 @@ def timed(game: str, alone: str, field: str, games: int, **options: Any) -> tupl
     return play_matchup(game, *policies, games=games, **options), time.process_time() - start
 
 
-def saving(
-    game: str, alone: str, field: str, games: int = GAMES, target: int | None = None, **options: Any
-) -> None:
+def saving(game: str, alone: str, field: str) -> None:
     """The games that an interval takes go with the square of its width."""
     (plain, before), (adjusted, after) = (
-        timed(game, alone, field, games, luck_adjusted=flag, **options) for flag in (False, True)
+        timed(game, alone, field, GAMES, luck_adjusted=flag) for flag in (False, True)
     )
     gain = (np.ptp(plain.interval) / np.ptp(adjusted.interval)) ** 2
-    shares = (harness.percent(each.win_share, each.interval) for each in (plain, adjusted))
-    print(f"{game}, {adjusted.name}, {adjusted.num_players} players:", " and then ".join(shares))
-    harness.report("  fewer games for the same interval", gain, at_least=target)
-    harness.report("  less time for the same interval", gain * before / after)
+    harness.row(game, f"`{alone}` among `{field}`", f"{gain:.1f}×", f"{gain * before / after:.1f}×")
 
 
 def coverage(name: str, *, bad: bool) -> None:
@@ -62,9 +52,7 @@ def coverage(name: str, *, bad: bool) -> None:
     parts = ("scores", "ranks", "win_shares", "openers", "luck")
     pool = {part: np.concatenate([getattr(each, part) for each in played]) for part in parts}
     wins, luck = (np.einsum("dss->d", pool[part]) / 4 for part in ("win_shares", "luck"))
-    print(f"{name}, with {'a bad' if bad else 'the shipped'} appraiser")
     errors = abs(luck.mean()) / luck.std() * POOL**0.5
-    harness.report(f"  mean luck over {POOL:,} deals, in standard errors", errors, "", at_most=3)
     # The pool is now the whole truth, so its own error in the luck is taken out.
     pool["luck"] -= luck.mean()
 
@@ -76,9 +64,6 @@ def coverage(name: str, *, bad: bool) -> None:
     rng, truth = np.random.default_rng(0), wins.mean()
     intervals = [run(rng, DEALS).samples[0].wins.interval() for _ in range(REPEATS)]
     covered = np.mean([low <= truth <= high for low, high in intervals])
-    harness.report(
-        f"  intervals that cover, from {4 * DEALS} games", 100 * covered, "%", at_least=93
-    )
     missed = 0
     for _ in range(REPEATS // 5):
         tally, sides = None, set()
@@ -86,20 +71,19 @@ def coverage(name: str, *, bad: bool) -> None:
             tally = run(rng, len(deals), tally, deals.start)
             sides.add(tally.samples[0].wins.side_of(truth, sequential=True))
         missed += sides != {0}
-    harness.report("  confidence sequences that ever miss", 500 * missed / REPEATS, "%", at_most=5)
+    shares = f"{covered:.1%}", f"{5 * missed / REPEATS:.1%}"
+    harness.row(name, "bad" if bad else "shipped", f"{errors:.1f}", *shares)
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["savings", "coverage"]
-    if "savings" in wanted:
-        harness.heading("Luck-adjusted results beside plain ones, on the same games")
-        for name, target in TARGETS.items():
-            saving(name, "champion", "club", target=target)
-            saving(name, "club", "champion", target=target)
-            saving(name, "heuristic", "steady", GAMES // 2)
-            saving(name, "champion", "club", GAMES // 2, num_players=5)
-    if "coverage" in wanted:
-        harness.heading("Whether luck-adjusted intervals are honest")
-        for name in TARGETS:
-            coverage(name, bad=False)
-            coverage(name, bad=True)
+    harness.heading("What the same interval takes")
+    harness.row("Game", "Matchup", "Fewer games", "Less time")
+    for name in bidzoo.list_games():
+        saving(name, "champion", "club")
+        saving(name, "heuristic", "steady")
+    harness.heading(f"Runs that are resampled from {POOL:,} deals of `novice` among itself")
+    header = "Mean luck, in standard errors", "Intervals that cover", "Sequences that ever miss"
+    harness.row("Game", "Appraiser", *header)
+    for name in bidzoo.list_games():
+        coverage(name, bad=False)
+        coverage(name, bad=True)

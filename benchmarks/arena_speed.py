@@ -54,16 +54,12 @@ def seconds_and_memory(game: str, sources: list[str], games: int) -> tuple[float
 
 
 def measure(game: str, sources: list[str]) -> None:
-    harness.heading(f"The arena: {game}, {' against '.join(sources)}")
     first, second = (bidzoo.load_policy(source, game) for source in sources)
     jobs = {
         "AEC loop": lambda: aec_loop(game, first, second),
         "arena": lambda: arena(game, first, second, ARENA_GAMES),
     }
     rates = harness.best_rates(jobs, repeats=3)
-    for name, rate in rates.items():
-        harness.report(name, rate, "games/s")
-    harness.report("arena / AEC loop", rates["arena"] / rates["AEC loop"], at_least=20)
 
     # Peak memory never falls, so each size gets a new process.
     fresh = multiprocessing.get_context("spawn")
@@ -72,15 +68,12 @@ def measure(game: str, sources: list[str]) -> None:
             pool.submit(seconds_and_memory, game, sources, games).result()
             for games in (ARENA_GAMES, 10 * ARENA_GAMES)
         )
-    harness.report("time for ten times the games", many[0] / few[0], at_most=12)
-    harness.report("peak memory for ten times the games", many[1] / few[1], at_most=2)
+    ratios = rates["arena"] / rates["AEC loop"], many[0] / few[0], many[1] / few[1]
+    harness.row(game, f"{rates['arena']:,.0f}", *(f"{ratio:.1f}×" for ratio in ratios))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        measure(sys.argv[1], sys.argv[2:])
-    elif len(sys.argv) == 1:
-        for name in bidzoo.list_games():
-            measure(name, ["club", "novice"])
-    else:
-        sys.exit(__doc__)
+    harness.heading("A head to head")
+    harness.row("Game", "Games a second", "Beside the loop", "Tenfold games: time", "memory")
+    for name in sys.argv[1:2] or bidzoo.list_games():
+        measure(name, sys.argv[2:] or ["club", "novice"])

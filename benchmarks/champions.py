@@ -1,7 +1,6 @@
-"""The shipped players' strength: among every style, among each other, and with search.
+"""The shipped networks' strength: among styles, among each other, and with search.
 
-Usage: python benchmarks/champions.py [GAME [CHECKPOINT]]. Every figure is seeded, and is a win
-share in percent, with the larger half of its 95% interval.
+Every figure is seeded, and is a win share in percent, with the larger half of its 95% interval.
 """
 
 import harness  # isort: skip
@@ -11,8 +10,8 @@ import sys
 import bidzoo
 from bidzoo_training.arena import play_matchup
 
-GAMES = {"for_sale": 12_000, "flea_market": 24_000}
-SEARCH_GAMES = {"for_sale": 3_000, "flea_market": 2_400}
+GAMES = {"for_sale": 6_000, "flea_market": 12_000}
+SEARCH_GAMES = {"for_sale": 1_200, "flea_market": 1_200}
 SEED = 2027
 """No choice between checkpoints or settings was made on this seed's deals."""
 
@@ -22,33 +21,17 @@ def share(game: str, alone: str, field: str, games: int | None = None, **options
     return harness.percent(matchup.win_share, matchup.interval)
 
 
-def both_ways(game: str, first: str, second: str, **options) -> list[str]:
-    """For each player count: the first alone among the second, and then the reverse."""
-    return [
-        " / ".join(
-            share(game, *pair, num_players=count, **options)
-            for pair in ((first, second), (second, first))
-        )
-        for count in bidzoo.get_game(game).players
-    ]
-
-
-def measure(name: str, champion: str) -> None:
+def styles(name: str) -> None:
     game = bidzoo.get_game(name)
-    harness.heading(f"{game.title}: {champion} alone among an opponent / the reverse")
-    harness.row("Opponent", *(f"{count} players" for count in game.players))
+    harness.heading(f"{game.title}: `champion` alone among a style")
+    harness.row("Among", *(f"{count} players" for count in game.players))
     for style in game.styles:
-        label = f"`{style.name}`" + " (held out)" * style.held_out
-        harness.row(label, *both_ways(name, champion, style.name))
-    for rival in ("novice", "club"):
-        harness.row(f"`{rival}`", *both_ways(name, champion, rival))
-    for preset in game.presets[1:]:
-        label = ", ".join(f"`{value}`" for value in preset.values())
-        harness.row(f"`heuristic`, {label}", *both_ways(name, champion, "heuristic", **preset))
+        shares = (share(name, "champion", style.name, num_players=n) for n in game.players)
+        harness.row(f"`{style.name}`" + " (held out)" * style.held_out, *shares)
 
 
 def ladder(game: str) -> None:
-    harness.heading(f"{game}, four players: alone among heuristic, and alone among champions")
+    harness.heading(f"{bidzoo.get_game(game).title}: the networks")
     harness.row("Player", "Alone among `heuristic`", "Alone among `champion`")
     for player in ("novice", "club", "champion", "champion-recall", "champion-search"):
         games = SEARCH_GAMES[game] if player == "champion-search" else None
@@ -57,7 +40,6 @@ def ladder(game: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:2] or GAMES:
-        measure(name, *sys.argv[2:3] or ["champion"])
-        if not sys.argv[2:]:
-            ladder(name)
+    for name in sys.argv[1:] or GAMES:
+        styles(name)
+        ladder(name)

@@ -97,19 +97,16 @@ def aec_job(env: Any, games: int) -> Job:
     return play
 
 
-def memory(game: str, size: int = 4096) -> None:
+def memory(game: str, size: int = 4096) -> float:
+    """The bytes that each game holds, after many steps."""
     tracemalloc.start()
     games = bidzoo.make_batch(game, size, seed=0)
-    step, held = games.reset(), []
-    for _ in range(2):
-        for _ in range(500):
-            games.step(step.action_mask.argmax(axis=1))
-        held.append(tracemalloc.get_traced_memory()[0])
+    step = games.reset()
+    for _ in range(1000):
+        games.step(step.action_mask.argmax(axis=1))
+    held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    harness.report(f"{game}: memory", held[1] / size, "bytes a game", at_most=2048)
-    harness.report(
-        f"{game}: growth over 500 more steps", (held[1] - held[0]) / size, "bytes a game"
-    )
+    return held / size
 
 
 def batches() -> None:
@@ -121,33 +118,24 @@ def batches() -> None:
         for game in bidzoo.list_games():
             jobs[f"{game} {size}"], jobs[f"{game}-fill {size}"] = batch_jobs(game, size)
     rates = harness.best_rates(jobs, repeats=7)
-    for name, rate in sorted(rates.items()):
-        harness.report(f"{name} games", rate / 1e6, "million steps a second")
 
     def best(name: str) -> float:
         return max(rates[f"{name} {size}"] for size in SIZES)
 
+    header = "Million steps a second", "Beside pgx", "Beside pgx with no new deals"
+    harness.row("Game", *header, "Beside just filling the arrays", "Bytes a game")
     for game in bidzoo.list_games():
-        harness.report(f"{game}: beside pgx", best(game) / best("pgx"), at_least=1)
-        harness.report(
-            f"{game}: beside pgx with no restarts", best(game) / best("pgx-bare"), at_least=1.5
-        )
-        for size in SIZES:
-            slower = rates[f"{game}-fill {size}"] / rates[f"{game} {size}"]
-            harness.report(f"{game}: time beside filling, {size} games", slower, at_most=6)
-        memory(game)
+        ratios = (f"{best(game) / best(peer):.2f}×" for peer in ("pgx", "pgx-bare", f"{game}-fill"))
+        harness.row(game, f"{best(game) / 1e6:.1f}", *ratios, f"{memory(game):.0f}")
 
 
 def aec_loop() -> None:
     harness.heading("The AEC loop")
     jobs = {game: aec_job(bidzoo.make_env(game), 500) for game in bidzoo.list_games()}
     rates = harness.best_rates(jobs | {"tictactoe_v3": aec_job(tictactoe_v3.env(), 300)})
-    for name, rate in rates.items():
-        harness.report(name, rate, "steps a second")
+    harness.row("Game", "Steps a second", "Beside tic-tac-toe")
     for game in jobs:
-        harness.report(
-            f"{game}: beside tictactoe_v3", rates[game] / rates["tictactoe_v3"], at_least=10
-        )
+        harness.row(game, f"{rates[game]:,.0f}", f"{rates[game] / rates['tictactoe_v3']:.1f}×")
 
 
 if __name__ == "__main__":

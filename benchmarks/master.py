@@ -1,6 +1,6 @@
 """The masters: their strength, their speed, the quick recipes, and the method on ground truth.
 
-Usage: python benchmarks/master.py [PART ...], of duels, styles, speed, quick, goofspiel.
+Usage: python benchmarks/master.py [PART ...], of styles, promise, speed, quick, goofspiel.
 """
 
 import harness  # isort: skip
@@ -15,31 +15,16 @@ import numpy as np
 import bidzoo
 from bidzoo_training import arena, exploit, train
 from bidzoo_training.grading import review
-from bidzoo_training.portable import Layers
 
 SEED = 2028
 """No choice between checkpoints or settings was made on this seed's deals."""
-DUELS = {
-    "for_sale": ("champion-recall", {4: 3000}),
-    "flea_market": ("champion", {4: 2400}),
-}
 STYLE_GAMES = {3: 600, 4: 1000, 5: 1000, 6: 480}
 
 
-def share(game: str, alone: str, field: str, n: int, games: int, luck: bool = False) -> str:
-    table = {"num_players": n, "games": games, "seed": SEED, "luck_adjusted": luck}
+def share(game: str, alone: str, field: str, n: int, games: int) -> str:
+    table = {"num_players": n, "games": games, "seed": SEED}
     met = arena.play_matchup(game, alone, field, **table)
     return harness.percent(met.win_share, met.interval)
-
-
-def duels() -> None:
-    harness.heading("Win shares in percent: master alone, and its opponent alone among masters")
-    harness.row("Game", "Opponent", "Players", "Games", "`master` alone", "The opponent alone")
-    for game, (rival, sizes) in DUELS.items():
-        for n, games in sizes.items():
-            alone = share(game, "master", rival, n, games, luck=True)
-            among = share(game, rival, "master", n, games // 3, luck=True)
-            harness.row(game, f"`{rival}`", str(n), f"{games:,} / {games // 3:,}", alone, among)
 
 
 def styles() -> None:
@@ -51,6 +36,21 @@ def styles() -> None:
                 share("for_sale", "master", style.name, *each) for each in STYLE_GAMES.items()
             )
             harness.row(f"`{style.name}`", *shares)
+
+
+def promise() -> None:
+    harness.heading("Points a game that the master's own table promises for its best moves")
+    harness.row("Game", *(f"{n} players" for n in STYLE_GAMES))
+    for game in map(bidzoo.get_game, bidzoo.list_games()):
+        cells = []
+        for n in game.players:
+            table = {"num_players": n, "seed": SEED, "teacher": "master"}
+            played = bidzoo.rollout(game, "master", 96, **table)
+            chances = played.teacher_chances
+            gains = np.nanmax(chances, 1) - np.nansum(chances * played.teacher_probabilities, 1)
+            by_game = 100 * np.bincount(played.game, gains) / n
+            cells.append(f"{by_game.mean():.2f} ±{1.96 * by_game.std() / len(by_game) ** 0.5:.2f}")
+        harness.row(game.name, *cells, *[""] * (len(STYLE_GAMES) - len(cells)))
 
 
 def speed() -> None:
@@ -67,7 +67,6 @@ def speed() -> None:
             usual = [sum(each) for each in games[:: len(game.presets)]]
             times = together, np.mean(usual), max(map(max, games))
             harness.row(name, str(n), *(f"{1000 * each:.0f}" for each in times))
-    products()
 
 
 def moves(game: bidzoo.kit.Game, n: int, options: dict) -> list[float]:
@@ -81,27 +80,6 @@ def moves(game: bidzoo.kit.Game, n: int, options: dict) -> list[float]:
         times.append(time.process_time() - start)
         env.step(action.item())
     return times
-
-
-def products() -> None:
-    """The planner's arithmetic over all its time, beside NumPy's best on large matrices."""
-    done, forward = [0], Layers.__call__
-
-    def counted(layers: Layers, rows: np.ndarray) -> np.ndarray:
-        done[0] += 2 * len(rows) * int(np.dot(layers.sizes[1:], layers.sizes[:-1]))
-        return forward(layers, rows)
-
-    square = np.ones((1024, 1024), np.float32)
-    limit = harness.best_rates({"": lambda: (square @ square).size * 2048})[""]
-    Layers.__call__ = counted
-    for name in bidzoo.list_games():
-        master, done[0], start = bidzoo.load_policy("master", name), 0, time.process_time()
-        bidzoo.rollout(name, master, 96, seed=SEED)
-        rate = done[0] / (time.process_time() - start)
-        harness.report(
-            f"{name}: share of the core's {limit / 1e9:.0f} GFLOP/s", 100 * rate / limit, "%"
-        )
-    Layers.__call__ = forward
 
 
 def quick() -> None:
@@ -138,6 +116,6 @@ def goofspiel() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (duels, styles, speed, quick, goofspiel)}
+    parts = {part.__name__: part for part in (styles, promise, speed, quick, goofspiel)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -8,6 +8,8 @@ import harness  # isort: skip
 
 import argparse
 
+import numpy as np
+
 import bidzoo
 from bidzoo_training.grading import judge_errors
 from bidzoo_training.players import bundled
@@ -25,6 +27,18 @@ RULES = {
         *({"num_players": 4, "bonus_track": [bonus] * 16} for bonus in (2, 12)),
     ],
 }
+
+
+class Greedy:
+    """Games the grades: it makes the move that its judge rates highest."""
+
+    name, observation, thread_safe = "greedy", "recall", True
+
+    def __init__(self, master):
+        self.master = master
+
+    def act(self, observations, action_masks, rng):
+        return np.nanargmax(self.master.win_chances(observations, action_masks), axis=1)
 
 
 def named(rules: dict) -> str:
@@ -46,6 +60,9 @@ def measure(game: str, games: int, store: bool) -> None:
         cells = [(f"{e.graded:.1f}", f"{e.real:.1f} ±{e.margin:.1f}") for e in errors]
         harness.row(str(rules["num_players"]), named(rules), *cells[0], *cells[1])
         found += errors
+    (gamed,) = judge_errors(master, [Greedy(master)], 2 * games, seed=SEED)
+    harness.row("Player", "Graded", "Real")
+    harness.row("`greedy`", f"{gamed.graded:z.1f}", f"{gamed.real:z.1f} ±{gamed.margin:.1f}")
     if store:
         master.errors = tuple(found)
         master.save(bundled.checkpoints(game)["master"])

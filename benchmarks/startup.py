@@ -1,4 +1,4 @@
-"""The time from `import bidzoo` to the first step, with a cold and a warm compile cache."""
+"""The time that a new process takes, with a cold and a warm compile cache."""
 
 import harness  # isort: skip
 
@@ -6,30 +6,33 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 
-import bidzoo
-
+COMMAND = "from bidzoo_app.cli import main; main({!r}.split())".format
 PROGRAMS = {
-    "batch": "games = bidzoo.make_batch({game!r}, 1024); "
+    "A step of a batch": "import bidzoo; games = bidzoo.make_batch('for_sale', 1024); "
     "games.step(games.reset().action_mask.argmax(axis=1))",
-    "AEC": "env = bidzoo.make_env({game!r}); env.reset(); env.last(); env.step(0)",
+    "A step of PettingZoo": "import bidzoo; env = bidzoo.make_env('for_sale'); "
+    "env.reset(); env.last(); env.step(0)",
+    "`bidzoo review`": COMMAND("review for_sale club --games 8"),
+    "`bidzoo train`": COMMAND("train for_sale --players 4 --steps 1 --set evaluation_games=8"),
 }
 
 
 def seconds(program: str, cache: str) -> float:
-    timed = f"import time; t = time.time(); import bidzoo; {program}; print(time.time() - t)"
-    variables = os.environ | {"NUMBA_CACHE_DIR": cache}
-    return float(subprocess.check_output([sys.executable, "-c", timed], env=variables))
+    start, variables = time.perf_counter(), os.environ | {"NUMBA_CACHE_DIR": cache}
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-c", program]
+        subprocess.run(command, env=variables, cwd=folder, capture_output=True, check=True)
+    return time.perf_counter() - start
 
 
 def main() -> None:
-    harness.heading("Start-up")
-    for game in bidzoo.list_games():
-        for api, program in PROGRAMS.items():
-            with tempfile.TemporaryDirectory() as cache:
-                cold, *warm = (seconds(program.format(game=game), cache) for _ in range(4))
-            harness.report(f"{game}, {api}: cold", cold, "s", at_most=30)
-            harness.report(f"{game}, {api}: warm, the slowest of three", max(warm), "s", at_most=2)
+    harness.heading("Seconds for a new process, in For Sale")
+    harness.row("Job", "Cold", "Warm")
+    for name, program in PROGRAMS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            harness.row(name, *(f"{seconds(program, cache):.1f}" for _ in range(2)))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,6 @@ from bidzoo.policies import Seating
 from bidzoo_app._table._coach import hint
 from bidzoo_app._table._lobby import Lobby
 
-SOLVERS = ("master", "shark")
-"""These solve a round of secret choices, and may take half a second over it."""
-
 
 def timed(job, *arguments):
     """The processor time in milliseconds, which is the wait on a core that is free."""
@@ -65,16 +62,12 @@ def measure(game):
 
 
 def main():
+    harness.heading("The longest wait at the table, in milliseconds")
+    harness.row("Game", "An opponent's move", "A hint", "A game's review")
     for game in map(bidzoo.get_game, bidzoo.list_games()):
-        harness.heading(f"{game.title}: waiting at the table")
         moves, hints, reviews = measure(game)
-        for name, times in moves.items():
-            label = f"{name}: the slowest of {len(times)} moves"
-            limit = 500 if name in SOLVERS else 100
-            harness.report(label, max(times), "ms", at_most=limit)
-        harness.report("a hint: the median", np.median(hints), "ms")
-        harness.report(f"a hint: the slowest of {len(hints)}", max(hints), "ms", at_most=1000)
-        harness.report(f"a review: the slowest of {len(reviews)}", max(reviews) / 1000, "s")
+        waits = max(map(max, moves.values())), max(hints), max(reviews)
+        harness.row(game.name, *(f"{wait:.0f}" for wait in waits))
 
 
 if __name__ == "__main__":

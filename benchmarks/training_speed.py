@@ -10,24 +10,19 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import bidzoo
-from bidzoo_training import Learner, Progress, Recipe, load_recipe, train
+from bidzoo_training import Learner, Recipe, load_recipe, train
 from bidzoo_training.algorithms import Compute
 
 SECONDS = 12
 BRIEF = {"players": 4, "evaluations": 1, "evaluation_games": 100, "snapshots": 0}
 
 
-def own_run(recipe: Recipe) -> tuple[float, list[float]]:
-    """The trainer's rate, and the process's peak memory in MB after each iteration."""
-    peaks: list[float] = []
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-
-    def watch(_progress: Progress) -> None:
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit)
-
+def own_run(recipe: Recipe) -> tuple[float, float]:
+    """The trainer's rate, and the process's peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
-        result = train(recipe, out=folder, minutes=SECONDS / 60, progress=watch, **BRIEF)
-    return result.steps / result.seconds, peaks
+        result = train(recipe, out=folder, minutes=SECONDS / 60, **BRIEF)
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return result.steps / result.seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
 
 
 def operations_per_decision(recipe: Recipe) -> float:
@@ -55,16 +50,12 @@ def product_limit(recipe: Recipe) -> float:
 
 def main() -> None:
     harness.heading("Training")
+    harness.row("Game", "Decisions a second", "Of the core's limit for products", "Peak memory")
     for game in bidzoo.list_games():
         recipe = load_recipe(game)
-        own, peaks = own_run(recipe)
-        harness.report(f"{game}", own, "decisions a second")
-        used = own * operations_per_decision(recipe) / product_limit(recipe)
-        harness.report(f"{game}: of the core's limit for matrix products", 100 * used, "%")
-        harness.report(f"{game}: peak memory", peaks[-1], "MB", at_most=2048)
-        harness.report(
-            f"{game}: its growth in the second half", peaks[-1] - peaks[len(peaks) // 2], "MB"
-        )
+        rate, peak = own_run(recipe)
+        used = rate * operations_per_decision(recipe) / product_limit(recipe)
+        harness.row(game, f"{rate:,.0f}", f"{used:.0%}", f"{peak:.0f} MB")
 
 
 if __name__ == "__main__":

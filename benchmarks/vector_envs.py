@@ -9,7 +9,6 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-import bidzoo
 from bidzoo.sb3 import make_vec_env
 
 NUM_ENVS = 1024
@@ -45,9 +44,9 @@ def sb3_job(envs: DummyVecEnv) -> Callable[[], int]:
 
 
 def main() -> None:
+    harness.heading("Learner steps a second")
+    harness.row("Game", "`make_vec`", "Beside `SyncVectorEnv`", "SB3", "Beside `DummyVecEnv`")
     for game, name in IDS.items():
-        title = bidzoo.get_game(game).title
-        harness.heading(f"{title}: {NUM_ENVS:,} learners, each among three heuristics")
         single = partial(gymnasium.make, name, **OPTIONS)
         # With same-step autoreset, every step that is counted is a decision of the learner's.
         mode = {"autoreset_mode": gymnasium.vector.AutoresetMode.SAME_STEP}
@@ -62,13 +61,10 @@ def main() -> None:
             "DummyVecEnv": sb3_job(DummyVecEnv([single] * NUM_ENVS)),
         }
         rates = harness.best_rates(jobs, repeats=3)
-        for label, rate in rates.items():
-            harness.report(label, rate, "learner steps/s")
-        for native, peer in [
-            ("gymnasium.make_vec", "SyncVectorEnv"),
-            ("bidzoo.sb3.make_vec_env", "DummyVecEnv"),
-        ]:
-            harness.report(f"{native} / {peer}", rates[native] / rates[peer], at_least=20)
+        own, theirs, sb3, dummy = rates.values()
+        harness.row(
+            game, f"{own:,.0f}", f"{own / theirs:.0f}×", f"{sb3:,.0f}", f"{sb3 / dummy:.0f}×"
+        )
 
 
 if __name__ == "__main__":

@@ -170,12 +170,12 @@ def results(folder: Path = RESULTS) -> str:
         found = {path.stem: json.loads(path.read_text("utf-8")) for path in protocol.glob("*.json")}
         ranked = sorted(found, key=lambda row: (found[row]["scores"]["points_lost"]["mean"], row))
         names = list(found[ranked[0]]["scores"])
-        header = [f"`{protocol.name}`", "Observation", *(f"`{name}`" for name in names), "Seconds"]
+        header = [f"`{protocol.name}`", *(name.replace("_", " ").capitalize() for name in names)]
         lines = []
         for row in ranked:
             own = found[row]
             scores = (score(name, own["scores"][name]) for name in names)
-            lines.append([f"`{row}`", own["observation"], *scores, f"{own['seconds']:.0f}"])
+            lines.append([f"`{row}`", *scores])
         parts.append(markdown(header, lines))
     return "\n".join(parts)
 

@@ -168,8 +168,8 @@ def test_the_results_table_is_made_from_results_of_the_pinned_protocols(tmp_path
         result = {"scores": scores, "observation": "table", "seconds": 61.2}
         (tmp_path / "game-1" / f"{name}.json").write_text(json.dumps(result))
     assert TABLES["results"](tmp_path).splitlines()[2:] == [
-        "| `b` | table | 20.0 ±2.0 | 2.5 ±0.5 | 61 |",
-        "| `a` | table | 20.0 ±2.0 | 7.0 ±0.5 | 61 |",
+        "| `b` | 20.0 ±2.0 | 2.5 ±0.5 |",
+        "| `a` | 20.0 ±2.0 | 7.0 ±0.5 |",
     ]
 
 

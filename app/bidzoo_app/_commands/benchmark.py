@@ -10,7 +10,7 @@ FLAGS = (
     GAME,
     flag("policy", metavar="POLICY", help="a name, a file or module:attribute"),
     flag("--quick", action="store_true", help="play the short form, which suits slow policies"),
-    flag("--protocol", metavar="NAME", help="such as for_sale-1 (default: the game's newest)"),
+    flag("--protocol", metavar="NAME", help="such as for_sale-2 (default: the game's newest)"),
     THREADS,
     outputs(["json", "csv"]),
 )

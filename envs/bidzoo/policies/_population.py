@@ -15,7 +15,7 @@ from bidzoo.policies._scripted import RANDOM, ScriptedPolicy
 SIZE, BASELINE = 4096, 0
 """The first member is the game's first style, with its usual habits."""
 # How often each is drawn. A game's first style is its strongest, and so has the most to teach.
-_FIRST_STYLE, _STYLE, _SPARRING, _RANDOM = 4, 1, 2, 0.3
+_FIRST_STYLE, _STYLE, _SPARRING, _RANDOM = 4.0, 1.0, 2.0, 0.3
 _USUAL_HABITS, _MIXED_TABLES = 0.3, 0.35
 _UNDRAWN = -1
 
@@ -92,8 +92,8 @@ def _one_of(rules: tuple[Kernel, ...]) -> Kernel:
     @rule
     def choose(sight: Record, legal: int, habits: Record, key: Key) -> int:
         if habits["rule of play"] == number:
-            return last(sight, legal, habits, key)  # type: ignore[no-any-return]
-        return earlier(sight, legal, habits, key)  # type: ignore[no-any-return]
+            return last(sight, legal, habits, key)
+        return earlier(sight, legal, habits, key)
 
     return choose
 

@@ -163,7 +163,7 @@ class ScriptedPolicy:
         rng: np.random.Generator,
         habits: Records,
     ) -> Ints:
-        """Acts with one record of habits for all rows, or with one for each."""
+        """`act(observations, action_masks, rng)` by other `habits`: one record, or one a row."""
         seen, masks = checked_inputs(self._game, self.observation, observations, action_masks)
         keys = rng.bit_generator.random_raw(len(seen))
         actions = np.empty(len(seen), np.int64)

@@ -33,7 +33,7 @@ class Benchmark(arena.Report):
     _kind = "benchmark"
 
     protocol: str
-    """Its name, such as `"for_sale-1"` or `"for_sale-1-quick"`."""
+    """Its name, such as `"for_sale-2"` or `"for_sale-2-quick"`."""
     protocol_sha256: str
     """The hash of all that it pins."""
     observation: str

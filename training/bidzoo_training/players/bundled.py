@@ -26,7 +26,7 @@ def checkpoints(game: str) -> dict[str, Path]:
 
 
 def protocols(game: str) -> dict[str, Path]:
-    """Each protocol of the benchmark of this `game` by name, such as `for_sale-1`, oldest first."""
+    """Each protocol of the benchmark of this `game` by name, such as `for_sale-2`, oldest first."""
     paths = (_ROOT / "checkpoints" / game / "benchmark").glob("*.json")
     return {path.stem: path for path in sorted(paths, key=lambda path: (len(path.name), path))}
 

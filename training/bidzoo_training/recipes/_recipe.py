@@ -129,9 +129,9 @@ class Recipe(BaseModel):
     value_share: float = Field(0.0, ge=0, lt=1)
     """Above 0 the run trains a master, and spends this share on planning, after its self-play."""
     value_rate: Weight = 1.0
-    """A factor on the learning rates of that share. Lower it to go on gently from a master."""
-    teaching: bool = True
-    """Whether the planner teaches a master's network its moves, which changes its conventions."""
+    """A factor on the learning rates of the values. Lower it to go on gently from a master."""
+    teaching_rate: Weight = 1.0
+    """The same for the network, while the planner teaches it."""
     effort: dict[str, float] = {}
     """How widely a master plans its open moves, and how firmly it acts on the plan."""
     secret_values: str | None = None

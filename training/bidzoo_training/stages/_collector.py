@@ -101,7 +101,7 @@ class Collector:
         is_shared = (seats.players <= SCRIPTED).all(axis=1) & bool(mlp)
         pieces = [] if is_shared.all() else [np.flatnonzero(~is_shared)]
         if is_shared.any():
-            count = max(count_pieces(len(is_shared), _LEAST_GAMES) - len(pieces), 1)
+            count = max(count_pieces(is_shared.size, _LEAST_GAMES) - len(pieces), 1)
             pieces += np.array_split(np.flatnonzero(is_shared), count)
         rngs = [rng, *rng.spawn(len(pieces) - 1)]
         for store in self._stores.values():

@@ -48,7 +48,7 @@ def play_on(
     """
     count, game = len(rows), encoder.game
     choice = scripted_choice(game, population.style.choose, population.observation)
-    return _kernel(encoder, choice)(  # type: ignore[no-any-return]
+    return _kernel(encoder, choice)(
         (tables.states, tables.script, NO_LOG),
         rows.copy(),
         seats,

@@ -91,8 +91,6 @@ class MasterLearner(Learner):
             return [self._induction(1)]
         share = self.recipe.value_share
         self_play.share = 1 - share
-        if not self.recipe.teaching:
-            return [self_play, self._induction(share)]
         stages: list[Stage] = [self_play]
         for cycle in CYCLES:
             stages.append(self._induction(share * cycle.values, cycle.rate))
@@ -110,7 +108,7 @@ class MasterLearner(Learner):
             length,
             self.compute,
             share,
-            self.recipe.value_rate,
+            self.recipe.teaching_rate,
         )
 
     def _induction(self, share: float, rate: float = 1) -> Induction:

@@ -160,7 +160,7 @@ def odds_of_less(price: float) -> float:
 
 HEURISTIC = style(
     "heuristic",
-    "Values a token by its odds and the time left, and weighs what each sale does for its rivals",
+    "Values a token by its odds and the time left, and weighs what each sale does for the others",
     choose,
     income=(42.1, 0.0, 90.0),  # What a token that came up in every round would still earn,
     income_by_players=(14.8, 0.0, 28.0),

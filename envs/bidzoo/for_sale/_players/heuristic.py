@@ -193,7 +193,7 @@ def expected_check(sight: Record, beats_one: float) -> float:
 
 HEURISTIC = style(
     "heuristic",
-    "Forecasts the rivals' passes and picks, and makes the move that is worth the most",
+    "Forecasts the others' passes and picks, and makes the move that is worth the most",
     choose,
     point=(1.38, 0.4, 2.0),  # What a point of property is worth.
     point_by_players=(-0.0221, -0.2, 0.2),

@@ -137,7 +137,7 @@ SPENDER = style(
 
 RECKONER = style(
     "reckoner",
-    "Weighs each raise against passing now, and counts the rivals' properties when it sells",
+    "Weighs each raise against passing now, and counts the others' properties when it sells",
     reckon,
     observation="recall",
     point=(0.4, 0.15, 0.8),  # What a point of property is worth.
