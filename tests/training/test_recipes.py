@@ -125,3 +125,11 @@ def test_the_manual_explains_every_metric(finished_run):
     page = (ROOT / "docs/reference/runs.md").read_text("utf-8")
     metrics = (finished_run.folder / "metrics.csv").read_text().splitlines()[0].split(",")
     assert [name for name in metrics if f"`{name}`" not in page] == []
+
+
+def test_the_scripted_share_makes_room_for_shares_that_are_given_but_not_for_its_own():
+    usual = load_recipe("for_sale").scripted_share
+    assert load_recipe("for_sale", opponent_share=0.1).scripted_share == usual > 0.5
+    assert load_recipe("for_sale", opponent_share=0.5, snapshot_share=0.25).scripted_share == 0.25
+    with pytest.raises(BidzooError, match="add up to over 1"):
+        load_recipe("for_sale", opponent_share=0.5, scripted_share=0.7)

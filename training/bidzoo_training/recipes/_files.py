@@ -77,6 +77,9 @@ def _overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
         replaced |= {"learning_rate", "adam_rate"}  # Another optimiser starts from its usual rates.
     elif isinstance(rate := given.get("learning_rate"), Real):
         given.setdefault("adam_rate", min(float(rate), recipe.adam_rate))
+    shares = [given.get(key, getattr(recipe, key)) for key in ("snapshot_share", "opponent_share")]
+    if all(isinstance(share, Real) for share in shares):  # The scripted players make room.
+        given.setdefault("scripted_share", min(recipe.scripted_share, max(1 - sum(shares), 0)))
     entries = recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True)
     return _checked(entries | given)
 

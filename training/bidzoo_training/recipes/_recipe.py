@@ -140,7 +140,7 @@ class Recipe(BaseModel):
     """A master's file or name. The run then trains a shark on it: a reader, and then values."""
 
     scripted_share: Share = 0.2
-    """The share of games against the population of scripted players."""
+    """The share of games against the scripted population. It shrinks to fit other flags."""
     baseline_share: Share = 0.0
     """The share of those games that are against just the game's first style."""
     snapshot_share: Share = 0.1
