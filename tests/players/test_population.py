@@ -1,5 +1,7 @@
 """The scripted population, which the trainer and the shark learn from."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -44,3 +46,10 @@ def test_tables_are_of_the_baseline_of_one_member_or_mixed_in_their_shares():
     members = Population("for_sale").seated(20_000, 0.2, np.random.default_rng(0))
     assert (members == BASELINE).all(axis=1).mean() == pytest.approx(0.2, abs=0.01)
     assert (members != members[:, :1]).any(axis=1).mean() == pytest.approx(0.8 * 0.35, abs=0.01)
+
+
+def test_a_pickled_population_plays_alike():
+    population = Population("for_sale")
+    copied = pickle.loads(pickle.dumps(population))
+    one, other = (bidzoo.rollout("for_sale", each, 4, seed=0) for each in (population, copied))
+    assert (one.action == other.action).all()

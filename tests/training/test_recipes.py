@@ -131,5 +131,7 @@ def test_the_scripted_share_makes_room_for_shares_that_are_given_but_not_for_its
     usual = load_recipe("for_sale").scripted_share
     assert load_recipe("for_sale", opponent_share=0.1).scripted_share == usual > 0.5
     assert load_recipe("for_sale", opponent_share=0.5, snapshot_share=0.25).scripted_share == 0.25
+    full = load_recipe("for_sale", scripted_share=0.2, opponent_share=0.8)
+    assert load_recipe(full).scripted_share == 0.2  # Or its run could not resume.
     with pytest.raises(BidzooError, match="add up to over 1"):
         load_recipe("for_sale", opponent_share=0.5, scripted_share=0.7)

@@ -99,18 +99,23 @@ def test_an_opponent_stays_on_the_calling_thread():
     assert threads == {threading.get_ident()}
 
 
+def steady_all(population):
+    """Leaves no move to luck: no member has noise, and none is `random`, which is the last rule."""
+    members = population.members
+    for habit in members.dtype.names:
+        if "noise" in habit:
+            members[habit] = 0
+    rules = members["rule of play"]
+    members[rules == rules.max()] = members[0]
+
+
 @pytest.mark.parametrize("game", bidzoo.list_games())
 def test_compiled_turns_are_those_that_python_would_play(game):
     def decisions(compiled):
         keys = {"games": 200, "observation": "both", "scripted_share": 0.4, "snapshot_share": 0}
         keys |= {"opponent_share": 0.2, "threads": 2, "compiled": compiled}
         learner = Learner(load_recipe(game, **TINY | keys), opponents=[Lowest()])
-        members = learner.league.population.members
-        members["rule of play"] = 0  # Not `random`, and with no noise.
-        for habit, usual in bidzoo.get_game(game).styles[0].habits.items():
-            members[habit] = (
-                0 if "noise" in habit else np.where(members[habit], members[habit], usual)
-            )
+        steady_all(learner.league.population)
         learner.network.module.policy.weight.data *= 1e9  # So that no move is left to luck.
         made = learner._self_play.collector.collect(0, 0, np.random.default_rng(0))
         order = made.games.argsort(kind="stable")

@@ -42,7 +42,7 @@ def test_list_names_the_games_players_and_recipes(capsys):
     assert main(["list"]) == 0
     out = capsys.readouterr().out
     assert all(word in out for word in ("Flea Market", "champion-search", "for_sale-shark"))
-    assert "from scratch in two minutes" in out and "for_sale-stage1" not in out
+    assert "from scratch in two minutes" in out and "for_sale-champion" not in out
 
 
 @pytest.mark.parametrize(

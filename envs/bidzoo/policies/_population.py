@@ -44,6 +44,9 @@ class Population(MemoryPolicy):
         self.members = _drawn(self.styles, [share for _, share in shares], self._policy.own)
         """The habits of each."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Population, (self.game,)
+
     def seated(self, games: int, baseline_share: float, rng: np.random.Generator) -> Ints:
         """`[game, seat]`: members for that many `games`, drawn with `rng`.
 

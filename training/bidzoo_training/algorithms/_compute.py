@@ -46,7 +46,8 @@ class Compute:
         self.rank, self.size = rank_and_size()
         self.device = _checked_device(recipe.device, int(os.environ.get("LOCAL_RANK", self.rank)))
         self.num_threads = recipe.threads or usable_cores()
-        self._mappers = self.num_threads if thread_safe else 1
+        self.mappers = self.num_threads if thread_safe else 1
+        """The threads that `map` uses."""
         self._pool = ThreadPoolExecutor(self.num_threads, "bidzoo", torch.set_num_threads, (1,))
         self._split = min(recipe.split, self.size)
         is_wide = recipe.network == "mlp" and recipe.width >= _BFLOAT16_WIDTH
@@ -80,7 +81,7 @@ class Compute:
                 results[number] = job(pieces[number])
 
         later = iter(range(1, len(pieces)))
-        helpers = [self._pool.submit(work, later) for _ in pieces[1 : self._mappers]]
+        helpers = [self._pool.submit(work, later) for _ in pieces[1 : self.mappers]]
         try:
             work(chain([0] if pieces else [], later))
         finally:

@@ -82,10 +82,12 @@ def load_judge(game: str | Game, options: Options, master: PolicySource = MASTER
 
 
 def _shorter_games(game: Game, options: Options, master: MasterPolicy) -> str:
-    """Says so if games are much longer than under its first rules with as many players."""
-    alike = [rules for rules in master.info.rules if rules["num_players"] == options.num_players]
-    usual = game.make_options(**alike[0]) if alike else options
-    is_long = survey(game, options).turns > LONGEST * survey(game, usual).turns
+    """Says so if games are much longer than under the default rules, and under some of its own."""
+    count = options.num_players
+    own = [game.make_options(**each) for each in master.info.rules if each["num_players"] == count]
+    limit = survey(game, options).turns / LONGEST
+    is_long = survey(game, game.make_options(num_players=count)).turns < limit
+    is_long = is_long and any(survey(game, each).turns < limit for each in own)
     return "much shorter games" if is_long else ""
 
 

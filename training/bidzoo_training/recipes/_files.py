@@ -13,7 +13,7 @@ from bidzoo.errors import BidzooError, shown
 from bidzoo.files import PathLike, read_text
 from bidzoo.kit import known_keys
 from bidzoo_training.players import bundled, upgraded_recipe
-from bidzoo_training.recipes._recipe import Recipe
+from bidzoo_training.recipes._recipe import ALL, Recipe
 
 MAX_RECIPE_BYTES = 2**20
 
@@ -78,8 +78,8 @@ def _overridden(recipe: Recipe, overrides: Mapping[str, Any]) -> Recipe:
     elif isinstance(rate := given.get("learning_rate"), Real):
         given.setdefault("adam_rate", min(float(rate), recipe.adam_rate))
     shares = [given.get(key, getattr(recipe, key)) for key in ("snapshot_share", "opponent_share")]
-    if all(isinstance(share, Real) for share in shares):  # The scripted players make room.
-        given.setdefault("scripted_share", min(recipe.scripted_share, max(1 - sum(shares), 0)))
+    if all(isinstance(each, Real) for each in shares) and sum(shares) + recipe.scripted_share > ALL:
+        given.setdefault("scripted_share", max(1 - sum(shares), 0))
     entries = recipe.model_dump(exclude=replaced, exclude_unset=True, exclude_none=True)
     return _checked(entries | given)
 

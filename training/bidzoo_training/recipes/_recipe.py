@@ -25,6 +25,9 @@ USUAL_RATES = {"soap": 0.03, "muon": 0.02, "adam": 0.003}
 FREE_KEYS = frozenset({"threads", "device", "precision", "compiled", "split"})
 """These say where a run computes, and not what it computes, so a resumed run may change them."""
 
+ALL = 1 + 1e-9
+"""What shares may add up to, with room for rounding."""
+
 Whole = Annotated[int, BeforeValidator(whole)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(ge=0, le=1e30)]
@@ -182,7 +185,7 @@ class Recipe(BaseModel):
     def _check_together(self) -> Self:
         if self.minutes is not None and self.steps is not None:
             raise BidzooError("Give minutes or steps, not both.")
-        if self.scripted_share + self.snapshot_share + self.opponent_share > 1 + 1e-9:
+        if self.scripted_share + self.snapshot_share + self.opponent_share > ALL:
             raise BidzooError("scripted_share, snapshot_share and opponent_share add up to over 1.")
         if self.opponents and not self.opponent_share:
             raise BidzooError("To play the opponents, give an opponent_share above 0.")

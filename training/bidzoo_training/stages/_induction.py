@@ -94,7 +94,7 @@ class Induction(Stage):
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
         piece, subjects = self.length.piece(), self._own_subjects(progress)
-        lanes = self.length.lanes(self.compute.num_threads)
+        lanes = self.length.lanes(self.compute.mappers)
         lanes = min(lanes, len(subjects) or 1)
         games = int(min(max(lanes * piece.size / _STEPS_A_GAME, 16), 1024))
         self._taught.clear()

@@ -1,6 +1,7 @@
 """Who sits at the learner's tables: itself, earlier selves, scripted players and fixed policies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,7 +31,9 @@ class League:
         self._weights = weights / weights.sum() if len(weights) else None
         self._game, self._recipe = get_game(recipe.game), recipe
         self.opponents = list(opponents)
-        self.population = Population(self._game)
+        # Styles that are never seated need not be compiled.
+        game = self._game if recipe.scripted_share else replace(self._game, styles=(), sparring=())
+        self.population = Population(game)
         self.snapshots: list[Network] = []
         """The learner at each twentieth of the run so far."""
 

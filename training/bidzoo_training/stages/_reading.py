@@ -133,7 +133,7 @@ class Reading(Stage):
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
         count = 1 + int(self._length.piece().size / (_STEPS_A_GAME * GAMES))
-        rngs = rng.spawn(self._length.lanes(self._compute.num_threads))
+        rngs = rng.spawn(self._length.lanes(self._compute.mappers))
         lanes = self._compute.map(partial(self._watch, count), rngs)
         batches = [batch for lane in lanes for batch in lane]
         measured: list[list[float]] = []

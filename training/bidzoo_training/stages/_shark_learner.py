@@ -73,7 +73,8 @@ class SharkLearner(Learner):
             if not (isinstance(first, SharkPolicy) and first.reader.encoder is encoder):
                 raise BidzooError("init must be a shark whose master reads the same features.")
             self.reader = Reader(encoder, first.reader.weights())
-            self.values.networks |= first.round_values.copy().networks
+            if first.round_values.appraisal is self.values.appraisal:
+                self.values.networks |= first.round_values.copy().networks
         if kept:
             self.values.networks |= secret_values_of(kept)
         super().__init__(load_recipe(recipe), master.network, [master])

@@ -50,7 +50,7 @@ class Teaching(Stage):
     def work(
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
-        rngs = rng.spawn(self.length.lanes(self.compute.num_threads))
+        rngs = rng.spawn(self.length.lanes(self.compute.mappers))
         lessons = self.compute.map(self._plan, rngs)
         divergence = fmean(each.teach(self._fitter, progress) for each in lessons)
         metrics = {
