@@ -21,7 +21,7 @@ ATTACKS = {
     "four": ("for_sale", "master", {"minutes": 20, "games": 2400}),
     "three": ("for_sale", "master", {"minutes": 10, "num_players": 3, "games": 1500}),
     "five": ("for_sale", "master", {"minutes": 10, "num_players": 5, "games": 1000}),
-    "six": ("for_sale", "master", {"minutes": 10, "num_players": 6, "games": 480}),
+    "six": ("for_sale", "master", {"minutes": 10, "num_players": 6, "games": 1920}),
     "gryphon": ("for_sale", "master", {"minutes": 10, "rules": "gryphon", "games": 1000}),
     "iello": ("for_sale", "master", {"minutes": 10, "rules": "iello", "games": 1000}),
     "flea": ("flea_market", "master", {"minutes": 4, "games": 1600}),

@@ -27,11 +27,22 @@ EXAMPLES = {  # The environment, the seeds, and the steps in each game.
     "sb3_self_play": ("", 1, 1_000_000, 1_000_000),
     "self_play": ("", 1, 8_000_000, 8_000_000),
     "torchrl_ppo": ("-torchrl", 1, 1_000_000, 2_000_000),
-    "agilerl_ppo": ("-pinned", 1, 1_000_000, 1_000_000),
+    "agilerl_ppo": ("-pinned", 1, 1_000_000, 2_000_000),
     "rllib_ppo": ("-pinned", 1, 300_000, 300_000),
     "tianshou_dqn": ("-pinned", 1, 600_000, 300_000),
 }
 AMONG_HEURISTIC = {"players": 4, "scripted_share": 1, "baseline_share": 1, "alone_share": 1}
+SHORT_RUN = {  # Flea Market's default recipe is tuned for minutes, and the race takes seconds.
+    "for_sale": {},
+    "flea_market": {
+        "games": 512,
+        "minibatch": 4096,
+        "learning_rate": 0.04,
+        "adam_rate": 0.005,
+        "gae_lambda": 0.5,
+        "value_coef": 8,
+    },
+}
 
 
 def run(name: str, game: str, steps: int, seed: int) -> tuple[float, float]:
@@ -55,7 +66,9 @@ def measure(name: str, game: str, steps: int) -> tuple[float, float]:
 
 def own_run(game: str, steps: int, seed: int) -> tuple[float, float]:
     """The same for the default recipe, with only `heuristic` to play against."""
-    learner = Learner(load_recipe(game, steps=steps, seed=seed, **AMONG_HEURISTIC))
+    learner = Learner(
+        load_recipe(game, steps=steps, seed=seed, **AMONG_HEURISTIC | SHORT_RUN[game])
+    )
     start = time.process_time()
     list(learner.rounds())
     seconds = time.process_time() - start
@@ -63,12 +76,12 @@ def own_run(game: str, steps: int, seed: int) -> tuple[float, float]:
     return 100 * met.win_share, seconds
 
 
-def race(game: str, goal: float, their_seconds: float) -> None:
+def race(game: str, their_steps: int, goal: float, their_seconds: float) -> None:
     """Longer and longer runs, until the mean of three seeds is as strong as the racer's."""
     their_seconds -= run(RACER, game, 1, 0)[1]  # Imports, and the closing games.
-    steps, share = 250_000, 0.0
-    while share < goal:
-        steps = int(1.3 * steps)
+    steps, share, seconds = their_steps // 2, 0.0, 0.0
+    while share < goal and seconds < their_seconds:
+        steps = int(1.2 * steps)
         share, seconds = np.mean([own_run(game, steps, seed) for seed in range(3)], axis=0)
     theirs, own = f"{goal:.1f} in {their_seconds:.0f} s", f"{share:.1f} in {seconds:.1f} s"
     harness.row(game, theirs, own, f"{their_seconds / seconds:.0f}×")
@@ -83,7 +96,7 @@ if __name__ == "__main__":
         for game, steps in zip(bidzoo.list_games(), EXAMPLES[name][2:], strict=True)
     }
     harness.heading("The race: wins in percent, and the time to train")
-    harness.row("Game", "`MaskablePPO`", "The default recipe", "Faster by")
-    for (name, game), result in found.items():
-        if name == RACER:
-            race(game, *result)
+    harness.row("Game", "`MaskablePPO`", "bidzoo", "Faster by")
+    for game, steps in zip(bidzoo.list_games(), EXAMPLES[RACER][2:], strict=True):
+        if (RACER, game) in found:
+            race(game, steps, *found[RACER, game])

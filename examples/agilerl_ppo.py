@@ -57,6 +57,7 @@ agent = PPO(
     gamma=1.0,
     gae_lambda=LAMBDAS[args.game],
     net_config={"encoder_config": {"hidden_size": [64]}, "latent_dim": 64},
+    share_encoders=False,  # With a shared one it does not learn Flea Market.
 )
 (agent,), _ = train_on_policy(
     envs, args.game, "PPO", [agent], max_steps=args.steps, evo_steps=args.steps, verbose=False

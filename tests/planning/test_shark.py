@@ -7,13 +7,13 @@ import torch
 import bidzoo
 from bidzoo.engine import Tables
 from bidzoo.policies import ScriptedPolicy, Seating
-from bidzoo_training import arena, train
+from bidzoo_training import arena, load_recipe, train
 from bidzoo_training.networks import read_tensors, write_tensors
 from bidzoo_training.planning import matrices, open_choices, prospects
 from bidzoo_training.planning._sampled import sampled_prospects
 from bidzoo_training.players import bundled
 from bidzoo_training.players._clues import clues, sights_of
-from bidzoo_training.stages import Crowd, _reading
+from bidzoo_training.stages import Crowd, SharkLearner, _reading
 
 GAME = bidzoo.get_game("for_sale")
 PASS, SELL = 0, 30
@@ -199,6 +199,12 @@ def test_it_is_an_ordinary_run_that_resumes_and_whose_file_holds_its_master(tmp_
     master.unlink()
     held = bidzoo.load_policy(resumed.checkpoint, GAME).master.round_values.networks[3, 1]
     assert held.weights["4.bias"].tolist() == [1, 1, 1]
+
+
+def test_it_goes_on_from_the_reader_and_the_values_of_its_init(shark):
+    learner = SharkLearner(load_recipe("for_sale-shark", **SHORT), shark.master, shark)
+    for own, first in (learner.values, shark.round_values), (learner.reader, shark.reader):
+        np.testing.assert_equal(own.weights(), first.weights())
 
 
 def test_bad_input_is_refused(shark, tmp_path):

@@ -30,6 +30,13 @@ def test_a_fixed_number_of_steps_learns_to_beat_random_players(game, steps, tmp_
     assert matchup.interval[0] > 0.55
 
 
+def test_flea_markets_recipe_learns_to_trade_even_with_only_strong_opponents(tmp_path):
+    strong = {"scripted_share": 1, "baseline_share": 1, "alone_share": 1}
+    keys = {"steps": 1_500_000, "games": 256, "minibatch": 2048}
+    result = train("flea_market", out=tmp_path, **QUICK | strong | keys)
+    assert play_matchup("flea_market", result.checkpoint, "heuristic").win_share > 0.15
+
+
 @pytest.mark.parametrize(("rates", "low", "high"), [(1, 0.4, 1), (0, 0.2, 0.3)])
 def test_a_short_run_learns_and_without_its_gradient_steps_does_not(rates, low, high, tmp_path):
     keys = {"steps": 50_000, "optimiser": "muon", "learning_rate": 0.02 * rates}

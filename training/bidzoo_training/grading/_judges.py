@@ -18,7 +18,8 @@ from bidzoo_training.players import JudgeError, MasterPolicy, bundled
 
 MASTER = "master"
 LONGEST = 2.25
-"""Errors add up over a game. So it may last only this many times as long as the judge's usual."""
+"""Errors add up over a game. So it may last only this many times as long as under the default
+rules, or else as under each of the rules that the judge was trained for."""
 
 Judge = MasterPolicy
 """A master whose training has finished, under rules that it was trained for."""

@@ -16,7 +16,7 @@ from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Kernel, Records
 from bidzoo.policies import Population, scripted_choice
 from bidzoo_training.algorithms import CompiledMlp, Decisions, Workspace, forward_pass
 from bidzoo_training.portable import Encoder, sample
-from bidzoo_training.stages._league import LEARNER, SCRIPTED
+from bidzoo_training.stages._league import SCRIPTED
 
 _UNDECIDED = -1
 
@@ -101,7 +101,7 @@ def _kernel(encoder: Encoder, choice: Kernel) -> Kernel:
                         member = habits[seats.members[row, game.mover]]
                         action = choice(game, member, mix(~key, scripted), sights, cells)
                         scripted += 1
-                    elif player == LEARNER and action == _UNDECIDED:
+                    elif action == _UNDECIDED:
                         rows[waiting] = row
                         waiting += 1
                         break

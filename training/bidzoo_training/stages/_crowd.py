@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from bidzoo import Policy, load_policy
+from bidzoo.engine import narrowed
 from bidzoo.kit import Game
 from bidzoo.kit.arrays import Floats, Ints, Masks
 from bidzoo.policies import MemoryPolicy, Population
@@ -55,15 +56,14 @@ class Crowd(MemoryPolicy):
             memory = np.where(is_new, self.drawn(len(memory), rng), memory)
         is_secret = action_masks[:, self._secret].any(axis=1)
         who, actions = np.where(is_secret, memory[:, 1], memory[:, 0]), np.empty_like(memory[:, 0])
-        sizes = self._game.fields.sizes
         rows = np.flatnonzero(who >= 0)
-        seen = observations[rows, : sizes[self._population.observation]]
+        seen = narrowed(self._game, observations, rows, self._population.observation)
         actions[rows], _ = self._population.act_with_memory(
             seen, action_masks[rows], who[rows], rng
         )
         for member in np.unique(who[who < 0]).tolist():
             rows, network = np.flatnonzero(who == member), self.networks[MASTER - member]
-            seen = observations[rows, : sizes[network.observation]]
+            seen = narrowed(self._game, observations, rows, network.observation)
             actions[rows] = network.act(seen, action_masks[rows], rng)
         return actions, memory
 

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from bidzoo import Policy
 from bidzoo.engine import Tables, Turns
 from bidzoo.kit.arrays import Bools, Floats, Ints, Masks, Options, Records
 from bidzoo.policies import policy_rng
@@ -116,14 +115,14 @@ class Reading(Stage):
     def __init__(
         self,
         reader: Reader,
-        master: Policy,
+        crowd: Crowd,
         options: Sequence[Options],
         length: Budget,
         compute: Compute,
         share: float,
     ) -> None:
         self._reader, modules = reader.trainable()
-        self._fitter, self._master, self._options = Fitter(modules, RATE), master, options
+        self._fitter, self._crowd, self._options = Fitter(modules, RATE), crowd, options
         self._length, self._compute, self.share = length, compute, share
 
     def warm_up(self) -> None:
@@ -150,8 +149,7 @@ class Reading(Stage):
 
     def _watch(self, count: int, rng: np.random.Generator) -> list[Watched]:
         options = [self._options[each] for each in rng.integers(len(self._options), size=count)]
-        crowd = Crowd(self._reader.game, self._master)
-        return watch(self._reader.encoder, crowd, options, rng)
+        return watch(self._reader.encoder, self._crowd, options, rng)
 
     def _losses(self, batch: Watched) -> tuple[Tensor, Tensor, Tensor]:
         reader, made = self._reader, batch.open_moves

@@ -82,16 +82,17 @@ class SharkLearner(Learner):
     def _list_stages(self, self_play: SelfPlay) -> list[Stage]:
         share, options = self.recipe.value_share or VALUE_SHARE, self.recipe.game_options()
         network, rest = self.master.open_policy, 1 - share
-        foresight = _Foresight(self.reader, self.values, network, options)
+        crowd = Crowd(self.values.game, network)
+        foresight = _Foresight(self.reader, self.values, crowd, options)
         lookahead = Lookahead(
             self.values, model_of(network, self.values.game), EFFORT, foresight.probabilities
         )
-        reading = Reading(self.reader, network, options, length_of(self, rest), self.compute, rest)
+        reading = Reading(self.reader, crowd, options, length_of(self, rest), self.compute, rest)
         foreseeing = _Foreseeing(
             self.values,
             foresight,
             lookahead,
-            [network],
+            [crowd, network],
             options,
             length=length_of(self, share),
             rate=VALUE_RATE * self.recipe.value_rate,
@@ -123,9 +124,9 @@ class _Foresight:
     lone = 0
 
     def __init__(
-        self, reader: Reader, values: Values, master: Policy, options: Sequence[Options]
+        self, reader: Reader, values: Values, crowd: Crowd, options: Sequence[Options]
     ) -> None:
-        self.values, self.master, self._reader, self._options = values, master, reader, options
+        self.values, self._crowd, self._reader, self._options = values, crowd, reader, options
         self.readings: dict[int, tuple[Floats, Floats]] = {}
         """By player count: the evidence on tables of opponents at secret rounds, and styles."""
         self._reading = Lock()
@@ -151,8 +152,7 @@ class _Foresight:
                 reader, rng, found = self._reader, np.random.default_rng(n), []
                 options = [each for each in self._options if each.num_players == n]
                 batches = (options * _BATCHES_OF_READINGS)[:_BATCHES_OF_READINGS]
-                crowd = Crowd(reader.game, self.master)
-                for watched in watch(reader.encoder, crowd, batches, rng):
+                for watched in watch(reader.encoder, self._crowd, batches, rng):
                     at_each_turn = watched.read(reader.trainable()[0])[0].numpy()
                     secret = np.unique(choices(reader.game, watched.now, n - 1).turns)
                     found.append(at_each_turn[secret] if len(secret) else at_each_turn)
@@ -173,7 +173,5 @@ class _Foreseeing(Induction):
     def work(
         self, iteration: int, progress: float, rng: np.random.Generator
     ) -> tuple[int, Metrics]:
-        master = self.planner.master
-        self.policies = [Crowd(self.values.game, master), master]
         self.planner.shift = int(rng.integers(2**31))
         return super().work(iteration, progress, rng)
