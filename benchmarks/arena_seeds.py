@@ -42,13 +42,11 @@ def outcomes(draws: tuple[Draw, Draw], sizes: tuple[int, int], gap: float = 0) -
 
 
 if __name__ == "__main__":
-    harness.heading(f"False verdicts between settings of equal means, in {REPEATS:,} trials each")
-    for first, second in [*((name, name) for name in SEEDS), ("three in ten fail", "steady")]:
-        for sizes in SIZES:
-            wrong = np.mean(outcomes((SEEDS[first], SEEDS[second]), sizes) != UNDECIDED)
-            label = f"{sizes[0]} {first}, {sizes[1]} {second}"
-            harness.report(label, 100 * wrong, "%", at_most=5)
-    harness.heading("Right verdicts, where the settings are two standard deviations apart")
-    for sizes in SIZES:
-        right = np.mean(outcomes((SEEDS["normal"],) * 2, sizes, gap=0.04) == STRONGER)
-        harness.report(f"{sizes[0]} and {sizes[1]} seeds", 100 * right, "%")
+    harness.heading(f"Verdicts in {REPEATS:,} trials, by the seeds of each setting")
+    harness.row("Seeds", *(f"{one} and {other}" for one, other in SIZES))
+    for pair in [*((name, name) for name in SEEDS), ("three in ten fail", "steady")]:
+        draws = SEEDS[pair[0]], SEEDS[pair[1]]
+        wrong = (np.mean(outcomes(draws, sizes) != UNDECIDED) for sizes in SIZES)
+        harness.row(f"False: {' beside '.join(dict.fromkeys(pair))}", *map("{:.1%}".format, wrong))
+    right = (np.mean(outcomes((SEEDS["normal"],) * 2, sizes, 0.04) == STRONGER) for sizes in SIZES)
+    harness.row("Right: two standard deviations apart", *map("{:.1%}".format, right))

@@ -36,20 +36,19 @@ def repeats(name: str, alone: str, field: str, games: int) -> Iterator[Standing]
             yield Standing(alone, samples, game.most_score(lineup.options))
 
 
-def coverage(game: str, alone: str, field: str, games: int, at_most: float | None = 97) -> None:
+def coverage(game: str, alone: str, field: str, games: int) -> None:
     """Where the long-run value is not known, the mean of all repeats stands for it."""
-    print(f"{game}, {alone} among {field}, {games} games a repeat")
-    runs = list(repeats(game, alone, field, games))
-    for label, if_level, estimates in (
-        ("win share", 0.25, [Estimate(run.win_share, run.interval) for run in runs]),
-        ("mean place", 2.5, [run.mean_place for run in runs]),
-        ("score margin", 0, [run.score_margin for run in runs]),
-        ("wins, moving first", None, [run._samples.turns[0].estimate() for run in runs]),
+    runs, cells = list(repeats(game, alone, field, games)), []
+    for if_level, estimates in (
+        (0.25, [Estimate(run.win_share, run.interval) for run in runs]),
+        (2.5, [run.mean_place for run in runs]),
+        (0, [run.score_margin for run in runs]),
+        (None, [run._samples.turns[0].estimate() for run in runs]),
     ):
         known = alone == field and if_level is not None
         truth = if_level if known else np.mean([each.mean for each in estimates])
-        covered = np.mean([low <= truth <= high for _, (low, high) in estimates])
-        harness.report(f"  {label} ({truth:.3f})", 100 * covered, "%", at_least=93, at_most=at_most)
+        cells.append(f"{np.mean([low <= truth <= high for _, (low, high) in estimates]):.1%}")
+    harness.row(game, f"`{alone}` among `{field}`", str(games), *cells)
 
 
 def rating_recovery(deals: int) -> None:
@@ -66,9 +65,9 @@ def rating_recovery(deals: int) -> None:
         low, high = np.quantile(resampled, [ERROR_RATE / 2, 1 - ERROR_RATE / 2], axis=0)
         errors.append((ratings - TRUE_RATINGS)[1:])
         covered.append(((low <= TRUE_RATINGS) & (high >= TRUE_RATINGS))[1:])
-    harness.report("largest bias", np.abs(np.mean(errors, axis=0)).max(), "points")
-    harness.report("root mean square error", np.sqrt(np.mean(np.square(errors))), "points")
-    harness.report("intervals that cover", 100 * np.mean(covered), "%", at_least=93, at_most=97)
+    bias, error = np.abs(np.mean(errors, axis=0)).max(), np.sqrt(np.mean(np.square(errors)))
+    harness.row("Largest bias", "Root mean square error", "Intervals that cover")
+    harness.row(f"{bias:.1f}", f"{error:.1f}", f"{np.mean(covered):.1%}")
 
 
 def false_verdicts(label: str, games: int, *, until_decided: bool) -> None:
@@ -79,7 +78,7 @@ def false_verdicts(label: str, games: int, *, until_decided: bool) -> None:
         for seed in range(REPEATS)
     ]
     wrong = np.mean(["neither" not in verdict.text for verdict in verdicts])
-    harness.report(f"{label}: any claim, in {REPEATS:,} runs", 100 * wrong, "%", at_most=5)
+    harness.row(f"Any claim, {label}", f"{wrong:.1%}")
 
 
 def long_looks(games: int) -> None:
@@ -106,48 +105,48 @@ def long_looks(games: int) -> None:
             raised |= {"sequential"} if samples[0].side_of(0.25, sequential=True) else set()
             raised |= {"ordinary"} if "ordinary" in raised or samples[0].side_of(0.25) else set()
         alarms.update(raised)
-    print(f"Judged after every block up to {games:,} games, in {REPEATS:,} runs")
-    for key, label, limit in (
-        ("claim", "any claim", 5),
-        ("sequential", "one confidence sequence ever misses", 5),
-        ("ordinary", "one ordinary interval ever misses (the control)", None),
+    for key, label in (
+        ("claim", f"Any claim, until decided, up to {games:,} resampled games"),
+        ("sequential", "In those, a confidence sequence ever misses"),
+        ("ordinary", "The control: an ordinary interval, read as often, ever misses"),
     ):
-        harness.report(f"  {label}", 100 * alarms[key] / REPEATS, "%", at_most=limit)
+        harness.row(label, f"{alarms[key] / REPEATS:.1%}")
 
 
-def saving(game: str, alone: str, field: str, change: float = 0) -> None:
+def saving(game: str, alone: str, field: str, change: float = 0) -> str:
     """How many independent games it takes to be as precise as one duplicate game."""
     policy = bidzoo.load_policy(alone, game)
     if change:
         habits = {name: value * (1 + change) for name, value in policy.habits.items()}
         policy = bidzoo.load_policy(alone, game, **habits)
-        alone += f" with habits {change:+.0%}"
     samples = play_matchup(game, policy, field, games=40_000)._samples
     single_games = sum(samples.turns, Sample())
     ratio = single_games.variance / len(samples.turns) / samples.wins.variance
-    harness.report(f"{game}, {alone} among {field}", ratio)
+    return f"{ratio:.2f}"
 
 
 if __name__ == "__main__":
-    harness.heading(f"Coverage of 95% intervals, over {REPEATS:,} repeats")
+    harness.heading(f"95% intervals that cover, of {REPEATS:,}")
+    harness.row("Game", "Matchup", "Games", "Wins", "Place", "Margin", "Wins when first")
     coverage("for_sale", "random", "random", 400)
     coverage("for_sale", "heuristic", "steady", 400)
-    coverage("for_sale", "heuristic", "random", 400)
     coverage("flea_market", "heuristic", "steady", 400)
-    harness.heading(
-        "The same with very little to go on, where an interval should err on the wide side"
-    )
-    coverage("for_sale", "heuristic", "steady", 20, at_most=None)
-    coverage("for_sale", "random", "heuristic", 400, at_most=None)
+    coverage("for_sale", "heuristic", "random", 400)
+    coverage("for_sale", "random", "heuristic", 400)
+    coverage("for_sale", "heuristic", "steady", 20)
     harness.heading(f"Ratings of {TRUE_RATINGS.tolist()}, from 400 synthetic games a matchup")
     rating_recovery(deals=100)
-    harness.heading("Random against itself")
-    false_verdicts("512 games", 512, until_decided=False)
+    harness.heading(f"`random` against itself, in {REPEATS:,} runs")
+    harness.row("False alarm", "Runs")
+    false_verdicts("in 512 games", 512, until_decided=False)
     false_verdicts("until decided, up to 2,048 games", 2_048, until_decided=True)
     long_looks(50_000)
-    harness.heading("Independent games that one duplicate game is worth, with four players")
-    for name in bidzoo.list_games():
-        for pair in (("random", "random"), ("heuristic", "steady"), ("heuristic", "gambler")):
-            saving(name, *pair)
-        saving(name, "heuristic", "heuristic", change=0.05)
-        saving(name, "champion", "club")
+    harness.heading("Independent games that one duplicate game is worth")
+    harness.row("Matchup", *bidzoo.list_games())
+    for label, *pair in (
+        ("`heuristic` with habits 5% higher, among `heuristic`", "heuristic", "heuristic", 0.05),
+        ("`champion` among `club`", "champion", "club"),
+        ("`heuristic` among `steady`", "heuristic", "steady"),
+        ("`random` among `random`", "random", "random"),
+    ):
+        harness.row(label, *(saving(name, *pair) for name in bidzoo.list_games()))

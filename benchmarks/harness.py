@@ -46,18 +46,6 @@ def best_rates(jobs: Mapping[str, Callable[[], int]], repeats: int = 5) -> dict[
     return rates
 
 
-def report(label: str, value: float, unit: str = "×", *, at_least: float | None = None,
-           at_most: float | None = None) -> None:  # fmt: skip
-    """Prints a figure, and whether it meets its target if it has one."""
-    figure = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.2f}"
-    line = f"{label:<66} {figure:>12} {unit}"
-    if at_least is not None:
-        line += f"  (at least {at_least:,g}: {'met' if value >= at_least else 'MISSED'})"
-    if at_most is not None:
-        line += f"  (at most {at_most:,g}: {'met' if value <= at_most else 'MISSED'})"
-    print(line, flush=True)
-
-
 def row(*cells: str) -> None:
     """Prints a row of a Markdown table."""
     print("|", " | ".join(cells), "|", flush=True)

@@ -61,8 +61,9 @@ def measure(game: str, games: int, store: bool) -> None:
         harness.row(str(rules["num_players"]), named(rules), *cells[0], *cells[1])
         found += errors
     (gamed,) = judge_errors(master, [Greedy(master)], 2 * games, seed=SEED)
-    harness.row("Player", "Graded", "Real")
-    harness.row("`greedy`", f"{gamed.graded:z.1f}", f"{gamed.real:z.1f} ±{gamed.margin:.1f}")
+    harness.heading(f"{game}: `greedy`, in {2 * games:,} games")
+    harness.row("Graded", "Real")
+    harness.row(f"{gamed.graded:z.1f}", f"{gamed.real:z.1f} ±{gamed.margin:.1f}")
     if store:
         master.errors = tuple(found)
         master.save(bundled.checkpoints(game)["master"])

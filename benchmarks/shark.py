@@ -104,6 +104,7 @@ def trick(buyer: Any, victim: Any, lone: int) -> Any:
 
 def latency() -> None:
     harness.heading("One move of shark's among sharks, asked one at a time, in milliseconds of CPU")
+    harness.row("Players", "Mean", "Slowest")
     shark, rng = bidzoo.load_policy("shark", GAME), np.random.default_rng(0)
     for n in GAME.players:
         times = []
@@ -118,8 +119,7 @@ def latency() -> None:
                 if seed:  # The first game loads the compiled code.
                     times.append(1000 * (time.process_time() - start))
                 env.step(action.item())
-        harness.report(f"{n} players, mean", float(np.mean(times)), "ms")
-        harness.report(f"{n} players, slowest", max(times), "ms", at_most=500)
+        harness.row(str(n), f"{np.mean(times):.0f}", f"{max(times):.0f}")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,20 @@
 """Training, the arena and reviews on 1 to N threads, by the clock. It needs that many idle cores.
 
-Each job does the same work on each number of threads, and ends with the same result.
+Each job does the same work on each number of threads, and ends with the same result. The job under
+`torchrun` has that many processes in their place, and makes as many decisions.
 """
 
 import harness  # isort: skip
 
 import argparse
+import csv
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 from bidzoo_training import train
 from bidzoo_training.arena import head_to_head
@@ -24,6 +29,16 @@ def training(recipe: str, steps: float, threads: int) -> float:
     return result.seconds
 
 
+def processes(recipe: str, steps: float, threads: int) -> float:
+    torchrun = f"-m torch.distributed.run --standalone --nproc-per-node {threads} -m bidzoo_app"
+    flags = [f"--set={key}={value}" for key, value in BRIEF.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        command = f"{torchrun} train {recipe} --steps {steps:.0f} --threads 1 --out".split()
+        subprocess.run([sys.executable, *command, folder, *flags], capture_output=True, check=True)
+        *_, last = csv.DictReader(Path(folder, "metrics.csv").read_text().splitlines())
+    return float(last["seconds"]) * steps / float(last["steps"])
+
+
 def timed(work, *arguments, **keys) -> float:
     start = time.perf_counter()
     work(*arguments, **keys)
@@ -34,6 +49,7 @@ JOBS = {
     "train for_sale": partial(training, "for_sale", 1.5e6),
     "train flea_market": partial(training, "flea_market", 3e6),
     "train for_sale-quick-master": partial(training, "for_sale-quick-master", 2e6),
+    "torchrun train for_sale": partial(processes, "for_sale", 3e6),
     "arena for_sale champion club": partial(
         timed, head_to_head, "for_sale", "champion", "club", games=20_000
     ),
