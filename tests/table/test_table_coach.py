@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 import pytest
-from table_client import Guest, Habitual
+from playwright.sync_api import expect
+from table_client import Guest, Habitual, serve
 
 import bidzoo
 from bidzoo_app._table import _roster
@@ -153,6 +154,22 @@ def test_either_of_two_equal_dice_is_one_move():
     assert [move["label"] for move in hint["moves"]] == ["Keep both", "Roll the 1 again"]
     assert hint["moves"][1]["probability"] == pytest.approx(1, abs=0.001)
     assert hint["comparison"] == 'That wins 10.1 more games in 100 than "Keep both".'
+
+
+@pytest.mark.parametrize("reroll", [1, 2])
+def test_two_equal_dice_share_the_button_that_the_hint_marks(browser, reroll):
+    deal = {"first_player": 0, "items": [10], "dice": [[[1, 1]]]}
+    oracle = Oracle({reroll: 1}, {reroll: 0.3})
+    server = serve("flea_market", opponents=Habitual(), deal=deal, master=oracle)
+    try:
+        with browser.new_page() as page:
+            page.goto(server.url)
+            page.get_by_role("button", name="Deal").click()
+            page.locator(".ask").dispatch_event("click")
+            expect(page.locator(".move.advised")).to_contain_text("Roll the 1 again")
+            expect(page.locator(".move")).to_have_count(2)
+    finally:
+        server.stop()
 
 
 def test_a_reason_must_speak_for_every_move_that_is_as_good():

@@ -4,7 +4,7 @@ import { post, Refusal, upload } from "./api.js";
 import { Board, Log } from "./board.js";
 import { button, download, el, field, markFaults, panel, select, show } from "./dom.js";
 import { adviceBox, figures } from "./hint.js";
-import { moveButtons } from "./moves.js";
+import { markAdvised, moveButtons } from "./moves.js";
 import { optionFields, usualOptions } from "./options.js";
 import { piece } from "./pieces.js";
 import { typable } from "./position.js";
@@ -179,7 +179,7 @@ class Follower {
     const play = ({ action, label }) => this.#add({ event: action, label: `${name}: ${label}` });
     show(this.#prompt, hint ? prompt : `What did ${name} do?`);
     show(this.#answers, moveButtons(moves, play), hint && adviceBox(hint));
-    if (hint) this.#answers.querySelector(`[data-action="${hint.advised.action}"]`).classList.add("advised");
+    if (hint) markAdvised(this.#answers, hint);
   }
 
   #offerRecord({ verdict, record, file_name }) {

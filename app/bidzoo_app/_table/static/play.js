@@ -5,7 +5,7 @@ import { Board, Log } from "./board.js";
 import { el, inSight, note, panel, show, toast } from "./dom.js";
 import { adviceBox, adviceLine, figures } from "./hint.js";
 import { onKeys } from "./input.js";
-import { moveAttributes, moveButtons } from "./moves.js";
+import { markAdvised, moveAttributes, moveButtons } from "./moves.js";
 import { linger, RECAP, SECRET_CHOICE } from "./pace.js";
 import { reviewPanel } from "./review.js";
 import { afterwards, topBar } from "./tools.js";
@@ -195,8 +195,7 @@ class Table {
     const play = (move) => this.#play(move);
     const box = adviceBox(hint, play);
     show(this.#advice, box, figures(hint, play));
-    const advised = this.node.querySelector(`[data-action="${hint.advised.action}"]`);
-    advised.classList.add("advised");
+    const advised = markAdvised(this.node, hint);
     if (document.activeElement === focused) (byKey ? box : this.#advice).focus({ preventScroll: true });
     if (inSight(box)) return;
     // On a phone it takes the place of the prompt, where it covers nothing.
