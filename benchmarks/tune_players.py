@@ -1,6 +1,6 @@
 """Tunes a scripted player's habits by play, or measures `heuristic` against the other styles.
 
-    python benchmarks/tune_players.py                       # the tables in docs/results.md
+    python benchmarks/tune_players.py                       # measures
     python benchmarks/tune_players.py --game for_sale --tune heuristic
 
 Tuning is an evolution strategy. Each deal is played twice, with the habits nudged one way and then

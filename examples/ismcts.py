@@ -3,6 +3,9 @@
 In this folder, run: bidzoo arena for_sale ismcts:Ismcts heuristic --games 40
 """
 
+import copy
+from dataclasses import asdict
+
 import numpy as np
 
 import bidzoo
@@ -32,6 +35,13 @@ class Ismcts:
     def __init__(self, game="for_sale", waves=16, width=32, exploration=0.3, playout="heuristic"):
         self.game, self.waves, self.width, self.exploration = game, waves, width, exploration
         self.playout = bidzoo.load_policy(playout, game)
+        self.options = {}
+
+    def under(self, options):
+        """The arena tells it the rules, since an observation may not show them all."""
+        twin = copy.copy(self)
+        twin.options = asdict(options)
+        return twin
 
     def act(self, observations, action_masks, rng):
         return [self.search(*row, rng) for row in zip(observations, action_masks, strict=True)]
@@ -40,7 +50,8 @@ class Ismcts:
         root = Node(mask)
         tree = {observation.tobytes(): root}  # What a mover sees names their information set.
         for _ in range(self.waves):
-            self.simulate(bidzoo.Worlds(self.game, observation, self.width, rng), tree, rng)
+            worlds = bidzoo.Worlds(self.game, observation, self.width, rng, **self.options)
+            self.simulate(worlds, tree, rng)
         return root.actions[root.visits.argmax()]
 
     def simulate(self, worlds, tree, rng):

@@ -14,6 +14,7 @@ import pytest
 from arena_bots import Cheat, Dice, Fragile, Highest, Impatient, Lowest, safe
 
 import bidzoo
+from bidzoo.policies import Population, ScriptedPolicy
 from bidzoo_training.arena import head_to_head, mixed_table, one_way, play_matchup
 
 GAMES = ("for_sale", "flea_market")
@@ -105,6 +106,14 @@ def test_a_users_policy_stays_on_the_callers_thread(threads):
     result = head_to_head("for_sale", bot := Watched(), "random", threads=threads, rounds=1)
     assert bot.threads == {threading.get_ident()}
     assert (result.threads, result.not_thread_safe) == (1, ["watched"])
+
+
+def test_a_subclass_of_a_safe_policy_must_say_for_itself_that_it_is():
+    game = bidzoo.get_game("for_sale")
+    for base, arguments in (ScriptedPolicy, (game, game.styles[0])), (Population, (game,)):
+        assert base(*arguments).thread_safe
+        assert not type("Own", (base,), {})(*arguments).thread_safe
+        assert type("Own", (base,), {"thread_safe": True})(*arguments).thread_safe
 
 
 def test_a_safe_policy_gets_the_usable_cores(monkeypatch):

@@ -80,12 +80,14 @@ def test_bad_input_is_named():
         ((game, env.observe("player_1")["observation"]), "to a player who is to move"),
         ((game, opening(moves=999)), "to a player who is to move"),
         ((game, seen, 0), "count must be a whole number from 1 to 65,536"),
+        ((game, seen, 1, -1), "rng must be a whole number"),
         ((blind, seen), "has no `imagine` rule"),
     ]:
         with pytest.raises(BidzooError, match=message):
             Worlds(*arguments)
-    with pytest.raises(BidzooError, match="Cannot copy the worlds"):
-        Worlds(game, seen, 2).copy([2])
+    for rows in ([2], [[0], [0, 1]]):
+        with pytest.raises(BidzooError, match="Cannot copy the worlds"):
+            Worlds(game, seen, 2).copy(rows)
     for kind in ("full", "history"):
         with pytest.raises(BidzooError, match="observation must be"):
             Worlds(game, seen).observe(kind)

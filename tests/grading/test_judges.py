@@ -39,6 +39,26 @@ def judge_for(game, master="master", **rules):
 def test_rules_that_the_master_does_not_cover_are_refused(game, rules, words):
     with pytest.raises(bidzoo.BidzooError, match=words):
         review(game, "heuristic", games=4, **rules)
+    with pytest.raises(bidzoo.BidzooError, match="master cannot judge these rules"):
+        bidzoo.rollout(game, "heuristic", 1, teacher="master", **rules)
+
+
+@pytest.mark.parametrize(
+    ("game", "rule"), [("for_sale", "starting_cash"), ("flea_market", "target_cash")]
+)
+def test_grade_refuses_positions_of_other_rules_than_its_judges(game, rule):
+    step = bidzoo.make_batch(game, 2, seed=0, observation="recall", **{rule: 30}).reset()
+    with pytest.raises(bidzoo.BidzooError, match=f"have another {rule} than master"):
+        grade(judge_for(game), step.observation, step.action_mask)
+    with pytest.raises(bidzoo.BidzooError, match="Only a master"):
+        grade(bidzoo.load_policy("club", game), step.observation, step.action_mask)
+    with pytest.raises(bidzoo.BidzooError, match="options must come from"):
+        load_judge(game, {"num_players": 4})
+
+
+def test_a_review_shows_the_judges_error_under_the_nearest_rules():
+    found = review("for_sale", "heuristic", games=4, rules="iello", starting_cash=22)
+    assert [each.options["rules"] for each in found.judge_errors] == ["iello", "iello"]
 
 
 def test_records_and_advice_are_refused_too():

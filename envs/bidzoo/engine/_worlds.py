@@ -47,6 +47,8 @@ class Worlds:
             raise BidzooError(f"{game.title} has no `imagine` rule, which search needs.")
         seen = _checked_recall(game, observation)
         self._tables = tables = Tables(game, whole_number("count", count, 1, MAX_WORLDS))
+        if not isinstance(rng, np.random.Generator | None):
+            whole_number("rng", rng, 0, 2**64 - 1)
         keys = np.random.default_rng(rng).bit_generator.random_raw(count)
         tables.imagine(tables.rows, game.make_options(**options), keys, np.tile(seen, (count, 1)))
         self._num_players = int(tables.counts[0])
@@ -116,7 +118,7 @@ class Worlds:
         """
         try:
             chosen = self._tables.rows[rows].ravel()  # type: ignore[index]
-        except IndexError as error:
+        except (IndexError, ValueError) as error:
             raise BidzooError(f"Cannot copy the worlds {shown(rows)}: {error}.") from None
         twin = copy.copy(self)
         twin._tables = self._tables.copy(chosen)

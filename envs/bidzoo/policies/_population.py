@@ -1,7 +1,7 @@
 """Opponents to train on: all of a game's scripted styles, with many habits each, as one policy."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,7 +30,7 @@ class Population(MemoryPolicy):
         game: The game, or its name.
     """
 
-    name, thread_safe = "population", True
+    name = "population"
 
     def __init__(self, game: str | Game) -> None:
         self.game = game = get_game(game)
@@ -43,6 +43,11 @@ class Population(MemoryPolicy):
         self.observation, self._policy = self.style.observation, ScriptedPolicy(game, self.style)
         self.members = _drawn(self.styles, [share for _, share in shares], self._policy.own)
         """The habits of each."""
+
+    @cached_property
+    def thread_safe(self) -> bool:
+        """A subclass may have state, and so must say for itself that it is."""
+        return type(self) is Population
 
     def __reduce__(self) -> tuple[object, ...]:
         return Population, (self.game,)

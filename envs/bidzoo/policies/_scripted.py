@@ -1,7 +1,7 @@
 """The built-in players that need no network: `random`, and each game's scripted styles."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, cached_property
 from numbers import Real
 from typing import TypeGuard
 
@@ -110,7 +110,7 @@ class ScriptedPolicy:
         BidzooError: If a habit is unknown, or its value is no number within a million of 0.
     """
 
-    thread_safe = takes_forced_turns = True
+    takes_forced_turns = True
 
     def __init__(self, game: Game, style: Style, habits: Mapping[str, float] | None = None) -> None:
         if habits and not style.habits:
@@ -125,6 +125,11 @@ class ScriptedPolicy:
         # Numba has no empty record, hence the spare field.
         fields = self.habits or {"none": 0.0}
         self.own = np.array([tuple(fields.values())], [(name, np.float64) for name in fields])
+
+    @cached_property
+    def thread_safe(self) -> bool:
+        """A subclass may have state, and so must say for itself that it is."""
+        return type(self) is ScriptedPolicy
 
     def __repr__(self) -> str:
         return f"<{self.name} policy for {self._game.name}>"

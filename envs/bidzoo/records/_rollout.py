@@ -26,7 +26,6 @@ from bidzoo.policies import (
     policy_name,
     policy_rng,
     rules_warning,
-    under,
 )
 
 FORMAT_VERSION = 1
@@ -197,11 +196,10 @@ def rollout(
 
 def _master(settings: Settings, source: PolicySource) -> _Master:
     policy = load_policy(source, settings.game)
-    if not hasattr(policy, "assess"):
+    if not hasattr(policy, "as_judge"):
         raise BidzooError(f"A teacher must be a master, and {policy_name(policy)} is none.")
-    if warning := rules_warning(policy, settings.options):
-        raise BidzooError(f"A teacher must know the rules in force. {warning}")
-    return cast(_Master, under(policy, settings.options))
+    remedy = "Under them, `bidzoo review` prints the command that trains one that can."
+    return cast(_Master, policy.as_judge(settings.options, remedy))
 
 
 def _taught(played: Rollout, master: _Master) -> Rollout:

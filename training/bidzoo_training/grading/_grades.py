@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bidzoo.errors import BidzooError, listed, shown
 from bidzoo.kit.arrays import Bools, Doubles, Floats, Ints, Masks
+from bidzoo.policies import checked_inputs
+from bidzoo_training.planning import contradicted, survey
 from bidzoo_training.players import MasterPolicy
 
 LEAST_IN_A_MIX = 0.02
@@ -56,5 +59,17 @@ def grade(master: MasterPolicy, observations: Floats, action_masks: Masks) -> Gr
 
     Returns:
         The grades, which are the same each time.
+
+    Raises:
+        BidzooError: If `master` is none, or was loaded for other rules than an observation shows.
     """
-    return Grades(*master.assess(observations, action_masks))
+    if not isinstance(master, MasterPolicy):
+        raise BidzooError(f"Only a master from load_judge can grade, not {shown(master)}.")
+    game, options = master.round_values.game, master.options
+    seen, masks = checked_inputs(game, "recall", observations, action_masks)
+    if others := contradicted(game, options, seen, survey(game, options).shown):
+        raise BidzooError(
+            f"These positions have another {listed(others, 'and')} than {master.name} was loaded "
+            "for. Give their options to load_judge."
+        )
+    return Grades(*master.assess(seen, masks))

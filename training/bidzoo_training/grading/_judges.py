@@ -13,13 +13,9 @@ from bidzoo.kit import Game
 from bidzoo.kit.arrays import Options
 from bidzoo.policies import PolicySource, policy_name
 from bidzoo_training.arena import flag_words
-from bidzoo_training.planning import survey
 from bidzoo_training.players import JudgeError, MasterPolicy, bundled
 
 MASTER = "master"
-LONGEST = 2.25
-"""Errors add up over a game. So it may last only this many times as long as under the default
-rules, or else as under each of the rules that the judge was trained for."""
 
 Judge = MasterPolicy
 """A master whose training has finished, under rules that it was trained for."""
@@ -56,40 +52,18 @@ def load_judge(game: str | Game, options: Options, master: PolicySource = MASTER
             that trains a judge for them.
     """
     game = get_game(game)
+    if not isinstance(options, type(game.make_options())):
+        raise BidzooError(
+            f"options must come from {game.title}'s make_options, not {shown(options)}."
+        )
     policy = load_master(game, master)
-    changes, found = policy.info.outside(options), survey(game, options)
-    changes = changes or _shorter_games(game, options, policy)
-    trained = f", since it was trained for {changes}" if changes else ""
-    refusal = f"{policy.name} cannot judge these rules{trained}."
-    if found.is_cut_short:
-        raise BidzooError(
-            f"{refusal} No master can, since games are often cut short, at a time that no "
-            "observation shows."
-        )
-    if changes and found.obstacle:
-        raise BidzooError(f"{refusal} No master can, since {found.obstacle}.")
-    if changes:
-        folder = f"runs/judge-{zlib.crc32(repr(options).encode()):08x}"
-        raise BidzooError(
-            f"{refusal} This makes a judge for them in five minutes:\n"
-            f"  {_training_command(game, options, policy, folder)}\n"
-            f"Then add --master {folder}/policy.safetensors."
-        )
-    if not policy.info.is_finished:
-        raise BidzooError(
-            f"{policy.name} cannot judge, since its run has not finished. Resume that first."
-        )
-    return policy.under(options)
-
-
-def _shorter_games(game: Game, options: Options, master: MasterPolicy) -> str:
-    """Says so if games are much longer than under the default rules, and under some of its own."""
-    count = options.num_players
-    own = [game.make_options(**each) for each in master.info.rules if each["num_players"] == count]
-    limit = survey(game, options).turns / LONGEST
-    is_long = survey(game, game.make_options(num_players=count)).turns < limit
-    is_long = is_long and any(survey(game, each).turns < limit for each in own)
-    return "much shorter games" if is_long else ""
+    folder = f"runs/judge-{zlib.crc32(repr(options).encode()):08x}"
+    return policy.as_judge(
+        options,
+        "This makes a judge for them in five minutes:\n"
+        f"  {_training_command(game, options, policy, folder)}\n"
+        f"Then add --master {folder}/policy.safetensors.",
+    )
 
 
 def _training_command(game: Game, options: Options, master: MasterPolicy, folder: str) -> str:
@@ -108,11 +82,17 @@ def _training_command(game: Game, options: Options, master: MasterPolicy, folder
 
 
 def errors_at(judge: Judge, rules: Collection[Options]) -> list[JudgeError]:
-    """Those that it measured under these rules, or else with as many players."""
+    """Those that it measured under these rules, or else under the nearest with as many players."""
+    wanted = [json.loads(json.dumps(asdict(options))) for options in rules]
+
+    def changes(error: JudgeError) -> list[bool]:
+        """An earlier option, such as the edition, counts for more than all later ones."""
+        return [error.options.get(key) != value for key, value in wanted[0].items()]
+
     counts = {options.num_players for options in rules}
-    texts = {json.dumps(asdict(options)) for options in rules}
     alike = [error for error in judge.errors if error.options["num_players"] in counts]
-    return [error for error in alike if json.dumps(error.options) in texts] or alike[:2]
+    same = [error for error in alike if json.loads(json.dumps(error.options)) in wanted]
+    return same or sorted(alike, key=changes)[:2]
 
 
 def own_error(errors: Collection[JudgeError], options: Mapping[str, object]) -> str:

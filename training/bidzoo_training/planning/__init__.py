@@ -20,5 +20,5 @@ from bidzoo_training.planning._plans import (
 )
 from bidzoo_training.planning._sampled import sampled_prospects
 from bidzoo_training.planning._solver import prospects, solve
-from bidzoo_training.planning._survey import imagined, survey
+from bidzoo_training.planning._survey import contradicted, imagined, survey
 from bidzoo_training.planning._values import OVER, SECRET, Values

@@ -1,5 +1,7 @@
 """Finds out, from random games, what kinds of choice a game has, and so what a planner can do."""
 
+from collections.abc import Iterable
+from dataclasses import asdict
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -32,6 +34,8 @@ class Survey(NamedTuple):
     """Whether at an open turn a seat knows things that the mover does not."""
     private_in_secret: bool = False
     """The same at a secret one, beside the choices of that round."""
+    shown: frozenset[str] = frozenset()
+    """The options that every observation has as a field."""
 
     @property
     def open(self) -> bool:
@@ -50,6 +54,7 @@ def survey(game: Game, options: Options) -> Survey:
     tables.start(tables.rows, options, tables.rows)
     begun, before, after, cells = np.zeros(_GAMES, bool), False, False, 0.0
     private, turns = np.zeros(2, bool), 0.0
+    shown = frozenset(game.fields.dtype.names or ()).intersection(asdict(options))
     for _, rows in islice(Turns(tables, np.zeros((_GAMES, game.players[-1]))), _TURNS):
         turns += len(rows) / _GAMES
         is_secret = tables.choosers[rows] != 0
@@ -59,6 +64,7 @@ def survey(game: Game, options: Options) -> Survey:
             cells = max(cells, open_choices(tables.copy(first)).sum(axis=2).prod(axis=1).max())
         begun[rows[is_secret]] = True
         seen, masks = tables.observe(rows, "recall")
+        shown -= set(contradicted(game, options, seen, shown))
         one, other = (imagined(game, options, seen, masks, rows + key) for key in (0, _GAMES))
         differs = (_whole(one) != _whole(other)).any(axis=1)
         private[is_secret[differs].astype(int)] = True
@@ -68,11 +74,20 @@ def survey(game: Game, options: Options) -> Survey:
     if not (before or begun.any()):
         return Survey(f"a player of {game.title} has no choice under these rules")
     is_cut_short = bool(tables.truncated.any())
-    return Survey(None, is_cut_short, turns, bool(begun.any()), before, after, *private.tolist())
+    kinds = bool(begun.any()), before, after, bool(private[0]), bool(private[1])
+    return Survey(None, is_cut_short, turns, *kinds, shown)
 
 
 def _whole(tables: Tables) -> Floats:
     return tables.observe(tables.rows, "full")[0]
+
+
+def contradicted(game: Game, options: Options, seen: Floats, names: Iterable[str]) -> list[str]:
+    """The options with these `names` that differ from an observation's field of the same name."""
+    sights = game.fields.sights(seen)
+    return [
+        name for name in sorted(names) if not np.array_equiv(sights[name], getattr(options, name))
+    ]
 
 
 def imagined(game: Game, options: Options, seen: Floats, masks: Masks, keys: Keys | Ints) -> Tables:

@@ -1,6 +1,6 @@
 """The master: it solves each round as if masters sat in every seat."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,7 @@ from bidzoo_training.planning import (
     folded,
     imagined,
     recall_keys,
+    survey,
 )
 from bidzoo_training.players._files import JudgeError, Planning
 from bidzoo_training.players._network import NetworkPolicy
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 
 _ROLLOUTS = 256
 """The imagined games behind each chance for an open move that a master does not plan."""
+_LONGEST = 2.25
+"""Errors add up over a game. So one that is judged may last only this many times as long as under
+the default rules, or else as under each of the rules that the master was trained for."""
 
 
 class MasterPolicy(PlanningPolicy):
@@ -71,6 +75,40 @@ class MasterPolicy(PlanningPolicy):
     def _memory_key(self) -> int:  # type: ignore[override]
         # Without an appraisal the values see what chance drew, which differs from seat to seat.
         return hash(self.options) | 1 if self.round_values.appraisal.version else 0
+
+    def as_judge(self, options: Options, remedy: str) -> Self:
+        """Itself `under` these `options`. Raises `BidzooError` if it may not judge them.
+
+        The message ends with the `remedy`, if another master could.
+        """
+        found = survey(self._game, options)
+        changes = self.info.outside(options) or self._shorter_games(options)
+        trained = f", since it was trained for {changes}" if changes else ""
+        refusal = f"{self.name} cannot judge these rules{trained}."
+        if found.is_cut_short:
+            raise BidzooError(
+                f"{refusal} No master can, since games are often cut short, at a time that no "
+                "observation shows."
+            )
+        if changes and found.obstacle:
+            raise BidzooError(f"{refusal} No master can, since {found.obstacle}.")
+        if changes:
+            raise BidzooError(f"{refusal} {remedy}")
+        if not self.info.is_finished:
+            raise BidzooError(
+                f"{self.name} cannot judge, since its run has not finished. Resume that first."
+            )
+        return self.under(options)
+
+    def _shorter_games(self, options: Options) -> str:
+        game, count = self._game, options.num_players
+        limit = survey(game, options).turns / _LONGEST
+        if survey(game, game.make_options(num_players=count)).turns >= limit:
+            return ""
+        own = (
+            game.make_options(**each) for each in self.info.rules if each["num_players"] == count
+        )
+        return "much shorter games" if any(survey(game, each).turns < limit for each in own) else ""
 
     def save(self, path: PathLike) -> None:
         """Writes its checkpoint to `path`."""
