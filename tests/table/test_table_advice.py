@@ -7,7 +7,9 @@ from playwright.sync_api import expect
 from table_client import Guest
 from table_pages import SMALL_PHONE, fits, in_sight
 
+import bidzoo
 from bidzoo_training.grading import advise
+from bidzoo_training.grading._positions import read_position
 
 
 def asked(guest, game, phase, typed, **changes):
@@ -93,3 +95,35 @@ def test_on_a_phone_a_position_is_typed_in_mended_answered_and_kept(tabs):
     page.get_by_label("Players").select_option("6")
     page.set_viewport_size({"width": 320, "height": 568})
     assert fits(page)
+
+
+def test_a_higher_bid_keeps_its_reason_whatever_cash_is_guessed():
+    position = {
+        "phase": "buying",
+        "market": [12, 22, 28],
+        "hands": [[3, 17], [9, 25, 5], [14], "?"],
+        "cash": [11, 7, "?", 9],
+        "bids": [0, "pass", 2, 3],
+    }
+    game = bidzoo.get_game("for_sale")
+    reading = read_position(game, position)
+    reasons = {game.scene.contrast(each, reading.options, 5, 4) for each in reading.outlooks}
+    assert [reason.split(", and ")[1] for reason in reasons] == [
+        "it costs the others more to stay in than $4k would"
+    ]
+
+
+@pytest.mark.parametrize(("cash", "warned"), [(37, False), (38, True)])
+def test_a_reason_warns_only_of_a_winning_price_that_the_dice_can_reach(cash, warned):
+    position = {
+        "phase": "offers",
+        "item": 10,
+        "agent": 1,
+        "cash": [20, cash, 18, 25],
+        "tokens": [[7], [10, 12], [], [16]],
+        "dice": [1, 6],
+    }
+    game = bidzoo.get_game("flea_market")
+    reading = read_position(game, position)
+    reason = game.scene.contrast(reading.outlooks[0], reading.options, 2, 0)
+    assert reason.endswith("gives opponent 1 the win") == warned

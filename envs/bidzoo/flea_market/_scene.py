@@ -216,7 +216,8 @@ def reason_to_roll(outlook: Outlook, better: int, worse: int) -> str:
         return f"{price}, and the highest price is first in line to buy token {view.item}"
     if view.cash < means[worse]:
         return f"{price}, and {outlook.called(0)} can pay no more than ${view.cash}"
-    if (short := shortfall(view, view.owner)) <= MAX_OFFER:
+    highest = {KEEP: low + high, REROLL_LOWER: 6 + high, REROLL_HIGHER: low + 6}
+    if (short := shortfall(view, view.owner)) <= highest[worse]:
         return f"{price}, and paying ${short} or more gives {outlook.called(view.owner)} the win"
     return f"{price}, and a low price is a chance to buy token {view.item} cheaply"
 

@@ -196,11 +196,12 @@ def contrast(outlook: Outlook, _options_left: Options, better: int, worse: int) 
         return stay
     if better < worse:
         return f"{stay}, and {money(worse)} would stake more money on the same cards"
-    if shut_out := sorted(who_can_top(view, worse) - who_can_top(view, better)):
+    if who_can_top(view, better):
+        return f"{stay}, and it costs the others more to stay in than {money(worse)} would"
+    if shut_out := sorted(who_can_top(view, worse)):
         names = listed(map(outlook.called, shut_out), "and")
         return f"{stay}, and it shuts out {names}, who could top {money(worse)}"
-    pressure = f", and it costs the others more to stay in than {money(worse)} would"
-    return stay + pressure if who_can_top(view, better) else ""
+    return ""
 
 
 def who_can_top(view: View, bid: int) -> set[int]:
