@@ -123,6 +123,8 @@ def test_a_safe_policy_gets_the_usable_cores(monkeypatch):
     assert result.threads == 3 >= len(bot.threads) > 1
     assert one_way("for_sale", bot, "random", games=4).threads == 1
     assert one_way("for_sale", bot, "random", rounds=1, witness=lambda *_: None).threads == 1
+    monkeypatch.setattr("loky.cpu_count", lambda: 16)
+    assert head_to_head("for_sale", bot, "random", rounds=1).threads == 4
 
 
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="Only on x86")

@@ -107,7 +107,8 @@ def head_to_head(
             figures, which narrows their intervals. `records` is a folder for the first
             `max_records` games of each matchup. `progress` is called with the games finished and
             the most that will be played. `threads` changes no number, and is by default one for
-            each usable core. A policy that is not `thread_safe` keeps all games on the caller's.
+            each usable core, up to four. A policy that is not `thread_safe` keeps all games on
+            the caller's.
 
     Returns:
         The report. After Ctrl-C or SIGTERM it holds the games that had finished.

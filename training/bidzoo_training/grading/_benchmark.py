@@ -116,7 +116,7 @@ def benchmark(
         policy: Anything that `load_policy` takes.
         quick: Whether to play the protocol's short form, which suits slow policies.
         protocol: The name of a protocol, by default the game's newest.
-        threads: As in the arena, by default one for each usable core. It changes no score.
+        threads: As in the arena. It changes no score.
         progress: Is told the games finished, and their total.
 
     Returns:

@@ -49,7 +49,7 @@ def review(
         seat: Whom to grade in records: a seat's number, or a player's name. By default everyone.
         master: Who judges: the game's shipped master, another's file, or one that is loaded.
         records: A folder in which to save the games of a policy's costliest moves.
-        threads: As in the arena, by default one for each usable core. It changes no number.
+        threads: As in the arena. It changes no number.
         progress: Is told the games finished, and their total.
         **options: For a policy: `num_players`, the game's own options, and `luck_adjusted`, which
             bears only on the count of real wins.

@@ -23,6 +23,8 @@ from bidzoo.text import ChatPolicy, TextPolicy
 from bidzoo_training.threads import usable_cores
 
 MAX_THREADS = 1024
+_USEFUL_THREADS = 4
+"""More of them only wait for Python's lock, and sixteen can be slower than one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +65,9 @@ def enter(
 
 
 def threads_for(entrants: Iterable[Entrant], wanted: int | None) -> int:
-    """By default one for each usable core, but just one unless all of them are `thread_safe`."""
-    count = usable_cores() if wanted is None else whole_number("threads", wanted, 1, MAX_THREADS)
+    """By default the usable cores that are of use. Just one, unless all are `thread_safe`."""
+    usual = min(usable_cores(), _USEFUL_THREADS)
+    count = usual if wanted is None else whole_number("threads", wanted, 1, MAX_THREADS)
     return count if all(is_thread_safe(each.policy) for each in entrants) else 1
 
 
