@@ -5,7 +5,7 @@
 TORCHRL_PACKAGES = "torchrl==0.15.*" jax optax
 # AgileRL imports peft without requiring it.
 PINNED_PACKAGES = gymnasium==1.2.2 "pettingzoo==1.26.*" "ray[rllib]==2.61.*" "tianshou==2.1.*" \
-	"agilerl==2.58.*" peft "sb3-contrib==2.9.*" supersuit
+	"agilerl==2.58.*" peft "sb3-contrib==2.9.*" supersuit open_spiel
 LANGUAGE_PACKAGES = "openenv==0.10.*" "trl==1.20.*" "transformers[serving]==5.27.*"
 SEPARATE = tests/frameworks/separate
 # Little of these large packages is ever imported, so they are compiled as needed, and only once.

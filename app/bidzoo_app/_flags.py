@@ -81,7 +81,7 @@ IMPORTS = flag(
 GAME = flag("game", metavar="GAME", help="a name from bidzoo list")
 SEED = flag("--seed", type=int, metavar="S", help="picks the deals (default 0)")
 THREADS = flag(
-    "--threads", type=int, metavar="T", help="default: one for each usable core, up to 4"
+    "--threads", type=int, metavar="T", help="default: the usable cores, and up to 4 for games"
 )
 MASTER = flag("--master", metavar="FILE", help="judge by this master (default: ours)")
 LUCK_ADJUSTED = flag(

@@ -9,6 +9,7 @@ from table_client import Guest, Habitual, serve
 
 import bidzoo
 from bidzoo_app._table import _roster
+from bidzoo_app._table._roster import Roster
 from bidzoo_training.grading import _judges
 from bidzoo_training.networks import new_network
 from bidzoo_training.players import policy_for
@@ -291,3 +292,10 @@ def test_a_game_with_no_master_has_no_coach_until_the_user_names_one(monkeypatch
     guest, table = coached_by(Oracle({5: 1}, {5: 0.9}))
     assert guest.menu()["games"][0]["no_coach"] is None
     assert graded(hint_at(guest, table), "advised") == ["Bid $5k"]
+
+
+@pytest.mark.parametrize("game", bidzoo.list_games())
+def test_every_opponent_on_offer_can_take_a_seat(game):
+    roster = Roster(bidzoo.get_game(game))
+    for offer in roster.offers():
+        assert roster.load(offer.name).name == offer.name

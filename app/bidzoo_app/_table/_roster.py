@@ -84,7 +84,8 @@ class Roster:
             known = suggestion(name, self.names)
             raise BidzooError(f"{shown(name)} is not an opponent at this table. {known}")
         if name == "champion-search" and name in self.installed:
-            return SearchPolicy(self.load("champion-recall"), SEARCH_ROLLOUTS, name=name)
+            network = load_policy("champion-recall", self.game)
+            return SearchPolicy(network, SEARCH_ROLLOUTS, name=name)
         if name not in self._loaded:
             self._loaded[name] = load_policy(name, self.game)
         return self._loaded[name]

@@ -13,13 +13,10 @@ import bidzoo
 from frameworks.helpers import both_games, ignores_masks, run_example, run_page, vector
 
 
-def test_the_example_learns(tmp_path):
-    assert run_example("torchrl_ppo.py", "--steps", 200_000, cwd=tmp_path) > 50
-
-
-def test_the_example_runs_on_flea_market(tmp_path):
-    flags = "--game", "flea_market", "--steps", 24_576
-    assert 15 < run_example("torchrl_ppo.py", *flags, cwd=tmp_path) < 100
+@both_games
+def test_the_example_learns(game, tmp_path):
+    flags = "--game", game, "--steps", {"for_sale": 200_000, "flea_market": 500_000}[game]
+    assert run_example("torchrl_ppo.py", *flags, cwd=tmp_path) > 50
 
 
 def test_the_page_plays_a_game_to_the_end():
