@@ -3,9 +3,8 @@
 import argparse
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-from itertools import groupby, pairwise
 from pathlib import Path
 
 import bidzoo
@@ -19,7 +18,6 @@ from bidzoo_training import Recipe
 DOCS = Path(__file__).parent
 RESULTS = DOCS.parent / "benchmarks" / "results"
 NO_RESULT = "No result is saved for this version.\n"
-TARGET = re.compile(r" +\(at (least|most) [^()]*: (met|MISSED)\)")
 HEADINGS = {
     "table": "The table observation has {size} numbers:",
     "recall": '`observation="recall"` goes on, to {size} numbers:',
@@ -130,37 +128,13 @@ def spelled(argument: argparse.Action) -> str:
 
 
 def saved_output(text: str) -> str:
-    """What a benchmark printed through `harness`, as Markdown and without its targets."""
-    lines = [TARGET.sub("", line).rstrip() for line in text.splitlines() if line[:2] != "|-"]
+    """What a benchmark printed through `harness`, as Markdown. A heading begins each table."""
     parts = []
-    for kind, run in groupby(lines, kind_of):
-        if kind == "==":
-            parts += [re.sub(r"== (.*?)( \(.*\))?$", r"**\1**\2\n", line) for line in run]
-        elif kind == "|":
-            parts += printed_tables([[c.strip() for c in line.split("|")[1:-1]] for line in run])
-        elif kind:
-            parts.append(markdown(["Measure", "Result"], [reported(line) for line in run]))
+    for table in text.split("== ")[1:]:
+        title, *lines = table.strip().splitlines()
+        header, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+        parts += [re.sub(r"(.*?)( \(.*\))$", r"**\1**\2\n", title), markdown(header, rows)]
     return "\n".join(parts)
-
-
-def kind_of(line: str) -> str:
-    return next((mark for mark in ("==", "|") if line.startswith(mark)), line and "plain")
-
-
-def printed_tables(rows: list[list[str]]) -> Iterator[str]:
-    """The first row is a header unless it has figures, and so is any later one with no digit."""
-    if re.search(r"\d\.\d", "".join(rows[0])):
-        rows = [[""] * len(rows[0]), *rows]
-    starts = (at for at, row in enumerate(rows) if not re.search(r"\d", "".join(row)))
-    for start, end in pairwise(sorted({0, *starts, len(rows)})):
-        yield markdown(rows[start], rows[start + 1 : end])
-
-
-def reported(line: str) -> list[str]:
-    """The label and the figure of a line from `harness.report`, or of a plain one."""
-    if found := re.fullmatch(r" *(.*\S)  +(-?\d.*)|(.*): (.*)", line):
-        return [part.replace(" ×", "×").replace(" %", "%") for part in found.groups() if part]
-    return [f"**{line.strip()}**", ""]
 
 
 def results(folder: Path = RESULTS) -> str:

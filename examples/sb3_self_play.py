@@ -29,7 +29,7 @@ model = MaskablePPO(
     policy_kwargs={"activation_fn": torch.nn.ReLU},
     seed=args.seed,
 )
-model.learn(args.steps, callback=SelfPlayCallback(every=20_000, keep=4)).save(args.out)
+model.learn(args.steps, callback=SelfPlayCallback(every=20_000, keep=2)).save(args.out)
 print("Last opponents:", ", ".join(policy.name for policy in envs.opponents))
 
 for field in ("heuristic", "random"):

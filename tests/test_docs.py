@@ -85,14 +85,11 @@ def test_the_flags_and_the_results_are_up_to_date():
     assert TABLES["with_results"](results) == results, "Run docs/update_tables.py."
 
 
-def test_a_benchmarks_output_becomes_tables_without_its_targets(tmp_path):
+def test_a_benchmarks_output_becomes_tables(tmp_path):
     (tmp_path / "speed.txt").write_text(
         "\n== Steps (Xeon(R) 6, one core)\n"
         "| Among | 3 players |\n| `miser` | 88.9 ±0.7 |\n"
-        "| Lead | Verdict |\n| -0.2 ±1.0 | weaker |\n"
-        "with 20 games\n"
-        "  for_sale: beside pgx 2           1.31 ×  (at least 1.5: MISSED)\n"
-        "memory                            1,024 MB  (at least 1: met)  (at most 2,048: met)\n",
+        "\n== Leads (Xeon(R) 6, one core)\n| Lead | Verdict |\n| -0.2 ±1.0 | weaker |\n",
         "utf-8",
     )
     page = "".join(f"<!-- {name} -->\n<!-- /{name} -->\n" for name in ("protocols", "speed"))
@@ -100,9 +97,8 @@ def test_a_benchmarks_output_becomes_tables_without_its_targets(tmp_path):
         *("<!-- protocols -->", "No result is saved for this version.", "<!-- /protocols -->"),
         *("<!-- speed -->", "**Steps** (Xeon(R) 6, one core)"),
         *("| Among | 3 players |", "| --- | --- |", "| `miser` | 88.9 ±0.7 |"),
-        *("| Lead | Verdict |", "| --- | --- |", "| -0.2 ±1.0 | weaker |"),
-        *("| Measure | Result |", "| --- | --- |", "| **with 20 games** |  |"),
-        *("| for_sale: beside pgx 2 | 1.31× |", "| memory | 1,024 MB |", "<!-- /speed -->"),
+        "**Leads** (Xeon(R) 6, one core)",
+        *("| Lead | Verdict |", "| --- | --- |", "| -0.2 ±1.0 | weaker |", "<!-- /speed -->"),
     ]
     (tmp_path / "unexplained.txt").touch()
     with pytest.raises(SystemExit, match="needs one <!-- unexplained -->"):
