@@ -9,7 +9,6 @@ from table_client import Guest, Habitual, serve
 
 import bidzoo
 from bidzoo_app._table import _roster
-from bidzoo_app._table._roster import Roster
 from bidzoo_training.grading import _judges
 from bidzoo_training.networks import new_network
 from bidzoo_training.players import policy_for
@@ -296,6 +295,6 @@ def test_a_game_with_no_master_has_no_coach_until_the_user_names_one(monkeypatch
 
 @pytest.mark.parametrize("game", bidzoo.list_games())
 def test_every_opponent_on_offer_can_take_a_seat(game):
-    roster = Roster(bidzoo.get_game(game))
+    roster = _roster.Roster(bidzoo.get_game(game))
     for offer in roster.offers():
         assert roster.load(offer.name).name == offer.name

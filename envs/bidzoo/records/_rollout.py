@@ -199,7 +199,7 @@ def _master(settings: Settings, source: PolicySource) -> _Master:
     if not hasattr(policy, "as_judge"):
         raise BidzooError(f"A teacher must be a master, and {policy_name(policy)} is none.")
     remedy = "Under them, `bidzoo review` prints the command that trains one that can."
-    return cast(_Master, policy.as_judge(settings.options, remedy))
+    return cast(_Master, policy.as_judge(settings.options, lambda: remedy))
 
 
 def _taught(played: Rollout, master: _Master) -> Rollout:

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 
 from bidzoo import get_game, list_policies, load_policy
 from bidzoo.commands import command_line
@@ -52,17 +53,20 @@ def load_judge(game: str | Game, options: Options, master: PolicySource = MASTER
             that trains a judge for them.
     """
     game = get_game(game)
-    if not isinstance(options, type(game.make_options())):
+    if not isinstance(options, game.options):
         raise BidzooError(
             f"options must come from {game.title}'s make_options, not {shown(options)}."
         )
     policy = load_master(game, master)
+    return policy.as_judge(options, partial(_remedy, game, options, policy))
+
+
+def _remedy(game: Game, options: Options, master: MasterPolicy) -> str:
     folder = f"runs/judge-{zlib.crc32(repr(options).encode()):08x}"
-    return policy.as_judge(
-        options,
+    return (
         "This makes a judge for them in five minutes:\n"
-        f"  {_training_command(game, options, policy, folder)}\n"
-        f"Then add --master {folder}/policy.safetensors.",
+        f"  {_training_command(game, options, master, folder)}\n"
+        f"Then add --master {folder}/policy.safetensors."
     )
 
 
@@ -83,15 +87,15 @@ def _training_command(game: Game, options: Options, master: MasterPolicy, folder
 
 def errors_at(judge: Judge, rules: Collection[Options]) -> list[JudgeError]:
     """Those that it measured under these rules, or else under the nearest with as many players."""
-    wanted = [json.loads(json.dumps(asdict(options))) for options in rules]
+    texts = [json.dumps(asdict(options)) for options in rules]
 
     def changes(error: JudgeError) -> list[bool]:
         """An earlier option, such as the edition, counts for more than all later ones."""
-        return [error.options.get(key) != value for key, value in wanted[0].items()]
+        return [error.options.get(key) != value for key, value in json.loads(texts[0]).items()]
 
     counts = {options.num_players for options in rules}
     alike = [error for error in judge.errors if error.options["num_players"] in counts]
-    same = [error for error in alike if json.loads(json.dumps(error.options)) in wanted]
+    same = [error for error in alike if json.dumps(error.options) in texts]
     return same or sorted(alike, key=changes)[:2]
 
 

@@ -1,5 +1,6 @@
 """The master: it solves each round as if masters sat in every seat."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -76,10 +77,10 @@ class MasterPolicy(PlanningPolicy):
         # Without an appraisal the values see what chance drew, which differs from seat to seat.
         return hash(self.options) | 1 if self.round_values.appraisal.version else 0
 
-    def as_judge(self, options: Options, remedy: str) -> Self:
+    def as_judge(self, options: Options, remedy: Callable[[], str]) -> Self:
         """Itself `under` these `options`. Raises `BidzooError` if it may not judge them.
 
-        The message ends with the `remedy`, if another master could.
+        The message ends with what `remedy` gives, if another master could.
         """
         found = survey(self._game, options)
         changes = self.info.outside(options) or self._shorter_games(options)
@@ -93,7 +94,7 @@ class MasterPolicy(PlanningPolicy):
         if changes and found.obstacle:
             raise BidzooError(f"{refusal} No master can, since {found.obstacle}.")
         if changes:
-            raise BidzooError(f"{refusal} {remedy}")
+            raise BidzooError(f"{refusal} {remedy()}")
         if not self.info.is_finished:
             raise BidzooError(
                 f"{self.name} cannot judge, since its run has not finished. Resume that first."
