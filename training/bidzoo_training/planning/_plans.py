@@ -16,7 +16,7 @@ from bidzoo_training.planning._matrix import (
     open_choices,
     thinned,
 )
-from bidzoo_training.planning._solver import ITERATIONS, Mixes, prospects, solve
+from bidzoo_training.planning._solver import Mixes, prospects, solve
 from bidzoo_training.planning._values import Values
 
 ROUGH_CELLS, ROUGH_ITERATIONS = 1500, 200
@@ -30,30 +30,28 @@ class Planner(Protocol):
     lone: int
     """The seat that the values single out."""
 
-    def plan(self, tables: Tables, rng: np.random.Generator, *, rough: bool = False) -> Plan:
+    def plan(self, tables: Tables, rng: np.random.Generator) -> Plan:
         """For games with one player count, that all stand at a secret choice."""
 
 
 class Equilibrium:
-    """A planner that expects every seat to play its part of one equilibrium, by these `values`."""
+    """Plans roughly, as if every seat played its part of one equilibrium, by these `values`."""
 
     lone = NOBODY
 
     def __init__(self, values: Values) -> None:
         self.values = values
 
-    def plan(self, tables: Tables, rng: np.random.Generator, *, rough: bool = False) -> Plan:
-        choices = open_choices(tables)
-        choices = thinned(choices, ROUGH_CELLS, rng) if rough else choices
+    def plan(self, tables: Tables, rng: np.random.Generator) -> Plan:
+        choices = thinned(open_choices(tables), ROUGH_CELLS, rng)
         found = matrices(tables, self.values, self.lone, choices)
-        iterations = ROUGH_ITERATIONS if rough else ITERATIONS
-        solved = ((matrix, solve(matrix.chances, iterations)) for matrix in found)
+        solved = ((matrix, solve(matrix.chances, ROUGH_ITERATIONS)) for matrix in found)
         mix, chances, cells = _plans(tables, solved, [0])
         return Plan(mix[:, 0], chances[:, 0], cells)
 
 
 def equilibria(tables: Tables, values: Values) -> Plan:
-    """What `Equilibrium` plans, but for all seats: each array has an axis more, `[game, seat]`."""
+    """The full equilibrium, for all seats: each array has an axis more, `[game, seat]`."""
     solved = ((matrix, solve(matrix.chances)) for matrix in matrices(tables, values))
     return _plans(tables, solved, range(tables.counts[0]))
 
@@ -66,7 +64,7 @@ class BestResponse:
     def __init__(self, values: Values, opponent: Policy) -> None:
         self.values, self._opponent = values, CheckedProbabilities(opponent, values.game)
 
-    def plan(self, tables: Tables, rng: np.random.Generator, *, rough: bool = False) -> Plan:
+    def plan(self, tables: Tables, rng: np.random.Generator) -> Plan:
         game, level = tables.game, self._opponent.policy.observation
         expected = np.zeros((len(tables.states), tables.counts[0], len(game.actions)), np.float32)
         expected[..., game.wait] = 1

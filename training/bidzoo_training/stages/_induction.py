@@ -234,7 +234,7 @@ class Induction(Stage):
             by_matrix = is_secret & bool(self.planner and not self._is_private(True))
             by_graph = ~is_secret & bool(self.lookahead and not self._is_private(False))
             if self.planner and len(own := rows[by_matrix]):
-                plan = self.planner.plan(tables.copy(own), rng, rough=True)
+                plan = self.planner.plan(tables.copy(own), rng)
                 outcomes[own], cells = plan.outcome, cells + plan.cells
                 budget.steps += _STEPS_A_MATRIX * len(own)
             if self.lookahead and len(own := rows[by_graph]):

@@ -133,7 +133,7 @@ class _Foresight:
         self.shift = 0
         """Which of those styles the first position of a plan meets."""
 
-    def plan(self, tables: Tables, rng: np.random.Generator, *, rough: bool = False) -> Plan:
+    def plan(self, tables: Tables, rng: np.random.Generator) -> Plan:
         rows, legal = tables.rows, open_choices(tables)
         sights = sights_of(tables.game, tables.observe(rows, "recall", 0 * rows)[0])
         evidence, _ = self._read(legal.shape[1])
