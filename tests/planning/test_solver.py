@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import bidzoo
 from bidzoo_training.planning import prospects, solve
 from bidzoo_training.planning._matrix import thinned
 
@@ -52,3 +53,10 @@ def test_thinning_keeps_each_seats_extremes_within_the_limit():
     assert (kept.sum(axis=2) == 3).all() and kept[..., [2, 19]].all()
     assert np.array_equal(kept.any(axis=(0, 1)), choices[0, 0])
     assert np.array_equal(thinned(choices, 5**6, np.random.default_rng(0)), choices)
+
+
+def test_little_is_left_to_gain_in_the_long_sales_of_three_players():
+    played = bidzoo.rollout("for_sale", "master", 32, seed=0, num_players=3, teacher="master")
+    chances, mixes = played.teacher_chances, played.teacher_probabilities
+    gains = np.nanmax(chances, axis=1) - np.nansum(chances * mixes, axis=1)
+    assert gains.sum() / (32 * 3) < 0.0025

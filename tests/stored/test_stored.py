@@ -5,6 +5,7 @@ import json
 import shutil
 import tomllib
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ import bidzoo
 from bidzoo_app.cli import main
 from bidzoo_training import NetworkPolicy, checkpoint_info, load_recipe, train
 from bidzoo_training.networks import read_tensors, write_tensors
+from bidzoo_training.planning import _plans, solve
 from bidzoo_training.players import bundled
 from bidzoo_training.runs._origin import Origin
 from bidzoo_training.runs._run_folder import RunFolder
@@ -96,8 +98,11 @@ def test_a_master_or_shark_plays_the_same(path, monkeypatch):
     file = path.parents[1] / f"{path.stem.removeprefix('goofspiel_master') or game}.safetensors"
     # The first sharks hold no master, and this one was pinned beside that of its own folder.
     monkeypatch.setattr(bundled, "checkpoints", lambda _: {"master": file.with_stem("master")})
-    player = bidzoo.load_policy(file, game)
     golden = np.load(path)
+    today = answers(bidzoo.load_policy(file, game), golden)
+    # The pins were solved with short steps, which stop a little further from the equilibrium.
+    monkeypatch.setattr(_plans, "solve", partial(solve, iterations=500, longest_step=1.2))
+    player = bidzoo.load_policy(file, game)
     free = golden["action_mask"].sum(axis=1) > 1
     # One that plans its open moves now makes the best of all. Its chances pin it there.
     is_sale = golden["action_mask"][:, 31:61].any(axis=1)
@@ -109,6 +114,7 @@ def test_a_master_or_shark_plays_the_same(path, monkeypatch):
         gaps = np.abs(found - golden[part]).reshape(len(found), -1).max(axis=1)[is_pinned]
         # Rounding can tip a near tie, or lead the solver to another equilibrium.
         assert np.median(gaps) < 1e-3 and np.mean(gaps < 0.01) >= 0.97, part
+        assert np.quantile(np.abs(today[part] - found)[is_pinned], 0.99) < 0.05, part
 
 
 def test_a_shark_that_holds_no_master_plays_with_the_shipped_one():

@@ -8,15 +8,18 @@ from bidzoo.kit.arrays import Floats, Ints
 Mixes = Floats
 """`[game, seat, choice]` is the chance that the seat makes that choice."""
 
-ITERATIONS = 500
-# These three are for payoffs that span from 0 to 1. A longer step makes the descent run in circles.
-# The entropy bonus damps those that are left, and fades as they die down.
-STEP, FIRST_ENTROPY, LAST_ENTROPY = 1.2, 0.06, 0.001
+ITERATIONS = 300
+# These are for payoffs that span from 0 to 1. The entropy bonus damps the circles in which the
+# descent runs, and fades as they die down.
+FIRST_ENTROPY, LAST_ENTROPY = 0.06, 0.001
+FIRST_STEP, STEP_GROWTH = 1.2, 1.05
+SAFE_PACE = 0.4
+"""The most that a step may be, times `_steepness`. From about 0.6 on the circles grow."""
 CLOSE_ENOUGH = 2e-4
 """The sum of what the seats could gain by deviating, at which the search stops."""
 
 
-def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
+def solve(chances: Floats, iterations: int = ITERATIONS, longest_step: float = 100.0) -> Mixes:
     """Finds mixed strategies from which no seat gains much by deviating.
 
     It treats all seats alike, and draws nothing, so players who solve the same round from their own
@@ -30,9 +33,9 @@ def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
         [np.moveaxis(chances[..., seat], 1 + seat, -1).reshape(count, -1) for seat in range(n)], 1
     )
     best, scratch = np.zeros((count, n, max(sizes)), np.float32), np.empty_like(payoffs[0, :2])
-    work = np.empty((4, n, max(sizes)), np.float32)
+    work = np.empty((6, n, max(sizes)), np.float32)
     spans = np.ptp(payoffs, axis=2).max(axis=1) + 1e-6
-    _descend(payoffs, np.array(sizes), spans, iterations, best, scratch, *work)
+    _descend(payoffs, np.array(sizes), spans, iterations, longest_step, best, scratch, *work)
     return best
 
 
@@ -87,27 +90,50 @@ def _regret(payoff_of: Floats, mix: Floats, count: int) -> float:
     return float(top - mean)
 
 
+@rule
+def _steepness(
+    sizes: Ints, mixes: Floats, old_mixes: Floats, payoff_of: Floats, old_payoff_of: Floats
+) -> float:
+    """How far the payoffs of the likely choices have moved apart, for a change in the mixes."""
+    spread = change = 1e-20
+    for seat in range(len(sizes)):
+        mean = 0.0
+        for choice in range(sizes[seat]):
+            mean += mixes[seat, choice] * (payoff_of[seat, choice] - old_payoff_of[seat, choice])
+        for choice in range(sizes[seat]):
+            new, old = mixes[seat, choice], old_mixes[seat, choice]
+            spread += new * (payoff_of[seat, choice] - old_payoff_of[seat, choice] - mean) ** 2
+            change += 2 * (new - old) ** 2 / (new + old)
+    return float(np.sqrt(spread / change))
+
+
 @kernel
 def _descend(
     payoffs: Floats,
     sizes: Ints,
     spans: Floats,
     iterations: int,
+    longest_step: float,
     best: Floats,
     scratch: Floats,
     base: Floats,
     ahead: Floats,
     mixes: Floats,
+    old_mixes: Floats,
     payoff_of: Floats,
+    old_payoff_of: Floats,
 ) -> None:
-    """Keeps, for each game, the mixes with the least regret of all that the descent passes."""
+    """Keeps, for each game, the mixes with the least regret of all that the descent passes.
+
+    Payoffs differ far less among the likely choices than among all, so the step grows while it can.
+    """
     n, fading = len(sizes), (LAST_ENTROPY / FIRST_ENTROPY) ** (1 / iterations)
     for game in range(len(payoffs)):
         for seat in range(n):
             for choice in range(sizes[seat]):
                 base[seat, choice] = ahead[seat, choice] = 0
-        entropy, least = FIRST_ENTROPY, np.inf
-        for _ in range(iterations):
+        entropy, step, least = FIRST_ENTROPY, FIRST_STEP, np.inf
+        for iteration in range(iterations):
             for seat in range(n):
                 _softmax(ahead[seat], sizes[seat], mixes[seat])
             regret = 0.0
@@ -116,13 +142,18 @@ def _descend(
                     payoffs[game, seat], sizes, mixes, seat, scratch, payoff_of[seat]
                 )
                 regret += _regret(payoff_of[seat], mixes[seat], sizes[seat])
-            kept = 1 / (1 + STEP * entropy)
+            if iteration:
+                steepness = _steepness(sizes, mixes, old_mixes, payoff_of, old_payoff_of)
+                step = min(step * STEP_GROWTH, SAFE_PACE * spans[game] / steepness, longest_step)
+            kept = 1 / (1 + step * entropy)
             for seat in range(n):
                 for choice in range(sizes[seat]):
                     if regret < least:
                         best[game, seat, choice] = mixes[seat, choice]
+                    old_mixes[seat, choice] = mixes[seat, choice]
+                    old_payoff_of[seat, choice] = payoff_of[seat, choice]
                     # Optimism: play as if the same step came once more.
-                    push = STEP / spans[game] * payoff_of[seat, choice]
+                    push = step / spans[game] * payoff_of[seat, choice]
                     base[seat, choice] = (base[seat, choice] + push) * kept
                     ahead[seat, choice] = (base[seat, choice] + push) * kept
             entropy, least = entropy * fading, min(least, regret)
