@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bidzoo
-from bidzoo_training.planning import prospects, solve
+from bidzoo_training.planning import imagined, matrices, prospects, solve
 from bidzoo_training.planning._matrix import thinned
 
 
@@ -60,3 +60,18 @@ def test_little_is_left_to_gain_in_the_long_sales_of_three_players():
     chances, mixes = played.teacher_chances, played.teacher_probabilities
     gains = np.nanmax(chances, axis=1) - np.nansum(chances * mixes, axis=1)
     assert gains.sum() / (32 * 3) < 0.0025
+
+
+def test_rounding_does_not_change_what_the_sales_are_worth():
+    game, rng = bidzoo.get_game("for_sale"), np.random.default_rng(0)
+    master = bidzoo.load_policy("master", game)
+    played = bidzoo.rollout(game, master, 16, seed=0, observation="recall")
+    rows = np.flatnonzero((played.action_mask[:, 31:61].sum(axis=1) > 1) & (played.seat == 0))
+    tables = imagined(
+        game, master.options, played.observation[rows], played.action_mask[rows], rows
+    )
+    gaps = []
+    for _, _, chances in matrices(tables, master.round_values):
+        rounded = chances * rng.normal(1, 3e-7, chances.shape).astype(np.float32)
+        gaps += list(np.abs(solve(rounded) - solve(chances)).max(axis=(1, 2)))
+    assert len(gaps) == 64 and np.quantile(gaps, 0.9) < 1e-3

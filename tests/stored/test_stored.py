@@ -5,7 +5,6 @@ import json
 import shutil
 import tomllib
 from contextlib import closing
-from functools import partial
 
 import numpy as np
 import pytest
@@ -26,7 +25,7 @@ import bidzoo
 from bidzoo_app.cli import main
 from bidzoo_training import NetworkPolicy, checkpoint_info, load_recipe, train
 from bidzoo_training.networks import read_tensors, write_tensors
-from bidzoo_training.planning import _plans, solve
+from bidzoo_training.planning import _solver
 from bidzoo_training.players import bundled
 from bidzoo_training.runs._origin import Origin
 from bidzoo_training.runs._run_folder import RunFolder
@@ -100,8 +99,8 @@ def test_a_master_or_shark_plays_the_same(path, monkeypatch):
     monkeypatch.setattr(bundled, "checkpoints", lambda _: {"master": file.with_stem("master")})
     golden = np.load(path)
     today = answers(bidzoo.load_policy(file, game), golden)
-    # The pins were solved with short steps, which stop a little further from the equilibrium.
-    monkeypatch.setattr(_plans, "solve", partial(solve, iterations=500, longest_step=1.2))
+    # The pins were solved with a fixed step, which stops a little further from the equilibrium.
+    monkeypatch.setattr(_solver, "STEPS", (1.2, 1.2))
     player = bidzoo.load_policy(file, game)
     free = golden["action_mask"].sum(axis=1) > 1
     # One that plans its open moves now makes the best of all. Its chances pin it there.

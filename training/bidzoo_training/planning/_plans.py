@@ -19,7 +19,7 @@ from bidzoo_training.planning._matrix import (
 from bidzoo_training.planning._solver import Mixes, prospects, solve
 from bidzoo_training.planning._values import Values
 
-ROUGH_CELLS, ROUGH_ITERATIONS = 1500, 150
+ROUGH_CELLS, ROUGH_ITERATIONS = 1500, 200
 """The limits on the plans that values are learnt from. Many rough targets beat a few exact ones."""
 
 

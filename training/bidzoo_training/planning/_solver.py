@@ -8,18 +8,20 @@ from bidzoo.kit.arrays import Floats, Ints
 Mixes = Floats
 """`[game, seat, choice]` is the chance that the seat makes that choice."""
 
-ITERATIONS = 300
-# These are for payoffs that span from 0 to 1. The entropy bonus damps the circles in which the
-# descent runs, and fades as they die down.
+ITERATIONS = 500
+PACE, PACED_EVERY = 0.75, 10
+"""The step is `PACE` over the payoffs' `_deviation`. A longer one makes the descent run in circles,
+and one that followed its latest moves would make the result depend on rounding."""
+# These are for payoffs that span from 0 to 1. The entropy bonus damps the circles that are left,
+# and fades as they die down.
 FIRST_ENTROPY, LAST_ENTROPY = 0.06, 0.001
-FIRST_STEP, STEP_GROWTH = 1.2, 1.05
-SAFE_PACE = 0.4
-"""The most that a step may be, times `_steepness`. From about 0.6 on the circles grow."""
+STEPS = 0.5, 100.0
+"""The shortest and the longest."""
 CLOSE_ENOUGH = 2e-4
 """The sum of what the seats could gain by deviating, at which the search stops."""
 
 
-def solve(chances: Floats, iterations: int = ITERATIONS, longest_step: float = 100.0) -> Mixes:
+def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
     """Finds mixed strategies from which no seat gains much by deviating.
 
     It treats all seats alike, and draws nothing, so players who solve the same round from their own
@@ -33,9 +35,9 @@ def solve(chances: Floats, iterations: int = ITERATIONS, longest_step: float = 1
         [np.moveaxis(chances[..., seat], 1 + seat, -1).reshape(count, -1) for seat in range(n)], 1
     )
     best, scratch = np.zeros((count, n, max(sizes)), np.float32), np.empty_like(payoffs[0, :2])
-    work = np.empty((6, n, max(sizes)), np.float32)
+    work = np.empty((5, n, max(sizes)), np.float32)
     spans = np.ptp(payoffs, axis=2).max(axis=1) + 1e-6
-    _descend(payoffs, np.array(sizes), spans, iterations, longest_step, best, scratch, *work)
+    _descend(payoffs, payoffs**2, np.array(sizes), spans, iterations, STEPS, best, scratch, *work)
     return best
 
 
@@ -91,48 +93,41 @@ def _regret(payoff_of: Floats, mix: Floats, count: int) -> float:
 
 
 @rule
-def _steepness(
-    sizes: Ints, mixes: Floats, old_mixes: Floats, payoff_of: Floats, old_payoff_of: Floats
+def _deviation(
+    squares: Floats, sizes: Ints, mixes: Floats, payoff_of: Floats, scratch: Floats, spare: Floats
 ) -> float:
-    """How far the payoffs of the likely choices have moved apart, for a change in the mixes."""
-    spread = change = 1e-20
+    """How far the opponents' mixes scatter the seats' payoffs, of which these are the `squares`."""
+    variance = 0.0
     for seat in range(len(sizes)):
-        mean = 0.0
+        _average_opponents(squares[seat], sizes, mixes, seat, scratch, spare[seat])
         for choice in range(sizes[seat]):
-            mean += mixes[seat, choice] * (payoff_of[seat, choice] - old_payoff_of[seat, choice])
-        for choice in range(sizes[seat]):
-            new, old = mixes[seat, choice], old_mixes[seat, choice]
-            spread += new * (payoff_of[seat, choice] - old_payoff_of[seat, choice] - mean) ** 2
-            change += 2 * (new - old) ** 2 / (new + old)
-    return float(np.sqrt(spread / change))
+            variance += mixes[seat, choice] * (spare[seat, choice] - payoff_of[seat, choice] ** 2)
+    return float(np.sqrt(max(variance, 1e-12)))
 
 
 @kernel
 def _descend(
     payoffs: Floats,
+    squares: Floats,
     sizes: Ints,
     spans: Floats,
     iterations: int,
-    longest_step: float,
+    steps: tuple[float, float],
     best: Floats,
     scratch: Floats,
     base: Floats,
     ahead: Floats,
     mixes: Floats,
-    old_mixes: Floats,
     payoff_of: Floats,
-    old_payoff_of: Floats,
+    spare: Floats,
 ) -> None:
-    """Keeps, for each game, the mixes with the least regret of all that the descent passes.
-
-    Payoffs differ far less among the likely choices than among all, so the step grows while it can.
-    """
+    """Keeps, for each game, the mixes with the least regret of all that the descent passes."""
     n, fading = len(sizes), (LAST_ENTROPY / FIRST_ENTROPY) ** (1 / iterations)
     for game in range(len(payoffs)):
         for seat in range(n):
             for choice in range(sizes[seat]):
                 base[seat, choice] = ahead[seat, choice] = 0
-        entropy, step, least = FIRST_ENTROPY, FIRST_STEP, np.inf
+        entropy, least = FIRST_ENTROPY, np.inf
         for iteration in range(iterations):
             for seat in range(n):
                 _softmax(ahead[seat], sizes[seat], mixes[seat])
@@ -142,16 +137,14 @@ def _descend(
                     payoffs[game, seat], sizes, mixes, seat, scratch, payoff_of[seat]
                 )
                 regret += _regret(payoff_of[seat], mixes[seat], sizes[seat])
-            if iteration:
-                steepness = _steepness(sizes, mixes, old_mixes, payoff_of, old_payoff_of)
-                step = min(step * STEP_GROWTH, SAFE_PACE * spans[game] / steepness, longest_step)
+            if iteration % PACED_EVERY == 0:
+                deviation = _deviation(squares[game], sizes, mixes, payoff_of, scratch, spare)
+                step = min(max(PACE * spans[game] / deviation, steps[0]), steps[1])
             kept = 1 / (1 + step * entropy)
             for seat in range(n):
                 for choice in range(sizes[seat]):
                     if regret < least:
                         best[game, seat, choice] = mixes[seat, choice]
-                    old_mixes[seat, choice] = mixes[seat, choice]
-                    old_payoff_of[seat, choice] = payoff_of[seat, choice]
                     # Optimism: play as if the same step came once more.
                     push = step / spans[game] * payoff_of[seat, choice]
                     base[seat, choice] = (base[seat, choice] + push) * kept
