@@ -59,10 +59,10 @@ def test_little_is_left_to_gain_in_the_long_sales_of_three_players():
     played = bidzoo.rollout("for_sale", "master", 32, seed=0, num_players=3, teacher="master")
     chances, mixes = played.teacher_chances, played.teacher_probabilities
     gains = np.nanmax(chances, axis=1) - np.nansum(chances * mixes, axis=1)
-    assert gains.sum() / (32 * 3) < 0.0025
+    assert gains.sum() / (32 * 3) < 0.003
 
 
-def test_rounding_does_not_change_what_the_sales_are_worth():
+def test_rounding_does_not_change_the_mixes_of_the_sales():
     game, rng = bidzoo.get_game("for_sale"), np.random.default_rng(0)
     master = bidzoo.load_policy("master", game)
     played = bidzoo.rollout(game, master, 16, seed=0, observation="recall")

@@ -113,7 +113,8 @@ def test_a_master_or_shark_plays_the_same(path, monkeypatch):
         gaps = np.abs(found - golden[part]).reshape(len(found), -1).max(axis=1)[is_pinned]
         # Rounding can tip a near tie, or lead the solver to another equilibrium.
         assert np.median(gaps) < 1e-3 and np.mean(gaps < 0.01) >= 0.97, part
-        assert np.quantile(np.abs(today[part] - found)[is_pinned], 0.99) < 0.05, part
+        gaps = np.abs(today[part] - golden[part]).reshape(len(found), -1).max(axis=1)[is_pinned]
+        assert np.mean(gaps < (0.05 if part == "probabilities" else 0.01)) >= 0.97, part
 
 
 def test_a_shark_that_holds_no_master_plays_with_the_shipped_one():

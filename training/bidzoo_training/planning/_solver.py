@@ -10,13 +10,13 @@ Mixes = Floats
 
 ITERATIONS = 500
 PACE, PACED_EVERY = 0.75, 10
-"""The step is `PACE` over the payoffs' `_deviation`. A longer one makes the descent run in circles,
-and one that followed its latest moves would make the result depend on rounding."""
+"""The step is `PACE` over the payoffs' `_deviation`. A longer one makes the descent run in circles.
+It must change smoothly with the mixes, or the result would depend on rounding."""
 # These are for payoffs that span from 0 to 1. The entropy bonus damps the circles that are left,
 # and fades as they die down.
 FIRST_ENTROPY, LAST_ENTROPY = 0.06, 0.001
 STEPS = 0.5, 100.0
-"""The shortest and the longest."""
+"""The shortest and the longest step."""
 CLOSE_ENOUGH = 2e-4
 """The sum of what the seats could gain by deviating, at which the search stops."""
 
@@ -36,7 +36,8 @@ def solve(chances: Floats, iterations: int = ITERATIONS) -> Mixes:
     )
     best, scratch = np.zeros((count, n, max(sizes)), np.float32), np.empty_like(payoffs[0, :2])
     work = np.empty((5, n, max(sizes)), np.float32)
-    spans = np.ptp(payoffs, axis=2).max(axis=1) + 1e-6
+    payoffs -= payoffs.min(axis=2, keepdims=True)  # Or their squares would round differences away.
+    spans = payoffs.max(axis=(1, 2)) + 1e-6
     _descend(payoffs, payoffs**2, np.array(sizes), spans, iterations, STEPS, best, scratch, *work)
     return best
 
