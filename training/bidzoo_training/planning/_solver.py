@@ -15,7 +15,7 @@ It must change smoothly with the mixes, or the result would depend on rounding."
 # These are for payoffs that span from 0 to 1. The entropy bonus damps the circles that are left,
 # and fades as they die down.
 FIRST_ENTROPY, LAST_ENTROPY = 0.06, 0.001
-STEPS = 0.5, 100.0
+STEPS = 0.5, 5.0
 """The shortest and the longest step."""
 CLOSE_ENOUGH = 2e-4
 """The sum of what the seats could gain by deviating, at which the search stops."""
